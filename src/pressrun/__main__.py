@@ -1,0 +1,3 @@
+from pressrun.cli.main import main
+
+main()

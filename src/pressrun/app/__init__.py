@@ -1,0 +1,1 @@
+"""The public processor and the use cases, wired from the layers below."""

@@ -1,0 +1,80 @@
+"""The public processor."""
+
+from collections.abc import Callable, Iterable
+
+from pressrun.model.clock import Clock, SystemClock
+from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
+from pressrun.model.events import JobTerminalEvent
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
+from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.seams import (
+    CheckpointStore,
+    DeadLetterStore,
+    IdempotencyStore,
+    JobCompletionEmitter,
+    KeyedStateStore,
+    OutputCommitter,
+    RenderEngine,
+)
+from pressrun.render.renderers import catalog_of
+from pressrun.state.keyed import InMemoryKeyedStateStore
+from pressrun.stream.collaborators import Collaborators
+from pressrun.stream.run import process
+
+Callback = Callable[[JobTerminalEvent], object]
+
+
+class DocumentJobStreamProcessor:
+    """Turns a stream of manifests into stored PDFs, each exactly once.
+
+    `emitter` may be a plain function. `on_event` is one more, for use beside a durable emitter.
+    """
+
+    def __init__(
+        self,
+        *,
+        engine: RenderEngine,
+        committer: OutputCommitter,
+        idempotency: IdempotencyStore,
+        checkpoints: CheckpointStore,
+        dead_letters: DeadLetterStore,
+        state: KeyedStateStore | None = None,
+        retry_policy: RetryPolicy | None = None,
+        clock: Clock | None = None,
+        probe: StreamProcessorProbe | None = None,
+        emitter: JobCompletionEmitter | Callback | None = None,
+        on_event: Callback | None = None,
+    ) -> None:
+        callbacks = [] if on_event is None else [on_event]
+        durable_emitter = None
+        if isinstance(emitter, JobCompletionEmitter):
+            if getattr(emitter, "durable", False):
+                durable_emitter = emitter
+            else:
+                callbacks.append(emitter.emit)
+        elif emitter is not None:
+            callbacks.append(emitter)
+        self._parts = Collaborators(
+            engine=engine,
+            catalog=catalog_of(engine),
+            committer=committer,
+            idempotency=idempotency,
+            checkpoints=checkpoints,
+            dead_letters=dead_letters,
+            state=InMemoryKeyedStateStore() if state is None else state,
+            retry_policy=retry_policy or RetryPolicy(),
+            clock=SystemClock() if clock is None else clock,
+            probe=probe,
+            durable_emitter=durable_emitter,
+            callbacks=tuple(callbacks),
+        )
+
+    def process(
+        self, manifests: Iterable[RenderManifest | UnreadableRecord], config: StreamProcessorConfig
+    ) -> ProcessingSummary:
+        """Start the run, or resume it: give the same manifests from the first.
+
+        Raises a `StreamProcessorError` if the run is refused or stops. An interrupt, or an exception of
+        the source itself, comes through as it is, once progress is saved.
+        """
+        return process(self._parts, manifests, config)

@@ -1,0 +1,1 @@
+"""Where terminal events go."""

@@ -1,0 +1,53 @@
+"""Events to a folder, one JSON file each."""
+
+import os
+from collections.abc import Sequence
+from hashlib import sha256
+
+import msgspec
+
+from pressrun.model.commits import ObjectWrite
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.events import JobTerminalEvent
+from pressrun.storage.folder import FolderStorageClient
+
+
+class FilesystemOutboxEmitter:
+    """A file is named by the SHA-256 of its `event_id`. A consumer deletes it once it is delivered."""
+
+    durable = True
+
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
+        if not os.path.isdir(directory):
+            raise ConfigurationError(f"the outbox directory {directory} does not exist: create it first")
+        self.address = os.path.realpath(directory)
+        self._client = FolderStorageClient()
+
+    def emit(self, event: JobTerminalEvent) -> None:
+        self._write([event])
+
+    def emit_batch(self, events: Sequence[JobTerminalEvent]) -> None:
+        self._write(events)
+
+    def has_event(self, event_id: str) -> bool:
+        return self._client.describe(self.address, _file_name(event_id)) is not None
+
+    def count(self) -> int:
+        """The events that are not yet delivered."""
+        with os.scandir(self.address) as entries:
+            return sum(entry.name.endswith(".json") for entry in entries)
+
+    def _write(self, events: Sequence[JobTerminalEvent]) -> None:
+        writes = []
+        for event in events:
+            data = msgspec.json.encode(event.to_dict()) + b"\n"
+            writes.append(
+                ObjectWrite(self.address, _file_name(event.event_id), data, sha256(data).hexdigest())
+            )
+        for result in self._client.write_batch(writes):
+            if isinstance(result, Exception):
+                raise result
+
+
+def _file_name(event_id: str) -> str:
+    return f"{sha256(event_id.encode()).hexdigest()}.json"

@@ -1,0 +1,1 @@
+"""Values, errors and seams. Imports nothing else of pressrun."""

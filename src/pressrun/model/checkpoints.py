@@ -1,0 +1,35 @@
+"""How far a run has come."""
+
+from datetime import date
+
+from msgspec import Struct
+
+
+class InputDigest(Struct, frozen=True):
+    """Running digests of the jobs consumed, kept apart so that a refusal can say what changed."""
+
+    jobs: str = ""
+    templates: str = ""
+    destinations: str = ""
+
+
+class Checkpoint(Struct, frozen=True, kw_only=True):
+    run_id: str
+    started_us: int  # Since the epoch. It orders the runs of one store strictly.
+    today: date
+    settings: dict[str, str] = {}
+    offset: int = 0
+    consumed: InputDigest = InputDigest()
+    totals: dict[str, int] = {}  # Outcomes since the run first started, by status and by remark.
+    # The `address` of the durable emitter that this run owes events to: "" if it has none to give, and
+    # None if there is no such emitter.
+    events_owed_to: str | None = None
+    reports_skipped: bool = False
+
+
+class SavedRun(Struct, frozen=True):
+    """A checkpoint, and how much of what it carries has been acknowledged."""
+
+    checkpoint: Checkpoint
+    applied_offset: int = 0  # Marks and dead letters are in their stores up to here.
+    emitted_offset: int = 0

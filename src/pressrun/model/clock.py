@@ -1,0 +1,27 @@
+"""Time, as a seam."""
+
+import time
+from datetime import UTC, datetime
+from typing import Protocol
+
+
+class Clock(Protocol):
+    """Dates receipts and events, and waits between attempts. It may be called from several threads."""
+
+    def now(self) -> datetime | float:
+        """A datetime, or seconds since the epoch."""
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+class SystemClock:
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+def utc_now(clock: Clock) -> datetime:
+    now = clock.now()
+    return now.astimezone(UTC) if isinstance(now, datetime) else datetime.fromtimestamp(now, UTC)

@@ -1,0 +1,71 @@
+"""What a caller sets for a run, and what it gets back."""
+
+import datetime
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from pressrun.model.errors import ConfigurationError
+
+
+class StreamProcessorConfig(Struct, frozen=True):
+    run_id: str
+    window_size: int = 32
+    checkpoint_interval_jobs: int = 100
+    crash_safe: bool = True
+    emit_skipped_completions: bool = False
+    # What templates see as today. By default, the day on which the run first started.
+    date: datetime.date | None = None
+    # Whatever shapes the documents besides template and data. It counts towards each origin.
+    settings: Mapping[str, str] = {}
+    # Replace what earlier runs delivered if it differs, and remake it if it is missing.
+    overwrite: bool = False
+    # Skip what earlier runs delivered, whatever has changed since.
+    keep_existing: bool = False
+    # A consumer takes documents away, so `overwrite` does not remake missing ones.
+    collected: bool = False
+    # Explicit idempotency keys are compared only within one scope.
+    key_scope: str = ""
+    # The destination cannot tell names apart by letter case or Unicode normal form.
+    fold_names: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.run_id or ":" in self.run_id or not self.run_id.isprintable():
+            raise ConfigurationError(f"a run id must be printable text without ':', not {self.run_id!r}")
+        for name in ("window_size", "checkpoint_interval_jobs"):
+            if getattr(self, name) < 1:
+                raise ConfigurationError(f"{name} must be at least 1, not {getattr(self, name)}")
+        if self.overwrite and self.keep_existing:
+            raise ConfigurationError("--overwrite and --keep-existing contradict each other: choose one")
+
+
+class RetryPolicy(Struct, frozen=True):
+    """For timeouts and worker deaths. The delay doubles after each attempt."""
+
+    max_attempts: int = 3
+    base_delay_ms: int = 200
+    max_delay_ms: int = 5000
+
+    def __post_init__(self) -> None:
+        if self.max_attempts < 1 or min(self.base_delay_ms, self.max_delay_ms) < 0:
+            raise ConfigurationError("max_attempts must be at least 1, and delays may not be negative")
+
+    def delay_s(self, failed_attempts: int) -> float:
+        return min(self.base_delay_ms << (failed_attempts - 1), self.max_delay_ms) / 1000
+
+
+class ProcessingSummary(Struct, frozen=True, kw_only=True):
+    """The counters cover one call. `events_pending` is what the durable emitter has yet to accept."""
+
+    run_id: str
+    source_read: int = 0
+    fast_forwarded_by_checkpoint: int = 0
+    skipped_by_idempotency: int = 0
+    windows: int = 0
+    render_batch_calls: int = 0
+    render_retries: int = 0
+    commit_receipts: int = 0
+    dead_lettered: int = 0
+    checkpoint_saves: int = 0
+    final_committed_offset: int = 0
+    events_pending: int = 0

@@ -1,0 +1,117 @@
+"""Every error that pressrun raises, and the codes of dead letters."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pressrun.model.config import ProcessingSummary
+
+
+class ErrorCode(StrEnum):
+    MANIFEST = "SPEC-MANIFEST-400"
+    IDEMPOTENCY = "SPEC-IDEMPOTENCY-422"
+    RENDER = "SPEC-RENDER-422"
+    TIMEOUT = "SPEC-RENDER-408"
+    WORKER = "SPEC-RENDER-500"
+    CONFLICT = "SPEC-COMMIT-409"
+
+    @property
+    def description(self) -> str:
+        """Fixed text for events and logs, which may hold no record values."""
+        return _DESCRIPTIONS[self]
+
+
+_DESCRIPTIONS = {
+    ErrorCode.MANIFEST: "the record is unreadable, over a limit, or names an unusable target or template",
+    ErrorCode.IDEMPOTENCY: "the idempotency key came back with other content",
+    ErrorCode.RENDER: "the template cannot render this record",
+    ErrorCode.TIMEOUT: "rendering timed out on every attempt",
+    ErrorCode.WORKER: "the worker died or exceeded its memory limit on every attempt",
+    ErrorCode.CONFLICT: "the target holds, or was delivered with, different content",
+}
+
+
+class PressrunError(Exception):
+    """The root of all pressrun's errors.
+
+    An error with a `spec_code` is certain and belongs to one job, which becomes a dead letter. The first
+    line of its message is the cause, by which failures are grouped; details of the job follow it.
+    """
+
+    spec_code: ErrorCode | None = None
+
+
+class RenderManifestError(PressrunError, ValueError):
+    """A record or manifest is unreadable, over a limit, or names an unsafe key."""
+
+    spec_code = ErrorCode.MANIFEST
+
+
+class UnsupportedTargetError(PressrunError, ValueError):
+    """The committer does not serve the target's scheme."""
+
+    spec_code = ErrorCode.MANIFEST
+
+
+class TemplateError(PressrunError):
+    """The template cannot work for any record."""
+
+    spec_code = ErrorCode.MANIFEST
+
+
+class RenderError(PressrunError):
+    """The template cannot render this record."""
+
+    spec_code = ErrorCode.RENDER
+
+
+class OutputCommitConflictError(PressrunError):
+    """The target holds different content, and was left as it is."""
+
+    spec_code = ErrorCode.CONFLICT
+
+
+class CommitIntegrityError(PressrunError):
+    """The digest does not match the bytes."""
+
+
+class CommitUnsettledError(PressrunError, RuntimeError):
+    """The store keeps refusing to create an object that it says is absent."""
+
+
+class EngineError(PressrunError):
+    """The engine can render nothing at all, so the run stops instead of failing every job."""
+
+
+class StateError(PressrunError):
+    """The state is damaged, of a newer format, or cannot be read or written."""
+
+
+class ConfigurationError(PressrunError, ValueError):
+    """An option or argument is unusable."""
+
+
+class SourceError(PressrunError):
+    """The source as a whole is unreadable or empty."""
+
+
+class StreamProcessorError(PressrunError):
+    """A run was refused or stopped."""
+
+
+class NotDurableError(StreamProcessorError):
+    """`crash_safe` is on, and a collaborator would forget in a crash."""
+
+
+class RunLockedError(StreamProcessorError):
+    """Another writer holds the run."""
+
+
+class InputChangedError(StreamProcessorError):
+    """The run was started with other input or settings."""
+
+
+class RunStoppedError(StreamProcessorError):
+    """The run stopped part-way. Starting it again resumes after `summary.final_committed_offset`."""
+
+    summary: "ProcessingSummary | None" = None

@@ -1,0 +1,63 @@
+"""The news of one outcome, safe to hand to other systems."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.origins import delivery_id
+from pressrun.model.outcomes import JobTerminalStatus, Outcome
+
+
+class JobTerminalEvent(Struct, frozen=True, kw_only=True):
+    """Consumers deduplicate on `event_id`, and side effects such as e-mail on `delivery_id`."""
+
+    event_id: str
+    run_id: str
+    source_offset: int
+    job_id: str
+    idempotency_key: str
+    status: JobTerminalStatus
+    receipt: CommitReceipt | None = None
+    error_code: str | None = None
+    error_message: str | None = None
+    attempts: int = 0
+    occurred_at: datetime
+    delivery_id: str | None = None
+    replaces: str | None = None
+    metadata: Mapping[str, Any] = {}
+
+    @classmethod
+    def of(cls, run_id: str, outcome: Outcome) -> Self:
+        mark = outcome.mark if outcome.status is JobTerminalStatus.COMMITTED else None
+        receipt = mark.receipt if mark else None
+        origin = mark and (mark.receipt.origin or mark.origin.with_assets(mark.assets))
+        code = outcome.dead_letter.error_code if outcome.dead_letter else None
+        return cls(
+            event_id=f"{run_id}:{outcome.offset}:{outcome.idempotency_key}:{outcome.status}",
+            run_id=run_id,
+            source_offset=outcome.offset,
+            job_id=outcome.job_id,
+            idempotency_key=outcome.idempotency_key,
+            status=outcome.status,
+            receipt=receipt,
+            error_code=code.value if code else None,
+            error_message=code.description if code else None,
+            attempts=outcome.attempts,
+            occurred_at=outcome.occurred_at,
+            delivery_id=delivery_id(origin, receipt.target) if origin and receipt else None,
+            replaces=receipt.replaces if receipt else None,
+            metadata=msgspec.json.decode(outcome.metadata),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The event as JSON values."""
+        return msgspec.structs.asdict(self) | {
+            "status": self.status.value,
+            "receipt": self.receipt and self.receipt.to_dict(),
+            "occurred_at": self.occurred_at.isoformat(),
+            "metadata": dict(self.metadata),
+        }

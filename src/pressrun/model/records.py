@@ -1,0 +1,141 @@
+"""Records to and from JSON, with no value changed on the way."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from pressrun.model.errors import RenderManifestError
+
+MAX_RECORD_BYTES = 16 * 2**20
+MAX_NESTING = 64
+
+TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES // 2**20} MiB"
+_TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels"
+_INT64 = range(-(2**63), 2**63)
+_NUMBER_SHAPES = bytes.maketrans(b"123456789.E+", b"0000000000e-")
+
+
+def parse_record(text: bytes) -> dict[str, Any]:
+    """Read one JSON object. A number that 64 bits would change becomes text."""
+    try:
+        record = msgspec.json.decode(text)
+        # A repeated field name loses a colon on the way back, unless an escaped colon makes up for it.
+        exact = (
+            not _may_hold_wide_number(text)
+            and msgspec.json.encode(record).count(b":") == text.count(b":")
+            and b"\\u003" not in text
+        )
+    except (ValueError, RecursionError):
+        exact = False
+    if not exact:
+        record = _parse_with_care(text)
+    if not isinstance(record, dict):
+        raise RenderManifestError('a record must be a JSON object, such as {"number": 1}')
+    return record
+
+
+def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
+    """The JSON that a template reads, and the same with sorted keys for digests."""
+    if not isinstance(record, Mapping):
+        raise RenderManifestError(f"a record must be a mapping, not {type(record).__name__}")
+    try:
+        encoded = _encoder.encode(record)
+        if len(encoded) > MAX_RECORD_BYTES:
+            raise RenderManifestError(TOO_LARGE)
+        # Walking a record costs more than encoding it, so only those that may need it are walked.
+        brackets = encoded.count(b"{") + encoded.count(b"[")
+        if brackets > MAX_NESTING or b"null" in encoded or _may_hold_wide_number(encoded):
+            encoded = _encoder.encode(_exact(msgspec.to_builtins(record, enc_hook=_plain), "", 1))
+        return encoded, _sorting_encoder.encode(msgspec.json.decode(encoded))
+    except RecursionError:
+        raise RenderManifestError(_TOO_DEEP) from None
+    except UnicodeError:
+        raise RenderManifestError("the record holds half of a surrogate pair, which is not text") from None
+    except TypeError as error:
+        raise RenderManifestError(f"the record cannot be written as JSON: {error}") from None
+
+
+def _may_hold_wide_number(text: bytes) -> bool:
+    shapes = text.translate(_NUMBER_SHAPES)
+    return b"0" * 16 in shapes or b"0e000" in shapes or b"0e-000" in shapes
+
+
+def _parse_with_care(text: bytes) -> Any:
+    try:
+        return json.loads(
+            text.decode(),
+            parse_int=_exact_integer,
+            parse_float=_exact_float,
+            parse_constant=_refuse_constant,
+            object_pairs_hook=_without_repeats,
+        )
+    except UnicodeDecodeError as error:
+        raise RenderManifestError(
+            f"not UTF-8 text: save the source as UTF-8\nbyte {text[error.start]:#04x} at {error.start + 1}"
+        ) from None
+    except json.JSONDecodeError as error:
+        raise RenderManifestError(
+            f"not valid JSON: each line must hold one whole object\n{error.msg}: column {error.colno}"
+        ) from None
+    except RecursionError:
+        raise RenderManifestError(_TOO_DEEP) from None
+
+
+def _exact_integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= 20 and int(digits) in _INT64 else digits
+
+
+def _exact_float(digits: str) -> float | str:
+    number = float(digits)
+    try:
+        return number if Decimal(repr(number)) == Decimal(digits) else digits
+    except ArithmeticError:
+        return digits
+
+
+def _refuse_constant(name: str) -> None:
+    raise RenderManifestError(f"not valid JSON: {name} is not a number; write null or text")
+
+
+def _without_repeats(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(fields)
+    if len(record) < len(fields):
+        [(name, _)] = Counter(name for name, _ in fields).most_common(1)
+        raise RenderManifestError(f"the field {name!r} appears twice in one object")
+    return record
+
+
+def _exact(value: Any, field: str, depth: int) -> Any:
+    if isinstance(value, dict | list | tuple):
+        if depth > MAX_NESTING:
+            raise RenderManifestError(_TOO_DEEP)
+        if isinstance(value, dict):
+            return {name: _exact(item, name, depth + 1) for name, item in value.items()}
+        return [_exact(item, field, depth + 1) for item in value]
+    if type(value) is float and not math.isfinite(value):
+        raise RenderManifestError(f"the field {field!r} is {value}, which is not a number; use None or text")
+    if type(value) is int and value not in _INT64:
+        return str(value)
+    return value
+
+
+def _plain(value: object) -> object:
+    """Reduce the subclasses and look-alikes that ORMs and data frames hand out."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    for kind in (str, int, float):
+        if isinstance(value, kind):
+            return kind(value)
+    raise TypeError(f"it holds a value of type {type(value).__name__}")
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_plain)
+_sorting_encoder = msgspec.json.Encoder(order="sorted")

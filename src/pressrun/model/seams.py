@@ -1,0 +1,170 @@
+"""What a host may implement.
+
+A collaborator that keeps what it acknowledged through a crash or power cut says so with `durable = True`.
+One that may be called from several threads at once says so with `concurrent = True`; calls to any other
+never overlap, though they need not all come from one thread.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, runtime_checkable
+
+from pressrun.model.checkpoints import Checkpoint, SavedRun
+from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, StoredObject
+from pressrun.model.events import JobTerminalEvent
+from pressrun.model.manifests import RenderManifest
+from pressrun.model.outcomes import DeadLetter, Mark, Outcome
+from pressrun.model.rendering import Rendered, RenderJob, RenderResult, RenderWindow, TemplateIdentity
+from pressrun.model.targets import OutputObjectKey
+
+
+class Renderer(Protocol):
+    """One manifest to PDF bytes, with no side effects: it may be called again for the same job.
+
+    Give it the text attribute `identity`, and change that whenever its output would change. Without
+    one, a replay can recognise its own object only by equal bytes.
+    """
+
+    def __call__(self, manifest: RenderManifest, /) -> bytes: ...
+
+
+@runtime_checkable
+class TemplateCatalog(Protocol):
+    """What the stream asks about templates, to work out origins without rendering."""
+
+    def identify(self, template: str) -> TemplateIdentity | None:
+        """Called for every job, so it should cache. Raises `TemplateError` for an unusable template."""
+
+    def asset_digest(self, template: str, path: str) -> str | None:
+        """The SHA-256 today of a file that an earlier render reported, or None if it is gone."""
+
+
+@runtime_checkable
+class TemplateRenderer(TemplateCatalog, Protocol):
+    """The fuller kind of renderer, which knows its templates and reports the files that a record chose."""
+
+    def render_job(self, job: RenderJob) -> Rendered:
+        """Raises `RenderError` where the template cannot render the record."""
+
+
+class RenderEngine(Protocol):
+    """Runs a renderer. Its `renderer` attribute, or else the engine itself, may have an `identity`."""
+
+    @property
+    def max_batch_size(self) -> int: ...
+
+    def render_batch(self, window: RenderWindow, /) -> Sequence[RenderResult]:
+        """One result for each offset, in any order.
+
+        `EngineError` stops the run. Any other exception, or a missing result, counts as a crash of the
+        jobs concerned, which are then tried one by one.
+        """
+
+
+class OutputCommitter(Protocol):
+    def commit(
+        self, job_id: str, target: OutputObjectKey, data: bytes, sha256: str, overwrite: bool = False
+    ) -> CommitReceipt:
+        """On return the object is whole and durable. After a crash the call is made again.
+
+        An error with a `spec_code` makes the job a dead letter. Any other stops the run.
+        """
+
+
+@runtime_checkable
+class StampingCommitter(Protocol):
+    """Optional extras of a committer: stamps and batches."""
+
+    def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
+        """For each request, in order, what `commit` would return or raise."""
+
+    def describe(self, target: OutputObjectKey) -> StoredObject | None: ...
+
+
+class ObjectStorageClient(Protocol):
+    """A store of whole objects. No reader ever sees part of one."""
+
+    def sha_of(self, bucket: str, key: str) -> str | None:
+        """None only if the object is certainly absent."""
+
+    def put(self, bucket: str, key: str, data: bytes, sha256: str) -> None:
+        """Replace the object, durably on return."""
+
+    def put_if_absent(self, bucket: str, key: str, data: bytes, sha256: str) -> bool:
+        """Create the object atomically, durably on return. True only if this call wrote it."""
+
+
+@runtime_checkable
+class StampingClient(Protocol):
+    """Optional extras of a client, which the committer then uses in place of the three plain methods."""
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        """For each write, in order, whether it wrote. An object never shows without its stamp."""
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        """What it reports is durable, since a receipt may be issued for it."""
+
+
+class CheckpointStore(Protocol):
+    """Each run's checkpoint and the outcomes that it carries. Every write is durable on return."""
+
+    def lock(self, run_id: str, *, patient: bool = True) -> AbstractContextManager[object]:
+        """Hold the run until the block ends or the process dies, or raise `RunLockedError`.
+
+        A patient caller waits for a moment, in case another run's start-up is only settling this one.
+        """
+
+    def begin(self, checkpoint: Checkpoint) -> SavedRun:
+        """Record a new run. Its `started_us` is raised, if need be, above that of every other."""
+
+    def load(self, run_id: str) -> SavedRun | None:
+        """None only for a run that never began. Damage is a `StateError`."""
+
+    def save(self, checkpoint: Checkpoint, outcomes: Sequence[Outcome]) -> None:
+        """Store both or neither. A repeated save starts at the same offset, and may reach further."""
+
+    def outcomes(self, run_id: str, after_offset: int = 0) -> Iterator[list[Outcome]]:
+        """The saved outcomes past an offset, lazily, in order, in batches that are not empty."""
+
+    def acknowledge(self, run_id: str, applied_offset: int, emitted_offset: int) -> None: ...
+
+    def unsettled_runs(self) -> list[str]:
+        """Runs with outcomes that are unapplied, or unemitted though owed, oldest first."""
+
+
+class IdempotencyStore(Protocol):
+    def load(self, names: Collection[str]) -> dict[str, Mark]:
+        """The marks that exist under these names."""
+
+    def save(self, marks: Mapping[str, Mark]) -> None:
+        """Durable on return. It may be a late replay: keep a mark with a higher run start and offset."""
+
+
+class DeadLetterStore(Protocol):
+    def save(self, letters: Sequence[DeadLetter]) -> None:
+        """Durable on return. It may be a replay: keep one letter for each run and offset."""
+
+    def letters(self, run_id: str) -> Iterator[DeadLetter]:
+        """Lazily, in source order."""
+
+
+class KeyedStateStore(Protocol):
+    """An index of the marks that a run has made since its last barrier. It may forget at any time."""
+
+    def get(self, run_id: str, name: str) -> Mark | None: ...
+
+    def put(self, run_id: str, name: str, mark: Mark) -> None: ...
+
+    def clear(self, run_id: str) -> None: ...
+
+
+@runtime_checkable
+class JobCompletionEmitter(Protocol):
+    """Receives each event after its checkpoint is saved.
+
+    A durable emitter may get an event again after a crash. It must keep one for each `event_id`, or offer
+    `has_event(event_id)`. With a text attribute `address` it is spared the events that other runs owe to
+    other addresses. Any other emitter gets each event at most once.
+    """
+
+    def emit(self, event: JobTerminalEvent, /) -> None: ...

@@ -1,0 +1,146 @@
+"""Every public name. The package hands them out from here on first use."""
+
+from pressrun.app.api import run
+from pressrun.app.processor import DocumentJobStreamProcessor
+from pressrun.app.result import RunResult
+from pressrun.events.callback import CallbackEmitter
+from pressrun.events.outbox import FilesystemOutboxEmitter
+from pressrun.model.checkpoints import Checkpoint, SavedRun
+from pressrun.model.clock import Clock, SystemClock
+from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
+from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
+from pressrun.model.errors import (
+    CommitIntegrityError,
+    CommitUnsettledError,
+    ConfigurationError,
+    EngineError,
+    ErrorCode,
+    InputChangedError,
+    NotDurableError,
+    OutputCommitConflictError,
+    PressrunError,
+    RenderError,
+    RenderManifestError,
+    RunLockedError,
+    RunStoppedError,
+    SourceError,
+    StateError,
+    StreamProcessorError,
+    TemplateError,
+    UnsupportedTargetError,
+)
+from pressrun.model.events import JobTerminalEvent
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
+from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Mark, Outcome
+from pressrun.model.probes import Observation, Step, StreamProcessorProbe
+from pressrun.model.rendering import (
+    RenderCrashed,
+    Rendered,
+    RenderFailed,
+    RenderJob,
+    RenderResult,
+    RenderTimedOut,
+    RenderWindow,
+)
+from pressrun.model.seams import (
+    CheckpointStore,
+    DeadLetterStore,
+    IdempotencyStore,
+    JobCompletionEmitter,
+    KeyedStateStore,
+    ObjectStorageClient,
+    OutputCommitter,
+    RenderEngine,
+    Renderer,
+    StampingClient,
+    StampingCommitter,
+)
+from pressrun.model.targets import OutputObjectKey
+from pressrun.render.in_process import InProcessRenderEngine
+from pressrun.render.pool import ProcessPoolRenderEngine
+from pressrun.render.templates import Template, TemplateFolder
+from pressrun.state.checkpoints import FilesystemCheckpointStore
+from pressrun.state.dead_letters import FilesystemDeadLetterStore
+from pressrun.state.keyed import InMemoryKeyedStateStore
+from pressrun.state.marks import FilesystemIdempotencyStore
+from pressrun.storage.committer import ObjectStorageCommitter
+from pressrun.storage.folder import FolderStorageClient
+from pressrun.storage.memory import NullObjectStorageClient
+
+__all__ = [
+    "CallbackEmitter",
+    "Checkpoint",
+    "CheckpointStore",
+    "Clock",
+    "CommitIntegrityError",
+    "CommitReceipt",
+    "CommitRequest",
+    "CommitUnsettledError",
+    "ConfigurationError",
+    "DeadLetter",
+    "DeadLetterStore",
+    "DocumentJobStreamProcessor",
+    "EngineError",
+    "ErrorCode",
+    "FilesystemCheckpointStore",
+    "FilesystemDeadLetterStore",
+    "FilesystemIdempotencyStore",
+    "FilesystemOutboxEmitter",
+    "FolderStorageClient",
+    "IdempotencyStore",
+    "InMemoryKeyedStateStore",
+    "InProcessRenderEngine",
+    "InputChangedError",
+    "JobCompletionEmitter",
+    "JobTerminalEvent",
+    "JobTerminalStatus",
+    "KeyedStateStore",
+    "Mark",
+    "NotDurableError",
+    "NullObjectStorageClient",
+    "ObjectStorageClient",
+    "ObjectStorageCommitter",
+    "ObjectWrite",
+    "Observation",
+    "Outcome",
+    "OutputCommitConflictError",
+    "OutputCommitter",
+    "OutputObjectKey",
+    "PressrunError",
+    "ProcessPoolRenderEngine",
+    "ProcessingSummary",
+    "RenderCrashed",
+    "RenderEngine",
+    "RenderError",
+    "RenderFailed",
+    "RenderJob",
+    "RenderManifest",
+    "RenderManifestError",
+    "RenderResult",
+    "RenderTimedOut",
+    "RenderWindow",
+    "Rendered",
+    "Renderer",
+    "RetryPolicy",
+    "RunLockedError",
+    "RunResult",
+    "RunStoppedError",
+    "SavedRun",
+    "SourceError",
+    "Stamp",
+    "StampingClient",
+    "StampingCommitter",
+    "StateError",
+    "Step",
+    "StoredObject",
+    "StreamProcessorConfig",
+    "StreamProcessorError",
+    "StreamProcessorProbe",
+    "SystemClock",
+    "Template",
+    "TemplateError",
+    "TemplateFolder",
+    "UnreadableRecord",
+    "UnsupportedTargetError",
+    "run",
+]

@@ -1,0 +1,1 @@
+"""Engines, which run renderers, and the built-in renderers."""

@@ -1,0 +1,92 @@
+"""Gives every kind of renderer one shape, and turns what it raises into results."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from pressrun.model.errors import EngineError, RenderError, TemplateError
+from pressrun.model.manifests import RenderManifest
+from pressrun.model.origins import digest_of
+from pressrun.model.rendering import (
+    RenderCrashed,
+    Rendered,
+    RenderFailed,
+    RenderJob,
+    RenderResult,
+    RenderTimedOut,
+    TemplateIdentity,
+)
+from pressrun.model.seams import Renderer, TemplateCatalog, TemplateRenderer
+
+
+class RecordFunction:
+    """A renderer made of a function from a record to PDF bytes, and that function's version."""
+
+    def __init__(self, function: Callable[[Any], bytes], version: str) -> None:
+        self.identity = version
+        self._function = function
+
+    def __call__(self, manifest: RenderManifest) -> bytes:
+        return self._function(manifest.data)
+
+
+class _DeclaredIdentity:
+    """The catalog of something that has at most an `identity` attribute."""
+
+    def __init__(self, owner: object) -> None:
+        self._identity = getattr(owner, "identity", None)
+
+    def identify(self, template: str) -> TemplateIdentity | None:
+        return None if self._identity is None else _identity_of(str(self._identity), template)
+
+    def asset_digest(self, template: str, path: str) -> str | None:
+        return None
+
+
+@lru_cache(256)
+def _identity_of(declared: str, template: str) -> TemplateIdentity:
+    return TemplateIdentity(digest_of("renderer", declared, template))
+
+
+class _FunctionRenderer(_DeclaredIdentity):
+    def __init__(self, function: Renderer) -> None:
+        super().__init__(function)
+        self._function = function
+
+    def render_job(self, job: RenderJob) -> Rendered:
+        pdf: object = self._function(job.manifest)
+        if not isinstance(pdf, bytes | bytearray | memoryview):
+            raise RenderError(f"the renderer returned {type(pdf).__name__}, not bytes")
+        if not pdf:
+            raise RenderError("the renderer returned no bytes")
+        return Rendered(job.offset, bytes(pdf))
+
+
+def as_template_renderer(renderer: Renderer | TemplateRenderer) -> TemplateRenderer:
+    return renderer if isinstance(renderer, TemplateRenderer) else _FunctionRenderer(renderer)
+
+
+def catalog_of(engine: object) -> TemplateCatalog:
+    owner = engine if hasattr(engine, "identity") else getattr(engine, "renderer", engine)
+    return owner if isinstance(owner, TemplateCatalog) else _DeclaredIdentity(owner)
+
+
+def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
+    try:
+        return renderer.render_job(job)
+    except EngineError:
+        raise
+    except (RenderError, TemplateError) as error:
+        return RenderFailed(job.offset, _text(error))
+    except TimeoutError as error:
+        return RenderTimedOut(job.offset, f"rendering timed out\n{_text(error)}")
+    except MemoryError:
+        return RenderCrashed(job.offset, "the renderer ran out of memory")
+    except SystemExit:
+        return RenderCrashed(job.offset, "the renderer called exit")
+    except Exception as error:
+        return RenderFailed(job.offset, f"{type(error).__name__}: {_text(error)}")
+
+
+def _text(error: Exception) -> str:
+    return str(error).encode(errors="backslashreplace").decode()

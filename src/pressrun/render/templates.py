@@ -1,0 +1,162 @@
+"""The built-in renderers: one template, or a folder of them from which each manifest chooses."""
+
+import datetime
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from pressrun.model.errors import EngineError, RenderManifestError, TemplateError
+from pressrun.model.manifests import RenderManifest
+from pressrun.model.origins import digest_of
+from pressrun.model.records import encode_record
+from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
+from pressrun.model.targets import check_key
+from pressrun.render.assets import AssetFolder
+from pressrun.render.typst import preflight
+from pressrun.render.typst.compiler import WarmCompiler
+from pressrun.render.typst.snapshot import Snapshot, take_snapshot
+
+if TYPE_CHECKING:
+    pass
+
+_CACHED_NAMES = 4096
+
+
+class TemplateFolder:
+    """Each template is snapshotted when it is first named, and later edits do not reach it.
+
+    A copy that is pickled for a worker shares the snapshots, for as long as the original lives.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        from pressrun.render.scratch import Scratch  # Here, because workers have no use for it.
+
+        if not os.path.isdir(path):
+            raise TemplateError(f"the template folder {path} does not exist")
+        scratch = Scratch()
+        self.__setstate__({"root": Path(path).absolute(), "_snapshots_path": scratch.path})
+        self._scratch: Scratch | None = scratch
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if name in ("root", "_snapshots_path", "name")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.root: Path = state["root"]
+        self._snapshots_path: Path = state["_snapshots_path"]
+        self._scratch = None
+        self._turn = threading.RLock()
+        self._snapshots: dict[str, Snapshot | str] = {}
+        self._compilers: dict[str, WarmCompiler] = {}
+
+    def __call__(self, manifest: RenderManifest) -> bytes:
+        return self._render_record(manifest.template, manifest.data, None)
+
+    def close(self) -> None:
+        """Remove the snapshots now. They are also removed when this object or its process ends."""
+        if self._scratch:
+            self._scratch.close()
+
+    def identify(self, template: str) -> TemplateIdentity:
+        return self._snapshot(template).identity
+
+    def asset_digest(self, template: str, path: str) -> str | None:
+        return self._assets(self._snapshot(template)).digest(path)
+
+    def render_job(self, job: RenderJob) -> Rendered:
+        return self._render(job.template, job.offset, job.record, job.today)
+
+    def _render_record(self, template: str, record: Mapping[str, Any], date: datetime.date | None) -> bytes:
+        today = date or datetime.datetime.now().astimezone().date()
+        return self._render(template, 0, encode_record(record)[0], today).pdf
+
+    def _render(self, template: str, offset: int, record: bytes, today: datetime.date) -> Rendered:
+        snapshot = self._snapshot(template)
+        with self._turn:
+            if snapshot.main not in self._compilers:
+                assets = self._assets(snapshot)
+                try:
+                    self._compilers[snapshot.main] = WarmCompiler(
+                        snapshot, self._folder(snapshot.main), assets
+                    )
+                except OSError as error:
+                    raise EngineError(
+                        f"the template cannot be copied to a temporary folder: {error}"
+                    ) from error
+            return self._compilers[snapshot.main].render(offset, record, today)
+
+    def _main_file(self, template: str) -> str:
+        main = template.removeprefix("./")
+        try:
+            check_key(main)
+            is_within = (self.root / main).resolve().is_relative_to(self.root.resolve())
+        except (RenderManifestError, OSError, RuntimeError):
+            is_within = False
+        if not is_within:
+            raise TemplateError(f"the template must lie in the template folder\n{template!r}")
+        return main
+
+    def _assets(self, snapshot: Snapshot) -> AssetFolder:
+        return AssetFolder((self.root / snapshot.main).parent)
+
+    def _folder(self, main: str) -> Path:
+        return self._snapshots_path / digest_of(main)[:16]
+
+    def _snapshot(self, template: str) -> Snapshot:
+        known = self._snapshots.get(template)
+        if known is None:
+            with self._turn:
+                try:
+                    known = self._load_or_take(self._main_file(template))
+                except TemplateError as error:
+                    known = str(error)
+                except OSError as error:
+                    raise EngineError(
+                        f"the template cannot be copied to a temporary folder: {error}"
+                    ) from error
+                if len(self._snapshots) < _CACHED_NAMES:
+                    self._snapshots[template] = known
+        if isinstance(known, str):
+            raise TemplateError(known)
+        return known
+
+    def _load_or_take(self, main: str) -> Snapshot:
+        if not main.lower().endswith(".typ"):
+            raise TemplateError(f"a template must be a Typst file, ending in .typ\n{main!r}")
+        folder = self._folder(main)
+        index = folder / "snapshot.json"
+        if index.exists():
+            return msgspec.json.decode(index.read_bytes(), type=Snapshot)
+        snapshot = take_snapshot(self.root, main, folder)
+        preflight.check(snapshot, folder)
+        index.write_bytes(msgspec.json.encode(snapshot))
+        return snapshot
+
+
+class Template(TemplateFolder):
+    """A Typst template that stays warm. As a renderer it serves every manifest, whatever that names.
+
+    It is snapshotted here, and raises `TemplateError` if it can work for no record.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not os.path.isfile(path):
+            raise TemplateError(
+                f"the template {path} {'is a folder' if os.path.isdir(path) else 'does not exist'}"
+            )
+        super().__init__(Path(path).parent)
+        self.name = Path(path).name
+        self.identify(self.name)
+
+    def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:
+        """The PDF of one record, or a `RenderError` that names the cause. Threads take turns."""
+        return self._render_record(self.name, record, date)
+
+    def _main_file(self, template: str) -> str:
+        return self.name

@@ -1,0 +1,34 @@
+"""Typst's errors in the user's terms: the cause and its line first, and no path of a temporary folder."""
+
+import re
+from pathlib import Path
+
+import typst
+
+_PLACE = re.compile(r"┌─ (.+):(\d+):\d+$", re.MULTILINE)
+_MISSING_FIELD = re.compile(r'dictionary does not contain key (".*")')
+_MISSING_FILE = re.compile(r"file not found \(searched at (.*)\)$", re.DOTALL)
+
+
+def missing_file(error: typst.TypstError) -> Path | None:
+    found = _MISSING_FILE.match(error.message)
+    return Path(found[1]) if found else None
+
+
+def explain(error: typst.TypstError, root: Path) -> str:
+    diagnostic = _without_root(error.diagnostic, root)
+    cause, detail = _without_root(error.message, root).partition("\n")[0], ""
+    if field := _MISSING_FIELD.match(cause):
+        cause = f"missing field {field[1]}"
+    elif path := missing_file(error):
+        cause = "file not found"
+        detail = f"{_without_root(str(path), root)}: a file that a record chooses must lie in assets/\n"
+    place = _PLACE.search(diagnostic)
+    return f"{cause}{f' ({place[1]}:{place[2]})' if place else ''}\n{detail}{diagnostic}".rstrip()
+
+
+def _without_root(text: str, root: Path) -> str:
+    # An excerpt's heading gives the path from the working directory, so only its end is known.
+    end = rf"{re.escape(root.name)}[/\\]"
+    text = re.sub(rf"(?<=┌─ ).*{re.escape(root.parent.name)}[/\\]{end}", "", text)
+    return re.sub(rf"{re.escape(str(root))}[/\\]", "", text)

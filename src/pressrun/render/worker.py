@@ -1,0 +1,152 @@
+"""The outside of a worker process: start it, hand it jobs, and kill it when it passes a limit."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.errors import EngineError
+from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
+from pressrun.render import wire
+
+_START_TIMEOUT_S = 120
+# A fresh interpreter, not `multiprocessing`: Typst hangs after a fork, spawning would run the caller's
+# script again, and a daemon process such as Celery's may have no children of that kind.
+_BOOTSTRAP = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from pressrun.render.worker_main import main; main(int(sys.argv[2]))"
+)
+_reply_decoder: msgspec.msgpack.Decoder[wire.Reply] = msgspec.msgpack.Decoder(wire.Reply)
+
+
+class WorkerLimits(Struct, frozen=True):
+    timeout_s: float
+    max_memory_bytes: int
+    max_jobs: int
+
+
+class Worker:
+    """One thread starts and uses it, and must outlive it. Any thread may call `police` and `kill`."""
+
+    def __init__(self, limits: WorkerLimits) -> None:
+        self._limits = limits
+        search_path = json.dumps([str(entry) for entry in sys.path])
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOTSTRAP, search_path, str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pipesize=2**18,
+                # Ctrl-C is for the coordinator, and a kill should take the renderer's children too.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        except OSError as error:
+            raise EngineError(f"a worker process cannot be started: {error}") from error
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        # What it is busy with, where None is its start, and since when.
+        self._busy: tuple[RenderJob | None, float] | None = (None, monotonic())
+        self._was_killed = False
+        self._verdict: RenderResult | None = None
+        self._jobs_done = 0
+        self._memory_bytes = 0
+        self._first_memory_bytes = 0
+
+    @property
+    def is_fit(self) -> bool:
+        """Caches and leaks grow. A worker retires half-way to its limit, so no job is blamed for them."""
+        halfway = (self._first_memory_bytes + self._limits.max_memory_bytes) / 2
+        worn = self._jobs_done >= self._limits.max_jobs or self._memory_bytes > halfway
+        return not worn and not self._was_killed and self._process.poll() is None
+
+    def load(self, pickled_renderer: bytes) -> bool:
+        """False if it died before it was ready."""
+        try:
+            wire.send(self._requests, pickled_renderer)
+            self._receive()
+        except (EOFError, OSError):
+            return False
+        self._busy = None
+        return True
+
+    def render(
+        self, jobs: Sequence[RenderJob], on_result: Callable[[RenderResult], None]
+    ) -> Sequence[RenderJob]:
+        """Returns the jobs that it never began, if it died."""
+        done = 0
+        try:
+            self._busy = (jobs[0], monotonic())
+            wire.send(self._requests, msgspec.msgpack.encode(jobs))
+            for job in jobs:
+                self._busy = (job, monotonic())
+                result = self._receive()
+                assert not isinstance(result, wire.Ready)
+                on_result(result)
+                done += 1
+        except (EOFError, OSError):
+            self._busy = None
+            self.close()
+            verdict = self._verdict or RenderCrashed(jobs[done].offset, self._cause_of_death())
+            # A kill may land just after the job that earned it has answered.
+            if verdict.offset == jobs[done].offset:
+                on_result(verdict)
+                done += 1
+        self._busy = None
+        self._jobs_done += done
+        return jobs[done:]
+
+    def police(self) -> None:
+        import psutil  # Here, so that a run that renders nothing does not wait for it.
+
+        if self._was_killed or (busy := self._busy) is None:
+            return
+        (job, since), limits = busy, self._limits
+        if job is None:
+            if monotonic() - since > _START_TIMEOUT_S:
+                self.kill()
+            return
+        with suppress(psutil.Error):
+            self._memory_bytes = psutil.Process(self._process.pid).memory_info().rss
+        if self._jobs_done and not self._first_memory_bytes:
+            self._first_memory_bytes = self._memory_bytes
+        if self._memory_bytes > limits.max_memory_bytes:
+            limit = f"{limits.max_memory_bytes / 2**20:,.0f} MB"
+            self._verdict = RenderCrashed(job.offset, f"rendering exceeded the memory limit of {limit}")
+            self.kill()
+        elif monotonic() - since > limits.timeout_s:
+            self._verdict = RenderTimedOut(job.offset, f"rendering timed out after {limits.timeout_s:g} s")
+            self.kill()
+
+    def kill(self) -> None:
+        self._was_killed = True
+        if sys.platform == "win32":
+            self._process.kill()
+        elif self._process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        """A renderer has no side effects, so there is nothing for it to finish."""
+        self.kill()
+        self._process.wait()
+        self._replies.close()
+        with suppress(OSError):
+            self._requests.close()
+
+    def _receive(self) -> RenderResult | wire.Ready:
+        reply = _reply_decoder.decode(wire.receive(self._replies))
+        if isinstance(reply, wire.Unable):
+            raise EngineError(reply.message)
+        return reply
+
+    def _cause_of_death(self) -> str:
+        code = self._process.returncode
+        return f"the worker died: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"

@@ -1,0 +1,1 @@
+"""Files and iterables to records, and records to manifests."""

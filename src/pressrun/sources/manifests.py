@@ -1,0 +1,117 @@
+"""Records to manifests: by patterns, or because each record is a manifest itself."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.errors import RenderManifestError
+from pressrun.model.manifests import ManifestFields, RenderManifest, UnreadableRecord
+from pressrun.model.records import encode_record
+from pressrun.model.targets import OutputObjectKey
+from pressrun.sources.patterns import MISSING, NamePattern, Pattern, as_text, look_up
+from pressrun.sources.records import Record
+
+
+class Shaping(Struct, frozen=True, kw_only=True):
+    """What is done to every record's data."""
+
+    added: Mapping[str, Any]
+    only: Mapping[str, Sequence[str]]  # A record must have one of the values in each of the fields.
+    event_fields: Sequence[str]
+
+    def shape(self, data: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """None for a record that is not wanted."""
+        if self.added:
+            data = {**data, **self.added}
+        wanted = all(as_text(look_up(data, field)) in values for field, values in self.only.items())
+        return data if wanted else None
+
+    def metadata(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        metadata = {field: look_up(data, field) for field in self.event_fields}
+        for field, value in metadata.items():
+            if value is MISSING:
+                raise RenderManifestError(f"the field {field!r} of --event-field is missing")
+        return metadata
+
+
+class ManifestMaker(Protocol):
+    def make(self, record: Record) -> RenderManifest | None:
+        """None for a record that is not wanted. Raises `RenderManifestError`."""
+
+
+class FromPatterns(Struct, frozen=True, kw_only=True):
+    shaping: Shaping
+    template: str
+    destination: OutputObjectKey  # Its key is empty, or a prefix that ends in `/`.
+    name: NamePattern
+    key: Pattern | None
+    job_id: Pattern | None
+
+    def make(self, record: Record) -> RenderManifest | None:
+        data = self.shaping.shape(record.fields)
+        if data is None:
+            return None
+        name, under = self.name.fill(data), self.destination
+        return RenderManifest(
+            job_id=self.job_id.fill(data) if self.job_id else name,
+            template=self.template,
+            data=data,
+            output=OutputObjectKey(under.scheme, under.container, under.key + name),
+            idempotency_key=self.key.fill(data) if self.key else None,
+            metadata=self.shaping.metadata(data),
+            source_line=record.source_line,
+        )
+
+
+class FromManifestLines(Struct, frozen=True, kw_only=True):
+    shaping: Shaping
+    destination: OutputObjectKey
+    spellings: Sequence[str]  # The ways in which a full target under the destination may begin.
+
+    def make(self, record: Record) -> RenderManifest | None:
+        line = ManifestFields.check(record.fields)
+        data = self.shaping.shape(line.data)
+        if data is None:
+            return None
+        return RenderManifest(
+            job_id=line.job_id,
+            template=line.template,
+            data=data,
+            output=self._target(line),
+            idempotency_key=line.idempotency_key,
+            overwrite=line.overwrite,
+            metadata=line.metadata | self.shaping.metadata(data),
+            source_line=record.source_line,
+        )
+
+    def _target(self, line: ManifestFields) -> OutputObjectKey:
+        output = line.output if isinstance(line.output, str) else str(line.target())
+        start = next((spelling for spelling in self.spellings if output.startswith(spelling)), "")
+        if not start and "://" in output:
+            raise RenderManifestError(f"the manifest's output does not lie under --out\n{output!r}")
+        return msgspec.structs.replace(self.destination, key=self.destination.key + output[len(start) :])
+
+
+def make_manifests(
+    records: Iterable[Record | UnreadableRecord], maker: ManifestMaker
+) -> Iterator[RenderManifest | UnreadableRecord]:
+    for record in records:
+        if isinstance(record, UnreadableRecord):
+            yield record
+            continue
+        try:
+            manifest = maker.make(record)
+        except RenderManifestError as error:
+            yield UnreadableRecord(message=str(error), text=text_of(record), source_line=record.source_line)
+        else:
+            if manifest:
+                yield manifest
+
+
+def text_of(record: Record) -> str:
+    try:
+        return encode_record(record.fields)[0].decode()
+    except RenderManifestError:
+        return ""

@@ -1,0 +1,148 @@
+"""Text with `{field}` placeholders, for names, keys and job ids. A pattern only looks values up."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from string import Formatter
+from typing import Any
+from uuid import UUID
+
+from pressrun.model.errors import ConfigurationError, RenderManifestError
+from pressrun.model.targets import check_key
+
+MISSING: Any = object()
+
+_DATE_FORMAT = re.compile(r"%[-A-Za-z]")
+_NUMBER_FORMAT = re.compile(
+    r"(?:.?[<>=^])?[-+ ]?(?:0\d+[,_]?(?:\.\d+)?[dfF%]?|\d*[,_]?(?:\.\d+)?[dfF%]|\d*[,_])"
+)
+_INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
+_DECIMAL = re.compile(r"[-+]?[0-9]{1,100}\.[0-9]{1,100}")
+_NOT_ON_WINDOWS = r'\\:*?"<>|\x00-\x1f\x7f-\x9f'
+# With % itself among them, no two values are escaped to the same text.
+_ESCAPED_IN_VALUES = re.compile(rf"[%/{_NOT_ON_WINDOWS}]")
+_WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+
+
+def look_up(record: Mapping[str, Any], field: str) -> Any:
+    """The field of that name, or else a path such as `customer.name` or `items.0.price`, or `MISSING`."""
+    if field in record:
+        return record[field]
+    value: Any = record
+    for step in field.split("."):
+        if isinstance(value, Mapping) and step in value:
+            value = value[step]
+        elif isinstance(value, list | tuple) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return MISSING
+    return value
+
+
+def as_text(value: object) -> str | None:
+    """A single value as a user would type it. None for a list, a mapping or the like."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value) if isinstance(value, str | int | float | Decimal | UUID) else None
+
+
+class Pattern:
+    def __init__(self, text: str, option: str) -> None:
+        self.option = option
+        try:
+            text.encode()
+            self._parts = list(Formatter().parse(text))
+        except ValueError as error:
+            raise ConfigurationError(f"{option} {text!r} is not a pattern: {error}") from None
+        if not text.strip():
+            raise ConfigurationError(f"{option} is blank")
+        for _, field, spec, conversion in self._parts:
+            if field == "" or conversion or "{" in (spec or "") or not _is_format(spec or ""):
+                raise ConfigurationError(
+                    f"{option} {text!r}: write a placeholder as {{field}}, {{field:05}} or {{field:%Y%m%d}}"
+                )
+        self.fields = [field for _, field, _, _ in self._parts if field]
+
+    def fill(self, record: Mapping[str, Any]) -> str:
+        return "".join(
+            literal + (self._escape(self._value(record, field, spec or "")) if field else "")
+            for literal, field, spec, _ in self._parts
+        )
+
+    def _escape(self, text: str) -> str:
+        return text
+
+    def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
+        value = look_up(record, field)
+        text = as_text(value)
+        if value is MISSING:
+            problem = "is missing"
+        elif value is None or value != value or (text is not None and not text.strip()):
+            problem = "is blank"
+        elif text is None:
+            problem = "is not a single value"
+        else:
+            try:
+                return _formatted(text, spec) if spec else text
+            except ValueError:
+                problem = f"does not fit the format {spec!r}\n{text[:100]!r}"
+        raise RenderManifestError(f"the field {field!r} in {self.option} {problem}")
+
+
+class NamePattern(Pattern):
+    """A value cannot add a folder or leave the destination, and every name is valid on Windows."""
+
+    def __init__(self, text: str, option: str = "--name") -> None:
+        super().__init__(text.removeprefix("./"), option)
+        outline = "".join(literal + ("x" if field else "") for literal, field, _, _ in self._parts)
+        try:
+            check_key(outline)
+        except RenderManifestError as error:
+            raise ConfigurationError(f"{option} {text!r} gives an {str(error).splitlines()[0]}") from None
+        if found := re.search(f"[{_NOT_ON_WINDOWS}]", outline):
+            raise ConfigurationError(f"{option} {text!r} holds {found[0]!r}, which Windows allows in no name")
+
+    def fill(self, record: Mapping[str, Any]) -> str:
+        return "/".join(map(_plain_segment, super().fill(record).split("/")))
+
+    def _escape(self, text: str) -> str:
+        return _ESCAPED_IN_VALUES.sub(lambda found: _percent(found[0]), text)
+
+
+def _plain_segment(segment: str) -> str:
+    """Escape what would hide a file or name a device, and the endings that Windows drops."""
+    if segment.startswith(".") or _WINDOWS_DEVICE.match(segment):
+        segment = _percent(segment[0]) + segment[1:]
+    if segment.endswith((".", " ")):
+        segment = segment[:-1] + _percent(segment[-1])
+    return segment
+
+
+def _percent(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode())
+
+
+def _formatted(text: str, spec: str) -> str:
+    """The format decides how a value is read, so that the text "42" and the number 42 come out alike."""
+    if _DATE_FORMAT.search(spec):
+        return format(datetime.fromisoformat(text), spec)
+    if _NUMBER_FORMAT.fullmatch(spec):
+        if _INTEGER.fullmatch(text) and (spec.endswith("d") or not spec.endswith(("f", "F", "%"))):
+            return format(int(text), spec)
+        if _INTEGER.fullmatch(text) or _DECIMAL.fullmatch(text):
+            return format(Decimal(text), spec)
+        raise ValueError(text)
+    return format(text, spec)
+
+
+def _is_format(spec: str) -> bool:
+    if re.search(r"\d{4}", spec) and not _DATE_FORMAT.search(spec):
+        return False  # Wider than any name may be.
+    try:
+        _formatted("2000-01-01" if _DATE_FORMAT.search(spec) else "1", spec)
+    except ValueError:
+        return False
+    return True

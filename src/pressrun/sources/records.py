@@ -1,0 +1,45 @@
+"""What every source yields, and the source that is a Python iterable."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from pressrun.model.manifests import UnreadableRecord
+
+
+class Record(Struct, frozen=True):
+    fields: Mapping[str, Any]
+    source_line: int
+
+
+class Source(Protocol):
+    name: str
+    # Names it across invocations. None if it cannot be read a second time.
+    address: str | None
+
+    def __iter__(self) -> Iterator[Record | UnreadableRecord]: ...
+
+    def count_lines(self) -> int | None:
+        """The last `source_line` to expect, if that can be known. It may take a while."""
+
+
+class IterableSource:
+    """A record's position, from 1, stands in for its line."""
+
+    name = "the records"
+
+    def __init__(self, records: Iterable[Mapping[str, Any]]) -> None:
+        self._records = records
+        self.address = "a list" if isinstance(records, list | tuple) else None
+
+    def __iter__(self) -> Iterator[Record | UnreadableRecord]:
+        for position, fields in enumerate(self._records, 1):
+            if isinstance(fields, Mapping):
+                yield Record(fields, position)
+            else:
+                message = f"a record must be a mapping, not {type(fields).__name__}"
+                yield UnreadableRecord(message=message, text="", source_line=position)
+
+    def count_lines(self) -> int | None:
+        return len(self._records) if isinstance(self._records, list | tuple) else None

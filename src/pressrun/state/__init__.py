@@ -1,0 +1,1 @@
+"""Checkpoints, marks and dead letters."""

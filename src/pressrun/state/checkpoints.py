@@ -1,0 +1,99 @@
+"""Checkpoints, and the outcomes that they carry: one row for each interval, kept as the run's log."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+import msgspec
+
+from pressrun.model.checkpoints import Checkpoint, SavedRun
+from pressrun.model.outcomes import Outcome
+from pressrun.state.database import DatabaseStore, pack
+
+_PATIENCE_S = 0.3
+_BEGIN = """
+INSERT INTO runs (run_id, started_us, checkpoint)
+SELECT ?, CASE WHEN MAX(started_us) >= ? THEN MAX(started_us) + 1 ELSE ? END, ? FROM runs
+"""
+_SAVE_INTERVAL = """
+INSERT INTO intervals VALUES (?, ?, ?, ?)
+ON CONFLICT (run_id, first_offset) DO UPDATE SET on_trust = excluded.on_trust, outcomes = excluded.outcomes
+"""
+_INTERVAL_HOLDING = """
+SELECT outcomes FROM intervals WHERE run_id = ? AND first_offset <= ? ORDER BY first_offset DESC LIMIT 1
+"""
+
+
+class FilesystemCheckpointStore(DatabaseStore):
+    def lock(self, run_id: str, *, patient: bool = True) -> AbstractContextManager[None]:
+        return self._database.lock(f"run {run_id}", _PATIENCE_S if patient else 0)
+
+    def begin(self, checkpoint: Checkpoint) -> SavedRun:
+        row = (checkpoint.run_id, checkpoint.started_us, checkpoint.started_us, pack(checkpoint, sealed=True))
+        self._database.write((_BEGIN, [row]))
+        saved = self.load(checkpoint.run_id)
+        assert saved is not None
+        return saved
+
+    def load(self, run_id: str) -> SavedRun | None:
+        query = """SELECT checkpoint, started_us, saved_offset, applied_offset, emitted_offset
+                   FROM runs WHERE run_id = ?"""
+        for blob, started_us, saved, applied, emitted in self._database.read(query, (run_id,)):
+            checkpoint = self._database.unpack(blob, Checkpoint, sealed=True)
+            if not checkpoint.offset == saved >= applied >= emitted >= 0:
+                raise self._database.damaged(f"the offsets of run {run_id} disagree")
+            return SavedRun(msgspec.structs.replace(checkpoint, started_us=started_us), applied, emitted)
+        if self._database.read("SELECT 1 FROM intervals WHERE run_id = ? LIMIT 1", (run_id,)):
+            raise self._database.damaged(f"run {run_id} has lost its checkpoint")
+        return None
+
+    def save(self, checkpoint: Checkpoint, outcomes: Sequence[Outcome]) -> None:
+        run_id = checkpoint.run_id
+        on_trust = sum(outcome.mark is not None and outcome.attempts == 0 for outcome in outcomes)
+        owes_events = checkpoint.events_owed_to is not None
+        self._database.write(
+            (_SAVE_INTERVAL, [(run_id, outcomes[0].offset, on_trust, pack(outcomes, sealed=True))]),
+            (
+                "UPDATE runs SET checkpoint = ?, saved_offset = ?, owes_events = ? WHERE run_id = ?",
+                [(pack(checkpoint, sealed=True), checkpoint.offset, owes_events, run_id)],
+            ),
+        )
+
+    def outcomes(self, run_id: str, after_offset: int = 0) -> Iterator[list[Outcome]]:
+        saved = self.load(run_id)
+        while saved and after_offset < saved.checkpoint.offset:
+            outcomes = [
+                outcome
+                for outcome in self._interval(run_id, after_offset + 1)
+                if outcome.offset > after_offset
+            ]
+            if not outcomes:
+                raise self._database.damaged(
+                    f"run {run_id} has lost the outcome of offset {after_offset + 1}"
+                )
+            yield outcomes
+            after_offset = outcomes[-1].offset
+
+    def acknowledge(self, run_id: str, applied_offset: int, emitted_offset: int) -> None:
+        statement = "UPDATE runs SET applied_offset = ?, emitted_offset = ? WHERE run_id = ?"
+        self._database.write((statement, [(applied_offset, emitted_offset, run_id)]))
+
+    def unsettled_runs(self) -> list[str]:
+        query = """SELECT run_id FROM runs
+                   WHERE applied_offset < saved_offset OR (owes_events AND emitted_offset < saved_offset)
+                   ORDER BY started_us"""
+        return [run_id for (run_id,) in self._database.read(query)]
+
+    def latest_run_id(self) -> str | None:
+        rows = self._database.read("SELECT run_id FROM runs ORDER BY started_us DESC LIMIT 1")
+        return rows[0][0] if rows else None
+
+    def sample_passed_over(self, run_id: str, resumed_offset: int, intervals: int) -> Iterator[Outcome]:
+        """The outcomes of some random intervals that lie before a resume or take a delivery on trust."""
+        query = """SELECT first_offset FROM intervals WHERE run_id = ? AND (first_offset <= ? OR on_trust > 0)
+                   ORDER BY random() LIMIT ?"""
+        for (first_offset,) in self._database.read(query, (run_id, resumed_offset, intervals)):
+            yield from self._interval(run_id, first_offset)
+
+    def _interval(self, run_id: str, offset: int) -> list[Outcome]:
+        rows = self._database.read(_INTERVAL_HOLDING, (run_id, offset))
+        return self._database.unpack(rows[0][0], list[Outcome], sealed=True) if rows else []

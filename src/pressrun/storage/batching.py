@@ -1,0 +1,30 @@
+"""The plain client methods, for a client whose own unit of work is the batch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from pressrun.model.commits import ObjectWrite, StoredObject
+
+
+class BatchingClient(ABC):
+    @abstractmethod
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]: ...
+
+    @abstractmethod
+    def describe(self, bucket: str, key: str) -> StoredObject | None: ...
+
+    def sha_of(self, bucket: str, key: str) -> str | None:
+        stored = self.describe(bucket, key)
+        return stored.sha256 if stored else None
+
+    def put(self, bucket: str, key: str, data: bytes, sha256: str) -> None:
+        self._write_one(ObjectWrite(bucket, key, data, sha256, replace=True))
+
+    def put_if_absent(self, bucket: str, key: str, data: bytes, sha256: str) -> bool:
+        return self._write_one(ObjectWrite(bucket, key, data, sha256))
+
+    def _write_one(self, write: ObjectWrite) -> bool:
+        [result] = self.write_batch([write])
+        if isinstance(result, Exception):
+            raise result
+        return result

@@ -1,0 +1,143 @@
+"""The one commit algorithm, for every kind of store."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from pressrun.model.clock import Clock, SystemClock, utc_now
+from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, StoredObject
+from pressrun.model.errors import (
+    CommitIntegrityError,
+    CommitUnsettledError,
+    OutputCommitConflictError,
+    UnsupportedTargetError,
+)
+from pressrun.model.seams import ObjectStorageClient, StampingClient
+from pressrun.model.targets import OutputObjectKey, check_key
+
+MAX_CREATE_ATTEMPTS = 5
+
+
+class ObjectStorageCommitter:
+    """Creates an object only if its key is free. If it is not, what is there decides."""
+
+    def __init__(self, client: ObjectStorageClient, scheme: str, clock: Clock | None = None) -> None:
+        self._client = client if isinstance(client, StampingClient) else _PlainClient(client)
+        self._scheme = scheme
+        self._clock = clock or SystemClock()
+        self.durable: bool = getattr(client, "durable", False)
+        self.concurrent: bool = getattr(client, "concurrent", False)
+
+    def commit(
+        self, job_id: str, target: OutputObjectKey, data: bytes, sha256: str, overwrite: bool = False
+    ) -> CommitReceipt:
+        [answer] = self.commit_batch([CommitRequest(job_id, target, data, sha256, overwrite)])
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def describe(self, target: OutputObjectKey) -> StoredObject | None:
+        self._check_target(target)
+        return self._client.describe(target.container, target.key)
+
+    def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
+        answers: dict[int, CommitReceipt | Exception] = {}
+        writes: dict[int, ObjectWrite] = {}
+        for index, request in enumerate(requests):
+            try:
+                writes[index] = self._first_write(request)
+            except Exception as error:
+                answers[index] = error
+        attempt = 0
+        while writes:
+            attempt += 1
+            tried, writes = writes, {}
+            results = self._client.write_batch(list(tried.values()))
+            for (index, write), result in zip(tried.items(), results, strict=True):
+                try:
+                    step = self._next_step(requests[index], write, result, attempt)
+                except Exception as error:
+                    answers[index] = error
+                    continue
+                if isinstance(step, ObjectWrite):
+                    writes[index] = step
+                else:
+                    answers[index] = step
+        return [answers[index] for index in range(len(requests))]
+
+    def _check_target(self, target: OutputObjectKey) -> None:
+        if target.scheme != self._scheme:
+            raise UnsupportedTargetError(f"the target's scheme is {target.scheme!r}, not {self._scheme!r}")
+        check_key(target.key)
+
+    def _first_write(self, request: CommitRequest) -> ObjectWrite:
+        target = request.target
+        self._check_target(target)
+        if hashlib.sha256(request.data).hexdigest() != request.sha256:
+            raise CommitIntegrityError(f"the bytes for {target} do not have the SHA-256 given with them")
+        return ObjectWrite(target.container, target.key, request.data, request.sha256, request.stamp)
+
+    def _next_step(
+        self, request: CommitRequest, write: ObjectWrite, result: bool | Exception, attempt: int
+    ) -> CommitReceipt | ObjectWrite:
+        if isinstance(result, Exception):
+            raise result
+        if result or write.replace:
+            return self._receipt(
+                request, StoredObject(write.sha256, len(write.data), write.stamp), reuse=False
+            )
+        stored = self._client.describe(write.bucket, write.key)
+        if stored is None:
+            if attempt < MAX_CREATE_ATTEMPTS:
+                return write
+            raise CommitUnsettledError(
+                f"the store refused {attempt} times to create {request.target}, yet says that it is absent"
+            )
+        ours, theirs = request.stamp, stored.stamp
+        if stored.sha256 == request.sha256:
+            return self._receipt(request, StoredObject(stored.sha256, len(request.data), theirs), reuse=True)
+        if ours and theirs and ours.origin and ours.origin == theirs.origin:
+            return self._receipt(request, stored, reuse=True)
+        if not request.overwrite:
+            raise OutputCommitConflictError(f"the target already holds different content\n{request.target}")
+        if ours and theirs and theirs.run_started_us > ours.run_started_us:
+            raise OutputCommitConflictError(
+                f"a run that started later has delivered other content\n{request.target}"
+            )
+        stamp = ours and msgspec.structs.replace(ours, replaces=stored.sha256)
+        return msgspec.structs.replace(write, stamp=stamp, replace=True)
+
+    def _receipt(self, request: CommitRequest, stored: StoredObject, *, reuse: bool) -> CommitReceipt:
+        return CommitReceipt.of(request.job_id, request.target, stored, utc_now(self._clock), reuse=reuse)
+
+
+class _PlainClient:
+    """Serves a client that has only the three plain methods. It drops stamps, so digests alone decide."""
+
+    def __init__(self, client: ObjectStorageClient) -> None:
+        self._client = client
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        return write_in_turn(self._client, writes)
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        digest = self._client.sha_of(bucket, key)
+        return None if digest is None else StoredObject(digest)
+
+
+def write_in_turn(client: ObjectStorageClient, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+    results: list[bool | Exception] = []
+    for write in writes:
+        try:
+            if write.replace:
+                client.put(write.bucket, write.key, write.data, write.sha256)
+                results.append(True)
+            else:
+                results.append(client.put_if_absent(write.bucket, write.key, write.data, write.sha256))
+        except Exception as error:
+            if getattr(error, "spec_code", None) is None:
+                # The run is about to stop, and in an outage each further call would wait for its own timeout.
+                return results + [error] * (len(writes) - len(results))
+            results.append(error)
+    return results

@@ -1,0 +1,1 @@
+"""The algorithm: admit, deliver, finalise, barrier. All I/O goes through the seams."""

@@ -1,0 +1,119 @@
+"""Decides from the marks, without rendering, whether a job is skipped, refused or delivered."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.config import StreamProcessorConfig
+from pressrun.model.errors import ErrorCode
+from pressrun.model.outcomes import Mark, Outcome, Remark
+from pressrun.model.seams import TemplateCatalog
+from pressrun.stream.jobs import Job
+from pressrun.stream.verdicts import Verdicts
+
+
+class Task(Struct, frozen=True):
+    """A job that needs the destination."""
+
+    job: Job
+    overwrite: bool
+    latest: Mark | None = None  # The latest delivery to its target.
+    check_first: bool = False  # `latest` is this very document, if the destination still has it.
+
+
+class Admission:
+    def __init__(
+        self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog, verdicts: Verdicts
+    ) -> None:
+        self._config = config
+        self._run = run
+        self._catalog = catalog
+        self._verdicts = verdicts
+
+    def decide(self, job: Job, marks: Mapping[str, Mark]) -> Outcome | Task:
+        """`marks` must reflect every earlier job that shares a name with this one."""
+        if job.problem:
+            return self._verdicts.dead(job, ErrorCode.MANIFEST, job.problem)
+        latest = marks.get(job.names[0])
+        keyed = marks.get(job.names[1]) if len(job.names) > 1 else None
+        if keyed and (outcome := self._by_key(job, keyed, latest)):
+            return outcome
+        if latest is None:
+            return Task(job, job.request.overwrite or self._config.overwrite)
+        return self._by_target(job, latest, key_is_new=len(job.names) > 1 and keyed is None)
+
+    def _by_key(self, job: Job, keyed: Mark, latest: Mark | None) -> Outcome | None:
+        if keyed.receipt.target != job.request.output:
+            cause = "the idempotency key was delivered to another target"
+            return self._refuse(job, ErrorCode.IDEMPOTENCY, cause, keyed)
+        changes = self._changes(job, keyed)
+        if not changes:
+            superseded = latest is None or latest.origin != keyed.origin or latest.assets != keyed.assets
+            restores = self._config.overwrite and not self._is_ours(keyed)
+            return self._skip(job, keyed) if superseded and not restores else None
+        if self._may_replace(job, keyed) or self._keeps(keyed):
+            return None
+        if changes == ["template"]:
+            return self._verdicts.skipped(job, keyed, Remark.KEPT_OLD_TEMPLATE)
+        cause = f"the idempotency key came back, but its {_listed(changes)} changed"
+        remark = None if self._is_ours(keyed) else Remark.CHANGED
+        return self._refuse(job, ErrorCode.IDEMPOTENCY, cause, keyed, remark)
+
+    def _by_target(self, job: Job, latest: Mark, *, key_is_new: bool) -> Outcome | Task:
+        if latest.receipt.target != job.request.output:
+            cause = "the destination cannot tell this name from another"
+            return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
+        changes = self._changes(job, latest)
+        may_replace = self._may_replace(job, latest)
+        if not changes:
+            if latest.in_doubt or (self._config.overwrite and not self._is_ours(latest)):
+                return Task(job, may_replace, latest, check_first=True)
+            return self._verdicts.adopted(job, latest) if key_is_new else self._skip(job, latest)
+        if self._keeps(latest):
+            return self._verdicts.skipped(job, latest, Remark.KEPT)
+        if not may_replace:
+            if self._is_ours(latest):
+                cause = f"two jobs of this run have one name, and differ in {_listed(changes)}"
+                return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
+            cause = f"already delivered, and its {_listed(changes)} changed since"
+            remark = Remark.TEMPLATE_CHANGED if "template" in changes else Remark.CHANGED
+            return self._refuse(job, ErrorCode.CONFLICT, cause, latest, remark)
+        if latest.run_started_us > self._run.started_us:
+            cause = "a run that started later has delivered other content"
+            return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
+        return Task(job, True, latest)
+
+    def _changes(self, job: Job, mark: Mark) -> list[str]:
+        changes = job.origin.differences(mark.origin)
+        # Typing the same command on another day is no change. Asking for a date, or to overwrite, is.
+        if "date" in changes and self._config.date is None and not self._may_replace(job, mark):
+            changes.remove("date")
+        if not changes:
+            for path, digest in mark.assets:
+                if self._catalog.asset_digest(job.request.template, path) != digest:
+                    return ["asset data"]
+        return changes
+
+    def _is_ours(self, mark: Mark) -> bool:
+        return mark.run_id == self._run.run_id
+
+    def _may_replace(self, job: Job, mark: Mark) -> bool:
+        return job.request.overwrite or (self._config.overwrite and not self._is_ours(mark))
+
+    def _keeps(self, mark: Mark) -> bool:
+        return self._config.keep_existing and not self._is_ours(mark)
+
+    def _skip(self, job: Job, mark: Mark) -> Outcome:
+        return self._verdicts.skipped(job, mark, Remark.DUPLICATE if self._is_ours(mark) else None)
+
+    def _refuse(
+        self, job: Job, code: ErrorCode, cause: str, mark: Mark, remark: Remark | None = None
+    ) -> Outcome:
+        place = f"offset {mark.offset}" if mark.source_line is None else f"line {mark.source_line}"
+        detail = f"{mark.receipt.target} came from {place} of run {mark.run_id}"
+        return self._verdicts.dead(job, code, f"{cause}\n{detail}", remark=remark)
+
+
+def _listed(changes: list[str]) -> str:
+    return " and ".join("settings (the date)" if change == "date" else change for change in changes)

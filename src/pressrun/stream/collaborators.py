@@ -1,0 +1,40 @@
+"""Everything outside the algorithm that a run talks to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pressrun.model.clock import Clock
+from pressrun.model.config import RetryPolicy
+from pressrun.model.events import JobTerminalEvent
+from pressrun.model.outcomes import Outcome
+from pressrun.model.probes import Observation, Step, StreamProcessorProbe
+from pressrun.model.seams import (
+    CheckpointStore,
+    DeadLetterStore,
+    IdempotencyStore,
+    JobCompletionEmitter,
+    KeyedStateStore,
+    OutputCommitter,
+    RenderEngine,
+    TemplateCatalog,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collaborators:
+    engine: RenderEngine
+    catalog: TemplateCatalog
+    committer: OutputCommitter
+    idempotency: IdempotencyStore
+    checkpoints: CheckpointStore
+    dead_letters: DeadLetterStore
+    state: KeyedStateStore
+    retry_policy: RetryPolicy
+    clock: Clock
+    probe: StreamProcessorProbe | None
+    durable_emitter: JobCompletionEmitter | None
+    callbacks: tuple[Callable[[JobTerminalEvent], object], ...]
+
+    def observe(self, step: Step, run_id: str, offset: int, outcome: Outcome | None = None) -> None:
+        if self.probe is not None:
+            self.probe.observe(Observation(step, run_id, offset, outcome))

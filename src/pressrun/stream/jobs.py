@@ -1,0 +1,142 @@
+"""Gives each item of the source an offset, an origin and its place in the run's running digest."""
+
+import reprlib
+import unicodedata
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.checkpoints import Checkpoint, InputDigest
+from pressrun.model.config import StreamProcessorConfig
+from pressrun.model.errors import RenderManifestError, TemplateError
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
+from pressrun.model.origins import Origin, digest_of
+from pressrun.model.records import encode_record
+from pressrun.model.rendering import RenderJob
+from pressrun.model.seams import TemplateCatalog
+from pressrun.model.targets import OutputObjectKey, check_key
+
+_sketch = reprlib.Repr()
+_sketch.maxdict = _sketch.maxlist = 20
+_sketch.maxstring = _sketch.maxother = 200
+_sketch.maxlevel = 3
+
+
+class Job(Struct, frozen=True):
+    request: RenderJob
+    origin: Origin
+    has_identity: bool
+    # The names of its marks: the target's, then the explicit key's if it has one.
+    names: tuple[str, ...]
+    problem: str | None  # Why it can never be delivered.
+
+
+class JobReader:
+    def __init__(self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog) -> None:
+        self.offset = 0
+        self.consumed = InputDigest()
+        self._config = config
+        self._today = run.today
+        self._date = run.today.isoformat()
+        self._catalog = catalog
+        self._settings = digest_of("settings", sorted(config.settings.items()))
+        self._last_template = ""
+        self._last_destination = ("", "")
+
+    def read(self, item: RenderManifest | UnreadableRecord) -> Job | UnreadableRecord:
+        self.offset += 1
+        if not isinstance(item, UnreadableRecord):
+            try:
+                return self._job(item)
+            except RenderManifestError as error:
+                fields = msgspec.structs.asdict(item) if isinstance(item, RenderManifest) else item
+                item = UnreadableRecord(
+                    message=str(error),
+                    text=_sketch.repr(fields),
+                    source_line=getattr(item, "source_line", None),
+                )
+            # A sketch may hold memory addresses, which differ when the source is read again.
+            self._consume(["refused", item.message])
+        else:
+            self._consume(["unreadable", ascii(item.text)])
+        return item
+
+    def _job(self, manifest: RenderManifest) -> Job:
+        _check_fields(manifest)
+        target, key = manifest.output, manifest.idempotency_key
+        record, sorted_record = encode_record(manifest.data)
+        metadata = encode_record(manifest.metadata)[1] if manifest.metadata else b"{}"
+        data = sha256(sorted_record).hexdigest()
+
+        identity = problem = None
+        try:
+            identity = self._catalog.identify(manifest.template)
+            check_key(target.key)
+        except (TemplateError, RenderManifestError) as error:
+            problem = str(error)
+        template = identity.digest if identity else digest_of("template name", manifest.template)
+        date = self._date if identity and identity.reads_date else None
+
+        self._consume([manifest.job_id, data, target.key, key, manifest.overwrite, metadata])
+        self._note_surroundings(template, (target.scheme, target.container))
+        place = str(target)
+        if self._config.fold_names:
+            place = unicodedata.normalize("NFC", place).casefold()
+        names = (f"target {place}",)
+        request = RenderJob(
+            offset=self.offset,
+            job_id=manifest.job_id,
+            template=manifest.template,
+            record=record,
+            output=target,
+            today=self._today,
+            idempotency_key=key,
+            overwrite=manifest.overwrite,
+            metadata=metadata,
+            source_line=manifest.source_line,
+        )
+        return Job(
+            request,
+            Origin.of(template, data, self._settings, date),
+            identity is not None,
+            names if key is None else (*names, f"key {digest_of(self._config.key_scope, key)}"),
+            problem,
+        )
+
+    def _consume(self, job: list[object]) -> None:
+        before = self.consumed
+        self.consumed = InputDigest(digest_of(before.jobs, job), before.templates, before.destinations)
+
+    def _note_surroundings(self, template: str, destination: tuple[str, str]) -> None:
+        """These seldom differ from one job to the next, so only their changes are digested."""
+        if template != self._last_template:
+            self._last_template = template
+            templates = digest_of(self.consumed.templates, self.offset, template)
+            self.consumed = msgspec.structs.replace(self.consumed, templates=templates)
+        if destination != self._last_destination:
+            self._last_destination = destination
+            destinations = digest_of(self.consumed.destinations, self.offset, destination)
+            self.consumed = msgspec.structs.replace(self.consumed, destinations=destinations)
+
+
+def _check_fields(manifest: object) -> None:
+    """A host's manifest is not validated when it is made, and one that cannot be stored would block a run."""
+    if not isinstance(manifest, RenderManifest):
+        raise RenderManifestError(f"the source yielded a {type(manifest).__name__}, not a RenderManifest")
+    target, key = manifest.output, manifest.idempotency_key
+    if not isinstance(target, OutputObjectKey):
+        raise RenderManifestError("a manifest's output must be an OutputObjectKey")
+    if not isinstance(manifest.overwrite, bool) or not isinstance(manifest.source_line, int | None):
+        raise RenderManifestError(
+            "a manifest's overwrite must be True or False, and its source_line a number"
+        )
+    texts = (manifest.job_id, manifest.template, target.scheme, target.container, target.key)
+    try:
+        msgspec.json.encode(texts if key is None else (*texts, key))
+        blank_key = key is not None and not str.strip(key)
+        "".join(texts)
+    except (TypeError, UnicodeError):
+        raise RenderManifestError("a manifest's job id, template, output and key must be text") from None
+    if blank_key:
+        raise RenderManifestError("the idempotency key is blank")

@@ -1,0 +1,251 @@
+"""Keeps jobs in source order while windows are delivered in any order."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.checkpoints import InputDigest
+from pressrun.model.config import StreamProcessorConfig
+from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.outcomes import Mark, Outcome
+from pressrun.model.probes import Step
+from pressrun.stream.admission import Admission, Task
+from pressrun.stream.barrier import Barrier
+from pressrun.stream.collaborators import Collaborators
+from pressrun.stream.delivery import Delivery, WindowReport
+from pressrun.stream.executors import Executor, InlineExecutor, ThreadExecutor
+from pressrun.stream.jobs import Job
+from pressrun.stream.verdicts import Verdicts
+
+# Loose, so that the other workers stay busy behind one slow document.
+MAX_WAITING_JOBS = 20_000
+MAX_WAITING_RECORD_BYTES = 128 * 2**20
+# Windows shrink where records or documents are so large that a full one would pass this.
+WINDOW_BYTES = 16 * 2**20
+
+
+class _Place(Struct):
+    """A job's place in the queue. It has a `job` for as long as that awaits admission."""
+
+    offset: int
+    consumed: InputDigest
+    names: tuple[str, ...]
+    record_bytes: int
+    job: Job | None = None
+    outcome: Outcome | None = None
+    error: BaseException | None = None
+
+
+class Pipeline:
+    """Not thread-safe: its owner makes one call at a time."""
+
+    def __init__(self, parts: Collaborators, config: StreamProcessorConfig, barrier: Barrier) -> None:
+        run = barrier.checkpoint
+        self.counts: Counter[str] = Counter()
+        self._parts = parts
+        self._config = config
+        self._barrier = barrier
+        self._verdicts = Verdicts(run, parts.clock)
+        self._admission = Admission(config, run, parts.catalog, self._verdicts)
+        self._delivery = Delivery(parts, config, run, self._verdicts)
+
+        self._window: list[_Place] = []  # Read, and not yet admitted.
+        self._window_bytes = 0
+        self._window_size = config.window_size
+        self._queue: deque[_Place] = deque()  # Admitted, and not yet finalised.
+        self._queue_bytes = 0
+        self._unsaved: list[_Place] = []  # Finalised, and not yet behind a checkpoint.
+        self._unsaved_names: set[str] = set()
+        # For each name, the last offset that uses it, until the idempotency store reflects that job.
+        self._claims: dict[str, int] = {}
+
+        self._executor: Executor = InlineExecutor(self._delivery.deliver)
+        if getattr(parts.engine, "concurrent", False):
+            # Every worker may be stuck in a window of its own, while one is committed and one stands ready.
+            self._executor = ThreadExecutor(self._delivery.deliver, getattr(parts.engine, "workers", 2) + 2)
+        self._under_way: dict[int, list[_Place]] = {}  # By first offset.
+        self._is_failing = False
+
+    @property
+    def saves(self) -> int:
+        return self._barrier.saves
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return bool(self._window or self._queue or self._unsaved)
+
+    def add(self, offset: int, job: Job | UnreadableRecord, consumed: InputDigest) -> None:
+        """Take the next job. It blocks while the work in flight is at a bound."""
+        if isinstance(job, Job):
+            place = _Place(offset, consumed, job.names, len(job.request.record), job)
+        else:
+            place = _Place(
+                offset, consumed, (), len(job.text), outcome=self._verdicts.unreadable(offset, job)
+            )
+        self._window.append(place)
+        self._window_bytes += place.record_bytes
+        if len(self._window) >= self._window_size or self._window_bytes >= WINDOW_BYTES:
+            self._admit_window()
+            self._advance()
+            while self._queue and (self._is_failing or self._is_full()):
+                self._advance(block=True)
+
+    def save_what_is_ready(self) -> None:
+        """For a slow source: start the window as it is, and save what has an outcome, without waiting."""
+        self._admit_window()
+        self._advance()
+        if self._unsaved:
+            self._save()
+
+    def finish(self) -> None:
+        self._admit_window()
+        self._advance()
+        while self._queue:
+            self._advance(block=True)
+        self._save()
+
+    def abandon(self) -> None:
+        """Start nothing more, and save the outcomes that are in. An interrupt may have cut any step short."""
+        self.close()
+        while report := self._executor.receive(block=False):
+            self._receive(report)
+        last = self._unsaved[-1].offset if self._unsaved else self._barrier.checkpoint.offset
+        for place in self._queue:
+            if place.offset > last:
+                if place.outcome is None:
+                    break
+                self._unsaved.append(place)
+                self.counts[place.outcome.status] += 1
+        self._save()
+
+    def close(self) -> None:
+        """On return nothing of this run is committing, so its lock may be released."""
+        self._delivery.abandoned.set()
+        self._executor.close()
+
+    def _is_full(self) -> bool:
+        return (
+            len(self._under_way) >= self._executor.capacity
+            or len(self._queue) >= MAX_WAITING_JOBS
+            or self._queue_bytes >= MAX_WAITING_RECORD_BYTES
+        )
+
+    def _admit_window(self) -> None:
+        if not self._window:
+            return
+        window, self._window = self._window, []
+        self._queue.extend(window)
+        self._queue_bytes += self._window_bytes
+        self._window_bytes = 0
+        independent = []
+        for place in window:
+            # A job that shares a name with one in flight waits until it is at the head of the queue.
+            if place.job and self._claims.keys().isdisjoint(place.names):
+                independent.append(place)
+            for name in place.names:
+                self._claims[name] = place.offset
+        names = [name for place in independent for name in place.names]
+        tasks = self._decide(independent, self._parts.idempotency.load(names) if names else {})
+        self.counts["windows"] += 1
+        self._parts.observe(Step.WINDOW_ADMITTED, self._config.run_id, window[-1].offset)
+        self._start(tasks)
+
+    def _admit_head(self, place: _Place) -> None:
+        marks = self._parts.idempotency.load(place.names)
+        shared = self._unsaved_names.intersection(place.names)
+        for name in shared:
+            if mark := self._unsaved_mark(name):
+                marks[name] = mark
+        tasks = self._decide([place], marks)
+        if tasks and shared:
+            # Otherwise a replay could run the earlier job again after this one has taken effect.
+            self._save()
+        self._start(tasks)
+
+    def _unsaved_mark(self, name: str) -> Mark | None:
+        if mark := self._parts.state.get(self._config.run_id, name):
+            return mark
+        outcomes = (place.outcome for place in reversed(self._unsaved) if place.outcome)
+        return next((outcome.mark for outcome in outcomes if name in outcome.mark_names), None)
+
+    def _decide(self, places: list[_Place], marks: Mapping[str, Mark]) -> list[tuple[_Place, Task]]:
+        tasks = []
+        for place in places:
+            assert place.job is not None
+            decision = self._admission.decide(place.job, marks)
+            place.job = None
+            if isinstance(decision, Task):
+                tasks.append((place, decision))
+            else:
+                place.outcome = decision
+        return tasks
+
+    def _start(self, admitted: list[tuple[_Place, Task]]) -> None:
+        if not admitted:
+            return
+        places, tasks = [place for place, _ in admitted], [task for _, task in admitted]
+        # If we crash after a replacement, no other run may skip a job on the word of the old mark.
+        doubted = {
+            task.job.names[0]: msgspec.structs.replace(task.latest, in_doubt=True)
+            for task in tasks
+            if task.latest and not task.check_first and not task.latest.in_doubt
+        }
+        if doubted:
+            self._parts.idempotency.save(doubted)
+        self._under_way[places[0].offset] = places
+        self._executor.submit(tasks)
+
+    def _receive(self, report: WindowReport) -> None:
+        places = self._under_way.pop(report.first_offset)
+        outcomes = {outcome.offset: outcome for outcome in report.outcomes}
+        for place in places:
+            place.outcome = outcomes.get(place.offset)
+            place.error = report.error
+        self._is_failing |= report.error is not None
+        self.counts["render_batch_calls"] += report.render_batch_calls
+        self.counts["render_retries"] += report.render_retries
+        if report.pdf_bytes:
+            fitting = WINDOW_BYTES * len(places) // report.pdf_bytes
+            self._window_size = max(1, min(self._config.window_size, fitting))
+
+    def _advance(self, *, block: bool = False) -> None:
+        """Collect delivered windows, then finalise from the head of the queue as far as it goes."""
+        while report := self._executor.receive(block=block and bool(self._under_way)):
+            last_offset = self._under_way[report.first_offset][-1].offset
+            self._receive(report)
+            self._parts.observe(Step.WINDOW_DELIVERED, self._config.run_id, last_offset)
+            block = False
+        while self._queue:
+            head = self._queue[0]
+            if head.job:
+                self._admit_head(head)
+            if head.outcome is None:
+                if head.error:
+                    raise head.error
+                return
+            self._finalise(head, head.outcome)
+
+    def _finalise(self, head: _Place, outcome: Outcome) -> None:
+        # Appended first: after an interrupt, a job in both places is harmless and one in neither is lost.
+        self._unsaved.append(head)
+        self._queue.popleft()
+        self._queue_bytes -= head.record_bytes
+        self._unsaved_names.update(head.names)
+        if outcome.mark:
+            for name in outcome.mark_names:
+                self._parts.state.put(self._config.run_id, name, outcome.mark)
+        self.counts[outcome.status] += 1
+        self._parts.observe(Step.JOB_FINALISED, self._config.run_id, head.offset, outcome)
+        if len(self._unsaved) >= self._config.checkpoint_interval_jobs:
+            self._save()
+
+    def _save(self) -> None:
+        consumed = self._unsaved[-1].consumed if self._unsaved else self._barrier.checkpoint.consumed
+        self._barrier.save([place.outcome for place in self._unsaved if place.outcome], consumed)
+        for name in self._unsaved_names:
+            if self._claims.get(name, 0) <= self._barrier.checkpoint.offset:
+                self._claims.pop(name, None)
+        self._unsaved, self._unsaved_names = [], set()
+        self._parts.state.clear(self._config.run_id)
