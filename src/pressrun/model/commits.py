@@ -38,7 +38,6 @@ class CommitRequest(Struct, frozen=True):
     job_id: str
     target: OutputObjectKey
     data: bytes
-    sha256: str
     overwrite: bool = False
     stamp: Stamp | None = None
 

@@ -32,7 +32,10 @@ class ObjectStorageCommitter:
     def commit(
         self, job_id: str, target: OutputObjectKey, data: bytes, sha256: str, overwrite: bool = False
     ) -> CommitReceipt:
-        [answer] = self.commit_batch([CommitRequest(job_id, target, data, sha256, overwrite)])
+        self._check_target(target)
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise CommitIntegrityError(f"the bytes for {target} do not have the SHA-256 given with them")
+        [answer] = self.commit_batch([CommitRequest(job_id, target, data, overwrite)])
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -74,9 +77,8 @@ class ObjectStorageCommitter:
     def _first_write(self, request: CommitRequest) -> ObjectWrite:
         target = request.target
         self._check_target(target)
-        if hashlib.sha256(request.data).hexdigest() != request.sha256:
-            raise CommitIntegrityError(f"the bytes for {target} do not have the SHA-256 given with them")
-        return ObjectWrite(target.container, target.key, request.data, request.sha256, request.stamp)
+        digest = hashlib.sha256(request.data).hexdigest()
+        return ObjectWrite(target.container, target.key, request.data, digest, request.stamp)
 
     def _next_step(
         self, request: CommitRequest, write: ObjectWrite, result: bool | Exception, attempt: int
@@ -95,7 +97,7 @@ class ObjectStorageCommitter:
                 f"the store refused {attempt} times to create {request.target}, yet says that it is absent"
             )
         ours, theirs = request.stamp, stored.stamp
-        if stored.sha256 == request.sha256:
+        if stored.sha256 == write.sha256:
             return self._receipt(request, StoredObject(stored.sha256, len(request.data), theirs), reuse=True)
         if ours and theirs and ours.origin and ours.origin == theirs.origin:
             return self._receipt(request, stored, reuse=True)

@@ -19,7 +19,8 @@ class Task(Struct, frozen=True):
     job: Job
     overwrite: bool
     latest: Mark | None = None  # The latest delivery to its target.
-    check_first: bool = False  # `latest` is this very document, if the destination still has it.
+    # Given where `latest` is this very document: the outcome if the destination bears that out.
+    if_in_place: Outcome | None = None
 
 
 class Admission:
@@ -67,9 +68,12 @@ class Admission:
         changes = self._changes(job, latest)
         may_replace = self._may_replace(job, latest)
         if not changes:
-            if latest.in_doubt or (self._config.overwrite and not self._is_ours(latest)):
-                return Task(job, may_replace, latest, check_first=True)
-            return self._verdicts.adopted(job, latest) if key_is_new else self._skip(job, latest)
+            verifies = self._config.overwrite and not self._is_ours(latest)
+            if key_is_new:
+                outcome = self._verdicts.adopted(job, latest)
+            else:
+                outcome = self._verdicts.confirmed(job, latest) if verifies else self._skip(job, latest)
+            return Task(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
         if self._keeps(latest):
             return self._verdicts.skipped(job, latest, Remark.KEPT)
         if not may_replace:

@@ -56,8 +56,8 @@ class Delivery:
         try:
             needed = []
             for task in tasks:
-                if task.check_first and (outcome := self._found_in_place(task)):
-                    report.outcomes.append(outcome)
+                if task.if_in_place and self._stamping and self._is_in_place(task):
+                    report.outcomes.append(task.if_in_place)
                 else:
                     needed.append(task)
             self._attempt_until_settled(needed, report)
@@ -114,12 +114,9 @@ class Delivery:
         for task, result in rendered:
             job = task.job
             origin = job.origin.with_assets(result.assets) if job.has_identity else None
-            digest = sha256(result.pdf).hexdigest()
             stamp = Stamp(origin, self._run.started_us)
             requests.append(
-                CommitRequest(
-                    job.request.job_id, job.request.output, result.pdf, digest, task.overwrite, stamp
-                )
+                CommitRequest(job.request.job_id, job.request.output, result.pdf, task.overwrite, stamp)
             )
             report.pdf_bytes += len(result.pdf)
             for warning in result.warnings:
@@ -136,17 +133,13 @@ class Delivery:
                 report.outcomes.append(self._rejected(task, answer, attempt))
 
     def _commit_each(self, requests: list[CommitRequest]) -> list[CommitReceipt | Exception]:
+        commit = self._parts.committer.commit
         answers: list[CommitReceipt | Exception] = []
         for request in requests:
+            digest = sha256(request.data).hexdigest()
             try:
                 answers.append(
-                    self._parts.committer.commit(
-                        request.job_id,
-                        request.target,
-                        request.data,
-                        request.sha256,
-                        overwrite=request.overwrite,
-                    )
+                    commit(request.job_id, request.target, request.data, digest, overwrite=request.overwrite)
                 )
             except Exception as error:
                 answers.append(error)
@@ -172,7 +165,7 @@ class Delivery:
         origin = stored.stamp.origin if stored and stored.stamp else None
         if stored and origin and origin.startswith(job.origin.digest):
             # With equal digests, the assets are what changed, and this is the object to be replaced.
-            outdated = task.latest and not task.check_first and stored.sha256 == task.latest.receipt.sha256
+            outdated = task.latest and not task.if_in_place and stored.sha256 == task.latest.receipt.sha256
             if not outdated:
                 request = job.request
                 now = utc_now(self._parts.clock)
@@ -184,25 +177,16 @@ class Delivery:
             code = ErrorCode.WORKER if isinstance(result, RenderCrashed) else ErrorCode.TIMEOUT
         return self._verdicts.dead(job, code, result.message, attempts)
 
-    def _found_in_place(self, task: Task) -> Outcome | None:
-        """The skip of a delivered document, unless the destination shows that it must be made again."""
-        mark, config = task.latest, self._config
-        assert mark is not None
-        if self._stamping is None:
-            return None
+    def _is_in_place(self, task: Task) -> bool:
+        """Whether the destination bears out the state, so that the document need not be made again."""
+        assert task.latest is not None
         stored = self._describe(task)
         if stored is None:
-            if config.overwrite and not config.collected:
-                return None
-        elif stored.sha256 != mark.receipt.sha256:
-            return None
-        elif stored.stamp and stored.stamp.run_started_us == self._run.started_us != mark.run_started_us:
-            return None  # This run remade it before a crash, and still owes the event.
-        return (
-            self._verdicts.confirmed(task.job, mark)
-            if config.overwrite
-            else self._verdicts.skipped(task.job, mark)
-        )
+            return self._config.collected or not self._config.overwrite
+        # If this run remade it before a crash, it still owes the event.
+        writer = stored.stamp.run_started_us if stored.stamp else None
+        remade = writer == self._run.started_us != task.latest.run_started_us
+        return stored.sha256 == task.latest.receipt.sha256 and not remade
 
     def _describe(self, task: Task) -> StoredObject | None:
         try:
@@ -216,7 +200,7 @@ class Delivery:
 
 def _with_replaced(receipt: CommitReceipt, task: Task) -> CommitReceipt:
     """The state knows what was replaced where the store cannot: it was collected, or there are no stamps."""
-    if receipt.replaces is None and task.latest and not task.check_first:
+    if receipt.replaces is None and task.latest and not task.if_in_place:
         before = task.latest.receipt.sha256
         if before != receipt.sha256:
             return msgspec.structs.replace(receipt, replaces=before)

@@ -190,7 +190,7 @@ class Pipeline:
         doubted = {
             task.job.names[0]: msgspec.structs.replace(task.latest, in_doubt=True)
             for task in tasks
-            if task.latest and not task.check_first and not task.latest.in_doubt
+            if task.latest and not task.if_in_place and not task.latest.in_doubt
         }
         if doubted:
             self._parts.idempotency.save(doubted)

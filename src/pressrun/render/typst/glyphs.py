@@ -7,9 +7,9 @@ from itertools import islice
 
 import typst
 
-# Pages and groups, but neither fonts, images nor colour profiles.
+# Pages, groups and tilings, but not images.
 _CONTENT_STREAM = re.compile(
-    rb"<</Length (\d+)/Filter/FlateDecode(?:/Type/(?:XObject/Subtype/Form|Pattern)[^\n]*)?>>\nstream\n"
+    rb"<</Length (\d+)(?:/Filter/FlateDecode|/Type/(?:XObject/Subtype/Form|Pattern)[^\n]*)>>\nstream\n"
 )
 # A box is glyph 0: two zero bytes in a string, which is written either with escapes or in hexadecimal.
 _ESCAPED_BOX = rb"\000\000"

@@ -15,12 +15,16 @@ from pressrun.model.rendering import TemplateIdentity
 RECORD_FILE = "data.json"
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?<!:)//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'(?<!\w)("(?:[^"\\\n]|\\.)*")|(?<!:)//[^\n]*|/\*.*?\*/', re.DOTALL)
 # Whatever lies between two quotes, since markup may hold a quote that opens no string.
 _QUOTED = re.compile(r'"([^"\n]{1,1024})(?=")')
 _SVG_LINK = re.compile(r"""href\s*=\s*["']([^"'\n]{1,1024})["']""")
 _TOP_LEVEL_IMPORT = re.compile(r'^#(?:import|include)\s+"([^"@\\\n]+)"', re.MULTILINE)
 _READS_INPUTS = re.compile(r'\binputs\s*\.\s*(?:data\b|at\(\s*"data")')
+# New inputs make Typst rebuild its library and drop its caches, which costs a tenth of an invoice. So the
+# usual line that reads them is pointed at a file instead, under a name that keeps the columns as they are.
+_INPUTS_LINE = re.compile(rb"^(#let [\w-]+ *= *)json\(bytes\(sys\.inputs\.data\)\)", re.MULTILINE)
+_INPUTS_FILE = ".pressrun-data.json"
 _READS_DATE = re.compile(r"\bdatetime\s*[.:]\s*today\b")
 
 
@@ -40,12 +44,19 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
     files = {main: _read(root / main)}
     record_files: set[str] = set()
     sources: dict[str, str] = {}
+    redirected: dict[str, bytes] = {}
     unread = [main]
     while unread:
         path = unread.pop()
         literals: list[str] = []
         if path == main or path.endswith(".typ"):
-            sources[path] = _code_of(path, files[path])
+            code = files[path]
+            if b"`" not in code:  # In raw text, the line would be shown and not run.
+                code = _INPUTS_LINE.sub(rf'\1json("/{_INPUTS_FILE}")'.encode(), code)
+            if code != files[path]:
+                redirected[path] = code
+                record_files.add(_INPUTS_FILE)
+            sources[path] = _code_of(path, code)
             literals = _QUOTED.findall(sources[path])
         elif path.endswith(".svg"):
             literals = _SVG_LINK.findall(files[path].decode(errors="replace"))
@@ -53,7 +64,7 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
             reached = _resolve(path, literal)
             if posixpath.normpath(literal) == RECORD_FILE or reached == posixpath.join(home, RECORD_FILE):
                 record_files.add(reached)
-            elif reached not in files and _is_file_within(root, reached):
+            elif reached not in files and reached != _INPUTS_FILE and _is_file_within(root, reached):
                 files[reached] = _read(root / reached)
                 unread.append(reached)
 
@@ -73,6 +84,8 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
     ]
     for name, font in _fonts(root / home / "fonts"):
         digests.append((f"fonts/{name}", _copy(_read(font), folder / "fonts" / name)))
+    for path, code in redirected.items():
+        _copy(code, folder / "files" / path)
     identity = TemplateIdentity(digest_of("typst", sorted(digests)), reads_date)
     return Snapshot(identity, main, list(sources), sorted(record_files), reads_inputs)
 

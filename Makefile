@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint safeguards bench
+
+demo: .venv/installed
+	$(BIN)/pressrun demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+safeguards: .venv/installed-dev
+	$(BIN)/python tests/safeguards.py
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/core.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,97 @@
+"""Takes out each safeguard in turn, from a copy of the source, and insists that a test then fails.
+
+python tests/safeguards.py [part of a name]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SWEEP = "test_crash_sweep.py -k one_fault"
+SIMULATION = "test_simulation.py"
+
+
+def guarantee(name):
+    return f"test_guarantees.py -k {name}"
+
+
+# For each safeguard: its file, its code, what takes its place, and the tests that must notice.
+SAFEGUARDS = {
+    "checkpoint before a target is touched twice": ("stream/pipeline.py", "if tasks and shared:", "if False:", SWEEP),
+    "jobs that share a name wait": ("stream/pipeline.py", "self._claims.keys().isdisjoint(place.names)", "True", SIMULATION),
+    "a claim lasts until its own barrier": ("stream/pipeline.py", "self._claims.get(name, 0) <= self._barrier.checkpoint.offset", "True", SIMULATION),
+    "lost keyed state is recomputed": ("stream/pipeline.py", "reversed(self._unsaved)", "()", SIMULATION),
+    "a replacement puts the old mark in doubt": ("stream/pipeline.py", "if doubted:", "if False:", guarantee("never_checkpointed")),
+    "waiting jobs are bounded": ("stream/pipeline.py", "len(self._queue) >= MAX_WAITING_JOBS", "False", guarantee("g16_others")),
+    "the barrier runs on the way out": ("stream/run.py", "pipeline.abandon()", "pass", guarantee("g7")),
+    "one writer": ("stream/run.py", "with parts.checkpoints.lock(config.run_id):", "if True:", guarantee("g12")),
+    "durability is checked": ("stream/startup.py", "if config.crash_safe and forgetful:", "if False:", guarantee("g13")),
+    "start-up settles its own run": ("stream/startup.py", "    barrier.catch_up()\n    return", "    return", SWEEP),
+    "start-up settles other runs": ("stream/startup.py", "if other_id == run_id:", "if True:", guarantee("g3")),
+    "a run is bound to its input": ("stream/startup.py", "reader.consumed.jobs != run.consumed.jobs", "False", guarantee("g11")),
+    "a silent source is watched": ("stream/feeding.py", "self._pipeline.save_what_is_ready()", "pass", guarantee("trickles")),
+    "a repeated barrier saves nothing twice": ("stream/barrier.py", "if outcome.offset > before.offset]", "]", SWEEP),
+    "callbacks come after the acknowledgement": ("stream/barrier.py", "        # Acknowledged before", "        self._call_back(outcomes)\n        #", SWEEP),
+    "refused events stay pending": ("stream/barrier.py", "self._emitter_is_down = True", "reached = outcomes[-1].offset", SWEEP),
+    "a failed replay looks for its object": ("stream/delivery.py", "self._describe(task) if job.has_identity else None", "None", SIMULATION),
+    "an unknown commit failure stops the run": ("stream/delivery.py", "is None:\n            raise error", "is None:\n            return self._verdicts.skipped(task.job, None)", SWEEP),
+    "explicit keys are compared": ("stream/admission.py", "if keyed and (", "if False and (", SIMULATION),
+    "a later run's mark is respected": ("stream/admission.py", "latest.run_started_us > self._run.started_us", "False", guarantee("later_runs")),
+    "a skip under overwrite claims its target": ("stream/admission.py", "self._verdicts.confirmed(job, latest)", "self._skip(job, latest)", "test_api.py -k one_name"),
+    "a later run's stamp is respected": ("storage/committer.py", "theirs.run_started_us > ours.run_started_us", "False", SIMULATION + " -k older"),
+    "an equal origin is a reuse": ("storage/committer.py", "ours.origin == theirs.origin", "False", SWEEP),
+    "other content is a conflict": ("storage/committer.py", "if not request.overwrite:", "if False:", guarantee("g6")),
+    "the create is conditional": ("storage/folder.py", "os.replace if replace else _create_name", "os.replace", "test_contracts.py -k TestClients"),
+    "files are flushed": ("storage/staging.py", "flush_file(self._unflushed[-1])", "pass", "test_folder.py -k g6"),
+    "folders are flushed": ("storage/folder.py", "flush_path(folder)", "pass", "test_folder.py -k g6"),
+    "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "test_folder.py -k g6"),
+    "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "test_folder.py -k unusable"),
+    "a stamp is tied to its bytes": ("storage/stamps.py", "digest.hex() != sha256[:_DIGEST_DIGITS]", "False", "test_folder.py -k edited"),
+    "transactions are flushed": ("state/database.py", "synchronous = FULL", "synchronous = OFF", "test_state.py"),
+    "a late mark does not win": ("state/marks.py", "WHERE (excluded", "WHERE TRUE OR (excluded", "test_contracts.py -k Idempotency"),
+    "workers die with their parent": ("render/worker_main.py", "    _die_with(parent_id)\n", "", "test_pool.py -k g12"),
+    "workers are capped": ("render/worker.py", "self._memory_bytes > limits.max_memory_bytes", "False", "test_pool.py -k eats"),
+    "missing glyphs are looked for": ("render/typst/compiler.py", "if glyphs.may_show_boxes(pdf):", "if False:", "test_template.py -k no_font"),
+    "assets stay in their folder": ("render/assets.py", "file.is_relative_to(self._root)", "True", "test_template.py -k nothing_but"),
+}  # fmt: skip
+
+
+def is_noticed(name):
+    path, code, substitute, tests = SAFEGUARDS[name]
+    with tempfile.TemporaryDirectory() as copy:
+        file = Path(shutil.copytree(ROOT / "src" / "pressrun", Path(copy, "pressrun")), path)
+        source = file.read_text(encoding="utf-8")
+        assert source.count(code) == 1, f"{name}: its code is not in {path} exactly once"
+        compile(source.replace(code, substitute), path, "exec")
+        file.write_text(source.replace(code, substitute), encoding="utf-8")
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-x",
+            "-q",
+            "--tb=no",
+            "-p",
+            "no:cacheprovider",
+            *tests.split(),
+        ]
+        environment = os.environ | {"PYTHONPATH": copy}
+        done = subprocess.run(
+            [*command, f"--basetemp={copy}/tmp"], cwd=ROOT / "tests", env=environment, capture_output=True
+        )
+    noticed = done.returncode == 1 and b"\nFAILED " in done.stdout
+    print(f"{'noticed' if noticed else 'NOT NOTICED':<12}{name}", flush=True)
+    return noticed
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        results = list(
+            threads.map(is_noticed, [name for name in SAFEGUARDS if "".join(sys.argv[1:]) in name])
+        )
+    sys.exit(not (results and all(results)))

@@ -1,0 +1,141 @@
+import os
+import stat
+import subprocess
+import sys
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from test_contracts import remove_extended_attributes
+
+import pressrun
+from pressrun import FolderStorageClient, ObjectWrite, Stamp
+
+STAMP = Stamp("ab" * 32, 1)
+
+
+@pytest.fixture
+def out():
+    Path("out").mkdir()
+    return Path("out").absolute()
+
+
+@pytest.fixture(params=["attributes", "sidecars"])
+def stamp_keeping(request, monkeypatch):
+    if request.param == "sidecars":
+        remove_extended_attributes(monkeypatch)
+    return request.param
+
+
+def write(out, key, data=b"pdf", *, replace=False):
+    [result] = FolderStorageClient().write_batch(
+        [ObjectWrite(str(out), key, data, sha256(data).hexdigest(), STAMP, replace)]
+    )
+    return result
+
+
+def record_calls(monkeypatch):
+    """Each flush and each new name, by inode."""
+    calls, fsync = [], os.fsync
+
+    def naming(real):
+        def name(staged, final):
+            calls.append(("name", os.stat(staged).st_ino))
+            real(staged, final)
+
+        return name
+
+    monkeypatch.setattr(
+        os, "fsync", lambda file: calls.append(("flush", os.fstat(file).st_ino)) or fsync(file)
+    )
+    monkeypatch.setattr("pressrun.storage.folder._create_name", naming(os.link))
+    monkeypatch.setattr(os, "replace", naming(os.replace))
+    return calls
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems flush by other calls")
+@pytest.mark.parametrize("replace", [False, True])
+def test_g6_bytes_are_flushed_before_they_are_named_and_folders_after(
+    out, monkeypatch, replace, stamp_keeping
+):
+    calls = record_calls(monkeypatch)
+    assert write(out, "a/b/c.pdf", replace=replace) is True
+    file = (out / "a/b/c.pdf").stat().st_ino
+    named = calls.index(("name", file))
+    assert ("flush", file) in calls[:named]
+    assert {("flush", folder.stat().st_ino) for folder in (out, out / "a", out / "a/b")} <= set(calls[named:])
+    for sidecar in out.glob(".pressrun-origins/*/*"):
+        assert {("flush", path.stat().st_ino) for path in (sidecar, sidecar.parent)} <= set(calls[:named])
+
+    calls.clear()
+    FolderStorageClient().describe(str(out), "a/b/c.pdf")
+    assert ("flush", (out / "a/b").stat().st_ino) in calls
+
+
+def test_g5_on_any_folder_a_run_with_no_state_recognises_its_documents(out, stamp_keeping):
+    def run(state):
+        options = {"template": lambda record: os.urandom(20), "template_version": "1", "workers": 0}
+        return pressrun.run([{"n": 1}, {"n": 2}], out=out, name="x/{n}.pdf", state=state, **options)
+
+    first, second = run("state"), run("new-state")
+    assert second.ok
+    assert [(r.sha256, True) for r in first.receipts()] == [
+        (r.sha256, r.idempotent_reuse) for r in second.receipts()
+    ]
+
+
+def test_a_file_edited_in_place_loses_its_stamp(out, stamp_keeping):
+    write(out, "a.pdf")
+    (out / "a.pdf").write_bytes(b"edited")
+    assert FolderStorageClient().describe(str(out), "a.pdf").stamp is None
+
+
+@pytest.mark.parametrize(
+    "key", ["away/a.pdf", "away/new/a.pdf", "link.pdf", "folder", "file/a.pdf", ".pressrun-x/a"]
+)
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_an_unusable_name_belongs_to_its_job_and_touches_nothing_outside(out, key, overwrite):
+    outside = Path("outside").absolute()
+    outside.mkdir()
+    (outside / "theirs").write_bytes(b"theirs")
+    (out / "away").symlink_to(outside)
+    (out / "link.pdf").symlink_to(outside / "theirs")
+    (out / "folder").mkdir()
+    (out / "file").touch()
+    committer = pressrun.ObjectStorageCommitter(FolderStorageClient(), "file")
+    with pytest.raises(pressrun.RenderManifestError):
+        committer.commit(
+            "j", pressrun.OutputObjectKey("file", str(out), key), b"x", sha256(b"x").hexdigest(), overwrite
+        )
+    assert [(path.name, path.read_bytes()) for path in outside.iterdir()] == [("theirs", b"theirs")]
+
+
+def test_a_link_that_stays_inside_is_followed(out):
+    (out / "2027").mkdir()
+    (out / "current").symlink_to("2027")
+    assert write(out, "current/a.pdf") is True
+    assert (out / "2027/a.pdf").read_bytes() == b"pdf"
+
+
+def test_a_folder_that_has_gone_is_an_outage_and_is_not_made_again(out):
+    out.rmdir()
+    with pytest.raises(FileNotFoundError):
+        write(out, "a.pdf")
+    with pytest.raises(FileNotFoundError):
+        FolderStorageClient().sha_of(str(out), "a.pdf")
+
+
+def test_what_a_killed_writer_staged_is_cleared_away(out):
+    killed = "import os, sys, pressrun; os.fsync = lambda _: os._exit(9); "
+    killed += "pressrun.FolderStorageClient().put(sys.argv[1], 'a.pdf', b'pdf', '')"
+    assert subprocess.run([sys.executable, "-c", killed, out]).returncode == 9
+    assert [path.suffix for path in out.rglob("*") if path.is_file()] == [".tmp"]
+    FolderStorageClient().put(str(out), "b.pdf", b"pdf", "")
+    assert os.listdir(out) == ["b.pdf"]
+    assert (out / "b.pdf").stat().st_nlink == 1
+
+
+def test_documents_get_the_usual_permissions(out):
+    write(out, "a.pdf")
+    Path("usual").touch()
+    assert stat.S_IMODE((out / "a.pdf").stat().st_mode) == stat.S_IMODE(Path("usual").stat().st_mode)
