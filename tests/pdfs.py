@@ -28,4 +28,5 @@ def write(path, text):
 
 
 def svg(colour):
-    return f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9" fill="{colour}"/></svg>'
+    square = f'<rect width="9" height="9" fill="{colour}"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{square}</svg>'

@@ -61,8 +61,7 @@ SAFEGUARDS = {
 }  # fmt: skip
 
 
-def is_noticed(name):
-    path, code, substitute, tests = SAFEGUARDS[name]
+def is_noticed(name, path, code, substitute, tests):
     with tempfile.TemporaryDirectory() as copy:
         file = Path(shutil.copytree(ROOT / "src" / "pressrun", Path(copy, "pressrun")), path)
         source = file.read_text(encoding="utf-8")
@@ -84,14 +83,16 @@ def is_noticed(name):
         done = subprocess.run(
             [*command, f"--basetemp={copy}/tmp"], cwd=ROOT / "tests", env=environment, capture_output=True
         )
-    noticed = done.returncode == 1 and b"\nFAILED " in done.stdout
-    print(f"{'noticed' if noticed else 'NOT NOTICED':<12}{name}", flush=True)
-    return noticed
+    return done.returncode == 1 and b"\nFAILED " in done.stdout
 
 
 if __name__ == "__main__":
+    assert not is_noticed("control", "stream/run.py", "pipeline.abandon()", "pipeline.abandon()", SWEEP)
+    names = [name for name in SAFEGUARDS if "".join(sys.argv[1:]) in name]
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        results = list(
-            threads.map(is_noticed, [name for name in SAFEGUARDS if "".join(sys.argv[1:]) in name])
+        results = dict(
+            zip(names, threads.map(lambda name: is_noticed(name, *SAFEGUARDS[name]), names), strict=True)
         )
-    sys.exit(not (results and all(results)))
+    for name, noticed in results.items():
+        print(f"{'noticed' if noticed else 'NOT NOTICED':<12}{name}")
+    sys.exit(not (results and all(results.values())))

@@ -1,5 +1,7 @@
 """Every error that pressrun raises, and the codes of dead letters."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ class ErrorCode(StrEnum):
     RENDER = "SPEC-RENDER-422"
     TIMEOUT = "SPEC-RENDER-408"
     WORKER = "SPEC-RENDER-500"
+    FINISH = "SPEC-FINISH-422"
     CONFLICT = "SPEC-COMMIT-409"
 
     @property
@@ -27,6 +30,7 @@ _DESCRIPTIONS = {
     ErrorCode.RENDER: "the template cannot render this record",
     ErrorCode.TIMEOUT: "rendering timed out on every attempt",
     ErrorCode.WORKER: "the worker died or exceeded its memory limit on every attempt",
+    ErrorCode.FINISH: "branding, encryption, signing or a requested standard failed for this document",
     ErrorCode.CONFLICT: "the target holds, or was delivered with, different content",
 }
 
@@ -63,6 +67,12 @@ class RenderError(PressrunError):
     """The template cannot render this record."""
 
     spec_code = ErrorCode.RENDER
+
+
+class FinishError(RenderError):
+    """Branding, encryption, signing or a requested standard failed for this document."""
+
+    spec_code = ErrorCode.FINISH
 
 
 class OutputCommitConflictError(PressrunError):
@@ -115,3 +125,15 @@ class RunStoppedError(StreamProcessorError):
     """The run stopped part-way. Starting it again resumes after `summary.final_committed_offset`."""
 
     summary: "ProcessingSummary | None" = None
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional library."""
+    try:
+        yield
+    except ImportError as error:
+        raise ConfigurationError(
+            f"{purpose} needs {error.name or 'a library'}, which is not installed. "
+            f"In pressrun's checkout, run: pip install '.[{extra}]'"
+        ) from error

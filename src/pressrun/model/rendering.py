@@ -6,6 +6,7 @@ from datetime import date
 import msgspec
 from msgspec import Struct
 
+from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import Assets
 from pressrun.model.targets import OutputObjectKey
@@ -59,6 +60,7 @@ class RenderFailed(Struct, frozen=True, tag=True):
 
     offset: int
     message: str
+    code: ErrorCode = ErrorCode.RENDER
 
 
 class RenderTimedOut(Struct, frozen=True, tag=True):

@@ -47,6 +47,21 @@ class TemplateRenderer(TemplateCatalog, Protocol):
         """Raises `RenderError` where the template cannot render the record."""
 
 
+class FinishingStep(Protocol):
+    """Changes a rendered document. It is pickled to the workers, so it loads what it needs on first use.
+
+    A step that reads a file of the record's choosing adds it to the document's `assets`, and has
+    `asset_digest(path)` to give that file's digest today, or None for a path that is not its own.
+    """
+
+    @property
+    def settings(self) -> Mapping[str, str]:
+        """All that shapes its result. It counts towards each origin, is stored, and holds no secret."""
+
+    def apply(self, document: Rendered, job: RenderJob) -> Rendered:
+        """`EngineError` stops the run. Any other exception makes the job a `SPEC-FINISH-422` dead letter."""
+
+
 class RenderEngine(Protocol):
     """Runs a renderer. Its `renderer` attribute, or else the engine itself, may have an `identity`."""
 

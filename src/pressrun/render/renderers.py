@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from pressrun.model.errors import EngineError, RenderError, TemplateError
+from pressrun.model.errors import EngineError, ErrorCode, RenderError, TemplateError
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import digest_of
 from pressrun.model.rendering import (
@@ -77,7 +77,7 @@ def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
     except EngineError:
         raise
     except (RenderError, TemplateError) as error:
-        return RenderFailed(job.offset, _text(error))
+        return RenderFailed(job.offset, _text(error), error.spec_code or ErrorCode.RENDER)
     except TimeoutError as error:
         return RenderTimedOut(job.offset, f"rendering timed out\n{_text(error)}")
     except MemoryError:

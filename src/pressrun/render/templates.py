@@ -3,7 +3,8 @@
 import datetime
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +15,9 @@ from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import digest_of
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
-from pressrun.model.targets import check_key
+from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.render.assets import AssetFolder
-from pressrun.render.typst import preflight
-from pressrun.render.typst.compiler import WarmCompiler
-from pressrun.render.typst.snapshot import Snapshot, take_snapshot
+from pressrun.render.kinds import Snapshot, TemplateSettings, WarmTemplate, kind_of
 
 if TYPE_CHECKING:
     pass
@@ -32,28 +31,37 @@ class TemplateFolder:
     A copy that is pickled for a worker shares the snapshots, for as long as the original lives.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], settings: TemplateSettings | None = None) -> None:
         from pressrun.render.scratch import Scratch  # Here, because workers have no use for it.
 
         if not os.path.isdir(path):
             raise TemplateError(f"the template folder {path} does not exist")
         scratch = Scratch()
-        self.__setstate__({"root": Path(path).absolute(), "_snapshots_path": scratch.path})
+        self.__setstate__(
+            {
+                "root": Path(path).absolute(),
+                "settings": settings or TemplateSettings(),
+                "_snapshots_path": scratch.path,
+            }
+        )
         self._scratch: Scratch | None = scratch
 
     def __getstate__(self) -> dict[str, Any]:
         return {
-            name: value for name, value in vars(self).items() if name in ("root", "_snapshots_path", "name")
+            name: value
+            for name, value in vars(self).items()
+            if name in ("root", "settings", "_snapshots_path", "name")
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.root: Path = state["root"]
+        self.settings: TemplateSettings = state["settings"]
         self._snapshots_path: Path = state["_snapshots_path"]
         self._scratch = None
         self._turn = threading.RLock()
         self._snapshots: dict[str, Snapshot | str] = {}
-        self._compilers: dict[str, WarmCompiler] = {}
+        self._warm: dict[str, WarmTemplate] = {}
 
     def __call__(self, manifest: RenderManifest) -> bytes:
         return self._render_record(manifest.template, manifest.data, None)
@@ -64,32 +72,33 @@ class TemplateFolder:
             self._scratch.close()
 
     def identify(self, template: str) -> TemplateIdentity:
-        return self._snapshot(template).identity
+        return self.snapshot(template).identity
 
     def asset_digest(self, template: str, path: str) -> str | None:
-        return self._assets(self._snapshot(template)).digest(path)
+        return self._assets(self.snapshot(template)).digest(path)
 
     def render_job(self, job: RenderJob) -> Rendered:
-        return self._render(job.template, job.offset, job.record, job.today)
+        snapshot = self.snapshot(job.template)
+        with self._turn:
+            main = snapshot.main
+            if main not in self._warm:
+                with _needing_scratch():
+                    assets = self._assets(snapshot)
+                    self._warm[main] = kind_of(main).warm_up(
+                        snapshot, self._folder(main), assets, self.settings
+                    )
+            return self._warm[main].render(job)
 
     def _render_record(self, template: str, record: Mapping[str, Any], date: datetime.date | None) -> bytes:
-        today = date or datetime.datetime.now().astimezone().date()
-        return self._render(template, 0, encode_record(record)[0], today).pdf
-
-    def _render(self, template: str, offset: int, record: bytes, today: datetime.date) -> Rendered:
-        snapshot = self._snapshot(template)
-        with self._turn:
-            if snapshot.main not in self._compilers:
-                assets = self._assets(snapshot)
-                try:
-                    self._compilers[snapshot.main] = WarmCompiler(
-                        snapshot, self._folder(snapshot.main), assets
-                    )
-                except OSError as error:
-                    raise EngineError(
-                        f"the template cannot be copied to a temporary folder: {error}"
-                    ) from error
-            return self._compilers[snapshot.main].render(offset, record, today)
+        job = RenderJob(
+            offset=0,
+            job_id="",
+            template=template,
+            record=encode_record(record)[0],
+            output=OutputObjectKey("", "", ""),
+            today=date or datetime.datetime.now().astimezone().date(),
+        )
+        return self.render_job(job).pdf
 
     def _main_file(self, template: str) -> str:
         main = template.removeprefix("./")
@@ -108,18 +117,14 @@ class TemplateFolder:
     def _folder(self, main: str) -> Path:
         return self._snapshots_path / digest_of(main)[:16]
 
-    def _snapshot(self, template: str) -> Snapshot:
+    def snapshot(self, template: str) -> Snapshot:
         known = self._snapshots.get(template)
         if known is None:
-            with self._turn:
+            with self._turn, _needing_scratch():
                 try:
                     known = self._load_or_take(self._main_file(template))
                 except TemplateError as error:
                     known = str(error)
-                except OSError as error:
-                    raise EngineError(
-                        f"the template cannot be copied to a temporary folder: {error}"
-                    ) from error
                 if len(self._snapshots) < _CACHED_NAMES:
                     self._snapshots[template] = known
         if isinstance(known, str):
@@ -127,30 +132,27 @@ class TemplateFolder:
         return known
 
     def _load_or_take(self, main: str) -> Snapshot:
-        if not main.lower().endswith(".typ"):
-            raise TemplateError(f"a template must be a Typst file, ending in .typ\n{main!r}")
         folder = self._folder(main)
         index = folder / "snapshot.json"
         if index.exists():
             return msgspec.json.decode(index.read_bytes(), type=Snapshot)
-        snapshot = take_snapshot(self.root, main, folder)
-        preflight.check(snapshot, folder)
+        snapshot = kind_of(main).take_snapshot(self.root, main, folder, self.settings)
         index.write_bytes(msgspec.json.encode(snapshot))
         return snapshot
 
 
 class Template(TemplateFolder):
-    """A Typst template that stays warm. As a renderer it serves every manifest, whatever that names.
+    """A template that stays warm. As a renderer it serves every manifest, whatever that names.
 
     It is snapshotted here, and raises `TemplateError` if it can work for no record.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], settings: TemplateSettings | None = None) -> None:
         if not os.path.isfile(path):
             raise TemplateError(
                 f"the template {path} {'is a folder' if os.path.isdir(path) else 'does not exist'}"
             )
-        super().__init__(Path(path).parent)
+        super().__init__(Path(path).parent, settings)
         self.name = Path(path).name
         self.identify(self.name)
 
@@ -160,3 +162,11 @@ class Template(TemplateFolder):
 
     def _main_file(self, template: str) -> str:
         return self.name
+
+
+@contextmanager
+def _needing_scratch() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EngineError(f"the template cannot be copied to a temporary folder: {error}") from error

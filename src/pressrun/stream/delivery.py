@@ -172,7 +172,7 @@ class Delivery:
                 receipt = CommitReceipt.of(request.job_id, request.output, stored, now, reuse=True)
                 return self._verdicts.committed(job, _with_replaced(receipt, task), (), attempts)
         if isinstance(result, RenderFailed):
-            code = ErrorCode.RENDER
+            code = result.code
         else:
             code = ErrorCode.WORKER if isinstance(result, RenderCrashed) else ErrorCode.TIMEOUT
         return self._verdicts.dead(job, code, result.message, attempts)

@@ -27,6 +27,7 @@
   (if amount < 0 { "−" } else { "" }) + "£" + whole + "." + fraction + "0" * calc.max(0, 2 - fraction.len())
 }
 #let long-date(iso) = {
+  assert(iso.contains(regex("^\\d{4}-\\d\\d-\\d\\d$")), message: "write dates as YYYY-MM-DD")
   let (year, month, day) = iso.split("-").map(int)
   datetime(year: year, month: month, day: day).display("[day padding:none] [month repr:long] [year]")
 }

@@ -10,30 +10,35 @@ from pathlib import Path
 import typst
 
 from pressrun.model.errors import EngineError, RenderError
-from pressrun.model.rendering import Rendered
+from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.render.assets import AssetFolder
+from pressrun.render.kinds import Snapshot, TemplateSettings
 from pressrun.render.typst import diagnostics, glyphs
-from pressrun.render.typst.snapshot import Snapshot
+from pressrun.render.typst.snapshot import TypstDetails
 
 # Each asset costs a failed compile to discover. After this many, all that the record names are added.
 _ASSETS_ONE_BY_ONE = 3
 
 
 class WarmCompiler:
-    def __init__(self, snapshot: Snapshot, folder: Path, assets: AssetFolder) -> None:
+    def __init__(
+        self, snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
+    ) -> None:
+        self._details = TypstDetails.of(snapshot)
         self._snapshot = snapshot
         self._assets = assets
         self._fonts = typst.Fonts(font_paths=[folder / "fonts"])
         self._root = Path(tempfile.mkdtemp(dir=folder))
         self._home = (self._root / snapshot.main).parent
         shutil.copytree(folder / "files", self._root, dirs_exist_ok=True)
-        self._record_paths = [self._root / path for path in snapshot.record_files]
+        self._record_paths = [self._root / path for path in self._details.record_files]
         for path in self._record_paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
         self._compiler = self._fresh_compiler()
 
-    def render(self, offset: int, record: bytes, today: date) -> Rendered:
+    def render(self, job: RenderJob) -> Rendered:
+        record = job.record
         chosen: dict[str, str] = {}
         try:
             for path in self._record_paths:
@@ -42,7 +47,7 @@ class WarmCompiler:
                     if file.write(record) != len(record):
                         raise OSError("no space left on device")
                     file.truncate()
-            pdf, warnings = self._compile_with_assets(record, today, chosen)
+            pdf, warnings = self._compile_with_assets(record, job.today, chosen)
         except OSError as error:
             raise EngineError(
                 f"the temporary folder {self._root.parent} cannot be written: {error}"
@@ -50,7 +55,7 @@ class WarmCompiler:
         finally:
             for asset in chosen:
                 (self._home / asset).unlink(missing_ok=True)
-        return Rendered(offset, pdf, tuple(sorted(chosen.items())), warnings)
+        return Rendered(job.offset, pdf, tuple(sorted(chosen.items())), warnings)
 
     def _fresh_compiler(self) -> typst.Compiler:
         return typst.Compiler(self._root / self._snapshot.main, root=self._root, font_paths=self._fonts)
@@ -93,7 +98,7 @@ class WarmCompiler:
     def _compile(self, record: bytes, today: date) -> tuple[bytes, tuple[str, ...]]:
         # This also sets datetime.today().
         timestamp = datetime(today.year, today.month, today.day, 12, tzinfo=UTC)
-        inputs = {"data": record.decode()} if self._snapshot.reads_inputs else ...
+        inputs = {"data": record.decode()} if self._details.reads_inputs else ...
         pdf, warnings = self._compiler.compile_with_warnings(sys_inputs=inputs, timestamp=timestamp)
         assert isinstance(pdf, bytes)
         if glyphs.may_show_boxes(pdf):

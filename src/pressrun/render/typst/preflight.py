@@ -5,17 +5,19 @@ from pathlib import Path
 import typst
 
 from pressrun.model.errors import TemplateError
+from pressrun.render.kinds import Snapshot
 from pressrun.render.typst.diagnostics import explain
-from pressrun.render.typst.snapshot import Snapshot
+from pressrun.render.typst.snapshot import TypstDetails
 
 # Typst parses a whole file before it runs the first line. So if this is what fails, the syntax is sound.
 _STOP = b"#panic();"
 
 
 def check(snapshot: Snapshot, folder: Path) -> None:
+    details = TypstDetails.of(snapshot)
     no_fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False)
     root = folder / "preflight"
-    for source in snapshot.sources:
+    for source in details.sources:
         path = root / source
         path.parent.mkdir(parents=True, exist_ok=True)
         code = (folder / "files" / source).read_bytes().removeprefix(b"\xef\xbb\xbf")
@@ -23,7 +25,7 @@ def check(snapshot: Snapshot, folder: Path) -> None:
         if error and not error.message.startswith("panicked"):
             error = _error_of(path, code, root, no_fonts) or error  # For lines as the author wrote them.
             raise TemplateError(f"the template has a syntax error: {explain(error, root)}")
-    if not snapshot.record_files and not snapshot.reads_inputs:
+    if not details.record_files and not details.reads_inputs:
         raise TemplateError(
             f"{snapshot.main} never reads its record, so every document would be the same. Read it with "
             '#let record = json("data.json"), or with json(bytes(sys.inputs.data)).'

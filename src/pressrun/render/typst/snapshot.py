@@ -2,18 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from pressrun.model.errors import TemplateError
-from pressrun.model.origins import digest_of
 from pressrun.model.rendering import TemplateIdentity
+from pressrun.render.copying import as_text, copy_template, is_file_within, read_file, resolve, write_file
+from pressrun.render.kinds import Snapshot
 
 RECORD_FILE = "data.json"
-_FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
 _STRING_OR_COMMENT = re.compile(r'(?<!\w)("(?:[^"\\\n]|\\.)*")|(?<!:)//[^\n]*|/\*.*?\*/', re.DOTALL)
 # Whatever lies between two quotes, since markup may hold a quote that opens no string.
@@ -25,23 +24,24 @@ _READS_INPUTS = re.compile(r'\binputs\s*\.\s*(?:data\b|at\(\s*"data")')
 # usual line that reads them is pointed at a file instead, under a name that keeps the columns as they are.
 _INPUTS_LINE = re.compile(rb"^(#let [\w-]+ *= *)json\(bytes\(sys\.inputs\.data\)\)", re.MULTILINE)
 _INPUTS_FILE = ".pressrun-data.json"
+_FIELD = re.compile(r'\.at\(\s*"([^"\n]+)"|[\w)]\.([^\W\d][\w-]*)')
 _READS_DATE = re.compile(r"\bdatetime\s*[.:]\s*today\b")
 
 
-class Snapshot(Struct, frozen=True):
-    """Paths are relative to the root, and written with `/`."""
-
-    identity: TemplateIdentity
-    main: str
+class TypstDetails(Struct, frozen=True):
     sources: list[str]  # The files that may be Typst code.
-    record_files: list[str]  # Where the template looks for `data.json`.
+    record_files: list[str]  # Where the template looks for its record.
     reads_inputs: bool
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "TypstDetails":
+        return msgspec.convert(snapshot.details, cls)
 
 
 def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
     """Fill `folder/files` and `folder/fonts`."""
     home = posixpath.dirname(main)
-    files = {main: _read(root / main)}
+    files = {main: read_file(root / main)}
     record_files: set[str] = set()
     sources: dict[str, str] = {}
     redirected: dict[str, bytes] = {}
@@ -61,69 +61,26 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
         elif path.endswith(".svg"):
             literals = _SVG_LINK.findall(files[path].decode(errors="replace"))
         for literal in literals:
-            reached = _resolve(path, literal)
+            reached = resolve(path, literal)
             if posixpath.normpath(literal) == RECORD_FILE or reached == posixpath.join(home, RECORD_FILE):
                 record_files.add(reached)
-            elif reached not in files and reached != _INPUTS_FILE and _is_file_within(root, reached):
-                files[reached] = _read(root / reached)
+            elif reached not in files and reached != _INPUTS_FILE and is_file_within(root, reached):
+                files[reached] = read_file(root / reached)
                 unread.append(reached)
 
     for literal in _TOP_LEVEL_IMPORT.findall(sources[main]):
-        if _resolve(main, literal) not in files:
+        if resolve(main, literal) not in files:
             raise TemplateError(f"{main} needs {literal}, which is not a file in or below {root}")
     reads_inputs = any(map(_READS_INPUTS.search, sources.values()))
     reads_date = any(map(_READS_DATE.search, sources.values()))
 
-    # Paths count from the main file and its own name does not, so moving a template changes no origin.
-    digests = [
-        (
-            "" if path == main else posixpath.relpath(path, home or "."),
-            _copy(content, folder / "files" / path),
-        )
-        for path, content in files.items()
-    ]
-    for name, font in _fonts(root / home / "fonts"):
-        digests.append((f"fonts/{name}", _copy(_read(font), folder / "fonts" / name)))
+    identity = TemplateIdentity(copy_template(root, main, files, folder), reads_date)
     for path, code in redirected.items():
-        _copy(code, folder / "files" / path)
-    identity = TemplateIdentity(digest_of("typst", sorted(digests)), reads_date)
-    return Snapshot(identity, main, list(sources), sorted(record_files), reads_inputs)
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise TemplateError(f"the template file {path} cannot be read: {error.strerror}") from None
+        write_file(folder / "files" / path, code)
+    fields = {quoted or dotted for code in sources.values() for quoted, dotted in _FIELD.findall(code)}
+    details = msgspec.to_builtins(TypstDetails(list(sources), sorted(record_files), reads_inputs))
+    return Snapshot(identity=identity, main=main, files=list(files), fields=sorted(fields), details=details)
 
 
 def _code_of(path: str, content: bytes) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TemplateError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
-
-
-def _resolve(within: str, literal: str) -> str:
-    base = "" if literal.startswith("/") else posixpath.dirname(within)
-    return posixpath.normpath(posixpath.join(base, literal.lstrip("/")))
-
-
-def _is_file_within(root: Path, path: str) -> bool:
-    try:
-        return path.split("/")[0] != ".." and not {"\\", ":"} & set(path) and (root / path).is_file()
-    except OSError:
-        return False
-
-
-def _fonts(folder: Path) -> Iterator[tuple[str, Path]]:
-    for font in folder.rglob("*"):
-        if font.suffix.lower() in _FONT_SUFFIXES and not font.name.startswith(".") and font.is_file():
-            yield font.relative_to(folder).as_posix(), font
-
-
-def _copy(content: bytes, path: Path) -> str:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-    return sha256(content).hexdigest()
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", as_text(path, content))

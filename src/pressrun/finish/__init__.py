@@ -1,0 +1,1 @@
+"""What is done to a document after rendering, in the workers."""

@@ -1,0 +1,18 @@
+"""Typst, as a kind of template."""
+
+from pathlib import Path
+
+from pressrun.model.errors import TemplateError
+from pressrun.render.kinds import Snapshot, TemplateSettings
+from pressrun.render.typst import preflight, snapshot
+from pressrun.render.typst.compiler import WarmCompiler
+
+warm_up = WarmCompiler
+
+
+def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
+    if settings.form:
+        raise TemplateError(f"--field is for a PDF form, and {main} is a Typst template")
+    taken = snapshot.take_snapshot(root, main, folder)
+    preflight.check(taken, folder)
+    return taken
