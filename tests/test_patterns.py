@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pressrun import ConfigurationError, RenderManifestError
+from pressrun.model.patterns import NamePattern, Pattern
 from pressrun.model.targets import check_key
-from pressrun.sources.patterns import NamePattern, Pattern
 
 AWKWARD = st.sampled_from([*"./\\%: _", "..", "%2F", "CON", "nul", "COM1", "\n"])
 VALUES = st.lists(AWKWARD | st.text(max_size=3), max_size=5).map("".join).filter(str.strip)

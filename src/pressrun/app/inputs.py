@@ -9,6 +9,7 @@ from pressrun.app.options import RunOptions
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
+from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.model.targets import OutputObjectKey
 from pressrun.sources.manifests import (
     FromManifestLines,
@@ -18,7 +19,6 @@ from pressrun.sources.manifests import (
     make_manifests,
     text_of,
 )
-from pressrun.sources.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.sources.records import Record, Source
 
 _PREVIEWED_RECORDS = 100

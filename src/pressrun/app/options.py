@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pressrun.model.errors import ConfigurationError
-from pressrun.sources.patterns import as_text
+from pressrun.model.patterns import as_text
 
 DEFAULT_STATE = ".pressrun"
 _MIN_MEMORY_BYTES = 64 * 2**20

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from pressrun.model.errors import RenderManifestError
 from pressrun.model.manifests import ManifestFields, RenderManifest, UnreadableRecord
+from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.model.records import encode_record
 from pressrun.model.targets import OutputObjectKey
-from pressrun.sources.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.sources.records import Record
 
 
