@@ -1,0 +1,137 @@
+"""Money, numbers and dates as a locale writes them, and QR codes. Babel and segno load on first use."""
+
+import datetime
+import io
+import re
+from copy import copy
+from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from pressrun.model.errors import RenderError
+
+if TYPE_CHECKING:
+    from babel import Locale
+    from babel.dates import DateTimePattern
+    from babel.numbers import NumberPattern
+
+MAX_DIGITS = 28  # What a decimal of Typst holds.
+MAX_QR_BYTES = 2331  # The largest code at error correction level M.
+
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
+_LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
+_DATE_FIELDS = set("GyQqMLdEc")
+_COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
+
+
+def exact(value: object) -> Decimal:
+    """A float counts as the digits that it prints, so 5.1 is exactly 5.1."""
+    text = str(value).strip() if isinstance(value, str | int | float | Decimal) else ""
+    if not _NUMBER.fullmatch(text):
+        raise RenderError(f"not a number: write it like -1234.5, with a point and no grouping\n{value!r}")
+    result = Decimal(text)
+    whole, _, fraction = f"{result.copy_abs():f}".partition(".")
+    if len(whole.lstrip("0")) + len(fraction) > MAX_DIGITS:
+        raise RenderError(f"a number has more than {MAX_DIGITS} digits: round it first\n{value!r}")
+    return result
+
+
+def money(amount: object, currency: str, locale: str, rounded: bool = True) -> str:
+    """Rounded to the currency's digits. Without `rounded` further digits stay, as a unit price needs."""
+    pattern = money_pattern(currency, locale)
+    return _written(exact(amount), pattern, locale, pattern.frac_prec[0], rounded, currency)
+
+
+def number(value: object, locale: str, decimals: int | None = None) -> str:
+    """Without `decimals` nothing is rounded, and zeros at the end of the fraction are left out."""
+    if decimals is not None and (type(decimals) is not int or not 0 <= decimals <= MAX_DIGITS):
+        raise RenderError(f"decimals must be a whole number from 0 to {MAX_DIGITS}\n{decimals!r}")
+    pattern = locale_of(locale).decimal_formats[None]
+    return _written(exact(value), pattern, locale, decimals or 0, decimals is not None)
+
+
+def date(value: object, locale: str, format: str = "medium") -> str:
+    """`format` is short, medium, long, full, or a CLDR pattern. A time of day is left out, not converted."""
+    text = value.isoformat() if isinstance(value, datetime.date) else value
+    found = _DATE.fullmatch(text.strip()) if isinstance(text, str) else None
+    try:
+        day = datetime.date.fromisoformat(found[1] if found else "")
+    except ValueError:
+        raise RenderError(f"not a date: write it as YYYY-MM-DD\n{value!r}") from None
+    return date_pattern(locale, format).apply(day, locale_of(locale))
+
+
+def qr_svg(text: str) -> bytes:
+    """UTF-8 at error correction level M, as payment codes prescribe, with its white margin."""
+    import segno
+
+    if not isinstance(text, str) or not text:
+        raise RenderError(f"a QR code needs text\n{text!r}")
+    image = io.BytesIO()
+    try:
+        code = segno.make_qr(text, error="M", boost_error=False, encoding="utf-8")
+    except segno.DataOverflowError:
+        raise RenderError(f"a QR code holds at most {MAX_QR_BYTES} bytes: shorten its text") from None
+    code.save(image, kind="svg", light="white", xmldecl=False, omitsize=True, nl=False)
+    return image.getvalue()
+
+
+def locale_of(name: object) -> "Locale":
+    if locale := isinstance(name, str) and _LOCALE.fullmatch(name) and _known_locale(name):
+        return locale
+    raise RenderError(f"unknown locale: name one like en_GB or de-CH\n{name!r}")
+
+
+def money_pattern(currency: object, locale: str) -> "NumberPattern":
+    from babel.numbers import get_currency_precision
+
+    if not isinstance(currency, str) or currency not in locale_of("en").currencies:
+        raise RenderError(f"unknown currency: give its ISO 4217 code, like EUR\n{currency!r}")
+    pattern: NumberPattern = copy(locale_of(locale).currency_formats["standard"])
+    digits = get_currency_precision(currency)
+    pattern.frac_prec = (digits, digits)
+    return pattern
+
+
+def date_pattern(locale: str, format: object) -> "DateTimePattern":
+    from babel.dates import parse_pattern, tokenize_pattern
+
+    if format in ("short", "medium", "long", "full"):
+        return parse_pattern(locale_of(locale).date_formats[format])
+    if isinstance(format, str):
+        fields = {value[0] for kind, value in tokenize_pattern(format) if kind == "field"}
+        # Babel prints a letter that is no field, and would so take a mistyped name for a pattern.
+        letters = set(re.findall("[A-Za-z]", re.sub("'[^']*'", "", format)))
+        if fields and letters <= _DATE_FIELDS and not re.search(r"d{3}|([GQqMLEc])\1{5}", format):
+            return parse_pattern(format)
+    raise RenderError(
+        f'unknown date format: use short, medium, long, full, or a pattern like "d MMM y"\n{format!r}'
+    )
+
+
+@lru_cache(2048)
+def _known_locale(name: str) -> "Locale | None":
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(name.replace("-", "_"))
+    except (ValueError, UnknownLocaleError):
+        return None
+
+
+def _written(
+    value: Decimal,
+    pattern: "NumberPattern",
+    locale: str,
+    digits: int,
+    rounded: bool,
+    currency: str | None = None,
+) -> str:
+    pattern = copy(pattern)
+    pattern.frac_prec = (digits, digits)
+    with localcontext(_COMMERCIAL):
+        if rounded:
+            value = round(value, digits)
+        # Zero has no sign, though it was rounded from below.
+        return pattern.apply(value or Decimal(0), locale_of(locale), currency, decimal_quantization=rounded)
