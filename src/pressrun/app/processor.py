@@ -1,9 +1,17 @@
 """The public processor."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any, Self
 
+import msgspec
+
+from pressrun.finish.branding import Branding, BrandingApplicator, FinishedEngine, WatermarkApplicator
+from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
+from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import StreamProcessorProbe
@@ -16,6 +24,8 @@ from pressrun.model.seams import (
     OutputCommitter,
     RenderEngine,
 )
+from pressrun.render.finishing import FinishedRenderer
+from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.renderers import catalog_of
 from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.stream.collaborators import Collaborators
@@ -68,6 +78,30 @@ class DocumentJobStreamProcessor:
             durable_emitter=durable_emitter,
             callbacks=tuple(callbacks),
         )
+        self._required_branding: Callable[[], Branding | None] = lambda: None
+
+    @classmethod
+    def with_branding_from_license(
+        cls,
+        *,
+        entitlement_evaluator: EntitlementEvaluator,
+        license: LicenseKey | None,
+        branding_applicator: BrandingApplicator | None = None,
+        **collaborators: Any,
+    ) -> Self:
+        """A processor that marks every page, unless the licence is a valid paid one when `process` starts.
+
+        It takes the constructor's arguments too.
+        """
+
+        def required_branding() -> Branding | None:
+            if not entitlement_evaluator.evaluate(license).requires_branding:
+                return None
+            return Branding(WatermarkApplicator() if branding_applicator is None else branding_applicator)
+
+        processor = cls(**collaborators)
+        processor._required_branding = required_branding
+        return processor
 
     def process(
         self, manifests: Iterable[RenderManifest | UnreadableRecord], config: StreamProcessorConfig
@@ -77,4 +111,19 @@ class DocumentJobStreamProcessor:
         Raises a `StreamProcessorError` if the run is refused or stops. An interrupt, or an exception of
         the source itself, comes through as it is, once progress is saved.
         """
-        return process(self._parts, manifests, config)
+        branding = self._required_branding()
+        if branding is None:
+            return process(self._parts, manifests, config)
+        if clash := config.settings.keys() & branding.settings.keys():
+            raise ConfigurationError(f"the setting {clash.pop()!r} is the licence's: give yours another name")
+        config = msgspec.structs.replace(config, settings={**config.settings, **branding.settings})
+        with ExitStack() as cleanup:
+            engine = _branded(self._parts.engine, branding, cleanup)
+            return process(replace(self._parts, engine=engine), manifests, config)
+
+
+def _branded(engine: RenderEngine, branding: Branding, cleanup: ExitStack) -> RenderEngine:
+    if type(engine) is ProcessPoolRenderEngine:  # A subclass may render in its own way.
+        with suppress(ConfigurationError):  # The applicator cannot be pickled, so it stays in this process.
+            return cleanup.enter_context(engine.with_renderer(FinishedRenderer(engine.renderer, [branding])))
+    return FinishedEngine(engine, [branding])

@@ -72,6 +72,17 @@ class ProcessPoolRenderEngine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def with_renderer(self, renderer: TemplateRenderer) -> "ProcessPoolRenderEngine":
+        """Another engine with the same limits, and workers of its own."""
+        limits = self._pool._limits
+        return ProcessPoolRenderEngine(
+            renderer,
+            self.workers,
+            limits.timeout_s,
+            max_memory_bytes=limits.max_memory_bytes,
+            max_jobs_per_worker=limits.max_jobs,
+        )
+
     def render_batch(self, window: Sequence[RenderJob]) -> list[RenderResult]:
         for template in {job.template for job in window}:
             with suppress(TemplateError):  # The worker will report it.

@@ -1,0 +1,85 @@
+"""Marks the documents of a host's customer who holds no paid licence."""
+
+import threading
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from pressrun.model.errors import FinishError
+from pressrun.model.rendering import Rendered, RenderFailed, RenderJob, RenderResult, RenderWindow
+from pressrun.model.seams import FinishingStep, RenderEngine
+from pressrun.render.finishing import finish
+
+EVALUATION_TEXT = "EVALUATION COPY"
+
+
+class BrandingApplicator(Protocol):
+    """Give it the text attribute `identity`, and change that whenever its mark changes."""
+
+    def apply(self, pdf: bytes, /) -> bytes:
+        """The document with a mark on every page. An exception makes the job a dead letter."""
+
+
+class WatermarkApplicator:
+    """The default applicator. Fonts come from the folder `fonts`, then from the system."""
+
+    def __init__(self, text: str = EVALUATION_TEXT, fonts: str | PathLike[str] | None = None) -> None:
+        from pressrun.finish.watermark import Watermark
+
+        self.identity = text
+        self._watermark = Watermark(text, Path(fonts) if fonts else None)
+
+    def apply(self, pdf: bytes, /) -> bytes:
+        from pressrun.finish.editing import open_draft
+
+        with open_draft(pdf) as draft:
+            self._watermark.edit(draft)
+            return draft.save()
+
+
+class Branding:
+    """An applicator as a finishing step."""
+
+    def __init__(self, applicator: BrandingApplicator) -> None:
+        self._applicator = applicator
+        self.settings = {"branding": str(getattr(applicator, "identity", type(applicator).__qualname__))}
+
+    def apply(self, document: Rendered, job: RenderJob) -> Rendered:
+        branded: object = self._applicator.apply(document.pdf)
+        if not isinstance(branded, bytes | bytearray | memoryview) or not branded:
+            raise FinishError("the branding applicator returned no bytes")
+        if branded == document.pdf:
+            raise FinishError("the branding applicator returned the document unchanged")
+        return msgspec.structs.replace(document, pdf=bytes(branded))
+
+
+class FinishedEngine:
+    """Finishes in this process what any engine renders. No document passes it unfinished."""
+
+    def __init__(self, engine: RenderEngine, steps: Sequence[FinishingStep]) -> None:
+        self.max_batch_size = engine.max_batch_size
+        self._engine = engine
+        self._steps = steps
+        self._turn = threading.Lock()  # The engine may be concurrent where a host's step is not.
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._engine, name)
+
+    def render_batch(self, window: RenderWindow, /) -> list[RenderResult]:
+        jobs = {job.offset: job for job in window}
+        return [
+            self._finished(result, jobs[result.offset]) if isinstance(result, Rendered) else result
+            for result in self._engine.render_batch(window)
+            if result.offset in jobs
+        ]
+
+    def _finished(self, document: Rendered, job: RenderJob) -> RenderResult:
+        try:
+            with self._turn:
+                return finish(document, job, self._steps)
+        except FinishError as error:
+            message = str(error).encode(errors="backslashreplace").decode()
+            return RenderFailed(job.offset, message, error.spec_code)

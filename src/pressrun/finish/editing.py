@@ -1,0 +1,91 @@
+"""The steps that work through pikepdf. They share one opening and one saving of the document."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import msgspec
+import pikepdf
+
+from pressrun.model.errors import FinishError
+from pressrun.model.rendering import Rendered, RenderJob
+
+_ARCHIVE_PART = re.compile(rb"""pdfaid:part(?:\s*=\s*["']|[^<>]*>)\s*(\d)""")
+
+
+@dataclass
+class Draft:
+    """An open document, and what its edits have decided about it."""
+
+    pdf: pikepdf.Pdf
+    assets: dict[str, str] = field(default_factory=dict)
+    encryption: pikepdf.Encryption | None = None
+
+    @property
+    def xmp(self) -> bytes:
+        metadata = self.pdf.Root.get("/Metadata")
+        return metadata.read_bytes() if isinstance(metadata, pikepdf.Stream) else b""
+
+    @property
+    def archive_part(self) -> int | None:
+        """The part of PDF/A that the document claims."""
+        found = _ARCHIVE_PART.search(self.xmp)
+        return int(found[1]) if found else None
+
+    def save(self) -> bytes:
+        # A whole new file: an appended update could be cut off again, and its watermark with it.
+        saved = io.BytesIO()
+        self.pdf.save(
+            saved,
+            encryption=self.encryption,
+            deterministic_id=self.encryption is None,
+            fix_metadata_version=False,
+        )
+        return saved.getvalue()
+
+
+class Edit(Protocol):
+    """Like a `FinishingStep`, it is pickled to the workers and may have `asset_digest`."""
+
+    @property
+    def settings(self) -> Mapping[str, str]: ...
+
+    def edit(self, draft: Draft, job: RenderJob) -> None: ...
+
+
+class Editing:
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self._edits = edits
+        self.settings = {name: value for edit in edits for name, value in edit.settings.items()}
+
+    def apply(self, document: Rendered, job: RenderJob) -> Rendered:
+        with open_draft(document.pdf) as draft:
+            for edit in self._edits:
+                edit.edit(draft, job)
+            assets = tuple(sorted((*document.assets, *draft.assets.items())))
+            return msgspec.structs.replace(document, pdf=draft.save(), assets=assets)
+
+    def asset_digest(self, path: str) -> str | None:
+        digests = (edit.asset_digest(path) for edit in self._edits if hasattr(edit, "asset_digest"))
+        return next(filter(None, digests), None)
+
+
+@contextmanager
+def open_draft(document: bytes) -> Iterator[Draft]:
+    try:
+        with pikepdf.open(io.BytesIO(document)) as pdf:
+            if pdf.is_encrypted:
+                raise pikepdf.PasswordError
+            if not pdf.pages:
+                raise FinishError("the rendered document has no pages")
+            if any(each.field_type == "/Sig" and "/V" in each.obj for each in pdf.acroform.fields):
+                raise FinishError("the rendered document is signed already, and a change would break that")
+            yield Draft(pdf)
+    except pikepdf.PasswordError:
+        raise FinishError("the rendered document is encrypted already, so it cannot be changed") from None
+    except pikepdf.PdfError as error:
+        detail = str(error).rpartition(">")[2].lstrip(": ")  # Without the memory address of the stream.
+        raise FinishError(f"the rendered document is not a readable PDF\n{detail}") from None
