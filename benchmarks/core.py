@@ -18,7 +18,10 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
+import typst
 from invoices import invoices
+
+from pressrun.render.typst import library
 
 CONTENDERS = str(Path(__file__).resolve().with_name("contenders.py"))
 READINGS = {"data.json": 'json("data.json")', "sys.inputs": "json(bytes(sys.inputs.data))"}
@@ -52,6 +55,18 @@ def report(title, rates):
         print(f"  {name:<34}{rate:>9,.0f}/s  {rate / peer_rate:.2f}x")
 
 
+def supply_library(template, record):
+    """Gives a bare compiler the library and locale data that pressrun supplies, before the clock starts."""
+    template.with_name(library.FILE_NAME).write_bytes(library.for_runs())
+    supplier = library.Supplier(template.parent)
+    while True:
+        try:
+            return typst.compile(template, sys_inputs={"data": json.dumps(record)})
+        except typst.TypstError as error:
+            if not supplier.answer(error):
+                raise
+
+
 def bench_invoices(folder, options):
     documents = options.documents or 2000
     example = files("pressrun") / "examples" / "invoice"
@@ -63,6 +78,7 @@ def bench_invoices(folder, options):
         )
     with open(folder / "invoices.jsonl", "w") as source:
         source.writelines(f"{json.dumps(record)}\n" for record in invoices(documents, options.seed))
+    supply_library(folder / "sys.inputs.typ", next(invoices(1, options.seed)))
     commands = {"bare pool, no fsync": contender("bare_pool", "../invoices.jsonl", "../sys.inputs.typ")}
     for reading in READINGS:
         commands[f"pressrun run, {reading}"] = [

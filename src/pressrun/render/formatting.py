@@ -3,17 +3,18 @@
 import datetime
 import io
 import re
-from copy import copy
-from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
+import unicodedata
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from pressrun.model.errors import RenderError
 
 if TYPE_CHECKING:
     from babel import Locale
     from babel.dates import DateTimePattern
-    from babel.numbers import NumberPattern
 
 MAX_DIGITS = 28  # What a decimal of Typst holds.
 MAX_QR_BYTES = 2331  # The largest code at error correction level M.
@@ -23,6 +24,16 @@ _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?
 _LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 _DATE_FIELDS = set("GyQqMLdEc")
 _COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
+
+
+class NumberStyle(Struct, frozen=True):
+    """How a locale writes a number. pressrun.typ gets it as JSON, and applies it in the same way."""
+
+    affixes: list[tuple[str, str]]  # Before and after the digits, of a positive and of a negative number.
+    point: str
+    group: str
+    sizes: tuple[int, int]  # Of the last group of digits, and of the others.
+    digits: int  # The fewest after the point.
 
 
 def exact(value: object) -> Decimal:
@@ -39,16 +50,12 @@ def exact(value: object) -> Decimal:
 
 def money(amount: object, currency: str, locale: str, rounded: bool = True) -> str:
     """Rounded to the currency's digits. Without `rounded` further digits stay, as a unit price needs."""
-    pattern = money_pattern(currency, locale)
-    return _written(exact(amount), pattern, locale, pattern.frac_prec[0], rounded, currency)
+    return _written(exact(amount), money_style(currency, locale), rounded)
 
 
 def number(value: object, locale: str, decimals: int | None = None) -> str:
     """Without `decimals` nothing is rounded, and zeros at the end of the fraction are left out."""
-    if decimals is not None and (type(decimals) is not int or not 0 <= decimals <= MAX_DIGITS):
-        raise RenderError(f"decimals must be a whole number from 0 to {MAX_DIGITS}\n{decimals!r}")
-    pattern = locale_of(locale).decimal_formats[None]
-    return _written(exact(value), pattern, locale, decimals or 0, decimals is not None)
+    return _written(exact(value), number_style(locale, decimals), decimals is not None)
 
 
 def date(value: object, locale: str, format: str = "medium") -> str:
@@ -83,15 +90,16 @@ def locale_of(name: object) -> "Locale":
     raise RenderError(f"unknown locale: name one like en_GB or de-CH\n{name!r}")
 
 
-def money_pattern(currency: object, locale: str) -> "NumberPattern":
-    from babel.numbers import get_currency_precision
-
+def money_style(currency: object, locale: object) -> NumberStyle:
     if not isinstance(currency, str) or currency not in locale_of("en").currencies:
         raise RenderError(f"unknown currency: give its ISO 4217 code, like EUR\n{currency!r}")
-    pattern: NumberPattern = copy(locale_of(locale).currency_formats["standard"])
-    digits = get_currency_precision(currency)
-    pattern.frac_prec = (digits, digits)
-    return pattern
+    return _style(locale_of(locale), currency, None)
+
+
+def number_style(locale: object, decimals: object) -> NumberStyle:
+    if decimals is not None and (type(decimals) is not int or not 0 <= decimals <= MAX_DIGITS):
+        raise RenderError(f"decimals must be a whole number from 0 to {MAX_DIGITS}\n{decimals!r}")
+    return _style(locale_of(locale), None, decimals)
 
 
 def date_pattern(locale: str, format: object) -> "DateTimePattern":
@@ -120,18 +128,43 @@ def _known_locale(name: str) -> "Locale | None":
         return None
 
 
-def _written(
-    value: Decimal,
-    pattern: "NumberPattern",
-    locale: str,
-    digits: int,
-    rounded: bool,
-    currency: str | None = None,
-) -> str:
-    pattern = copy(pattern)
-    pattern.frac_prec = (digits, digits)
-    with localcontext(_COMMERCIAL):
-        if rounded:
-            value = round(value, digits)
-        # Zero has no sign, though it was rounded from below.
-        return pattern.apply(value or Decimal(0), locale_of(locale), currency, decimal_quantization=rounded)
+@lru_cache(2048)
+def _style(locale: "Locale", currency: str | None, decimals: int | None) -> NumberStyle:
+    from babel.numbers import get_currency_precision, get_currency_symbol
+
+    symbols = locale.number_symbols["latn"]
+    point, group, symbol = symbols["decimal"], symbols["group"], ""
+    pattern = locale.decimal_formats[None]
+    if currency:
+        pattern, decimals = locale.currency_formats["standard"], get_currency_precision(currency)
+        point, group = symbols.get("currencyDecimal", point), symbols.get("currencyGroup", group)
+        symbol = get_currency_symbol(currency, locale)
+
+    def filled(affix: str) -> str:
+        return affix.replace("-", symbols["minusSign"]).replace("¤", symbol)
+
+    def gap(touches_digits: bool, character: str) -> str:  # As in "CHF 5", but not in "$5".
+        return "\xa0" if touches_digits and unicodedata.category(character)[0] not in "SZ" else ""
+
+    affixes = [
+        (
+            filled(before) + gap(before[-1:] == "¤", symbol[-1:]),
+            gap(after[:1] == "¤", symbol[:1]) + filled(after),
+        )
+        for before, after in zip(pattern.prefix, pattern.suffix, strict=True)
+    ]
+    return NumberStyle(affixes, point, group, pattern.grouping, decimals or 0)
+
+
+def _written(value: Decimal, style: NumberStyle, rounded: bool) -> str:
+    # Not left to Babel, which takes two Swiss apostrophes for quotation marks and drops them.
+    if rounded:
+        value = value.quantize(Decimal(f"1e-{style.digits}"), context=_COMMERCIAL)
+    whole, _, fraction = f"{value.copy_abs():f}".partition(".")
+    fraction = fraction.rstrip("0").ljust(style.digits, "0")
+    size, next_size = style.sizes
+    groups = ""
+    while len(whole) > size:
+        whole, groups, size = whole[:-size], style.group + whole[-size:] + groups, next_size
+    before, after = style.affixes[value < 0]
+    return before + whole + groups + (fraction and style.point + fraction) + after

@@ -1,7 +1,10 @@
+#import "pressrun.typ": date, exact, money, number
+
 // pressrun puts each record in the place of data.json. The file of that name beside this one is a
 // sample, so that any Typst editor can preview the template.
 #let invoice = json("data.json")
 
+#let locale = "en_GB"
 #let seller = (
   name: "Example Paper & Print Ltd",
   address: "14 Sample Wharf, Bristol BS1 0XX",
@@ -14,23 +17,10 @@
 #let muted = rgb("#5b6a6e")
 #let tint = rgb("#eef4f4")
 
-// Amounts are exact decimals. Going through text keeps a JSON number such as 5.1 exact too.
-#let exact(value) = decimal(str(value))
+// Amounts are exact decimals, and each line is rounded before the lines are added up.
 #let pence(amount) = calc.round(amount, digits: 2)
-#let thousands = regex("(\\d)(\\d{3})(,|$)")
-#let money(amount) = {
-  let (whole, ..rest) = str(calc.abs(amount)).split(".")
-  for _ in range(calc.quo(whole.len() - 1, 3)) {
-    whole = whole.replace(thousands, found => found.captures.at(0) + "," + found.captures.slice(1).join())
-  }
-  let fraction = rest.at(0, default: "").trim("0", at: end)
-  (if amount < 0 { "−" } else { "" }) + "£" + whole + "." + fraction + "0" * calc.max(0, 2 - fraction.len())
-}
-#let long-date(iso) = {
-  assert(iso.contains(regex("^\\d{4}-\\d\\d-\\d\\d$")), message: "write dates as YYYY-MM-DD")
-  let (year, month, day) = iso.split("-").map(int)
-  datetime(year: year, month: month, day: day).display("[day padding:none] [month repr:long] [year]")
-}
+#let pounds(amount) = money(amount, "GBP", locale, rounded: false)
+#let long-date(day) = date(day, locale, format: "long")
 #let caption(words) = text(size: 8pt, tracking: 0.08em, weight: "bold", fill: muted, upper(words))
 
 #let amounts = invoice.items.map(item => pence(exact(item.quantity) * exact(item.unit_price)))
@@ -95,7 +85,7 @@
     ..("Description", "Quantity", "Unit price", "Amount").map(title => text(fill: white, weight: "bold", title)),
   ),
   ..invoice.items.zip(amounts).map(((item, amount)) => (
-    item.description, str(item.quantity), money(exact(item.unit_price)), money(amount),
+    item.description, number(item.quantity, locale), pounds(item.unit_price), pounds(amount),
   )).flatten(),
 )
 
@@ -113,8 +103,8 @@
     align: (left + horizon, right + horizon),
     inset: (x: 3mm, y: 2.5mm),
     fill: (_, row) => if row == 2 { tint },
-    [Subtotal], money(net),
-    [VAT at #invoice.vat_percent%], money(vat),
-    ..("Total due", money(net + vat)).map(words => text(size: 13pt, weight: "bold", fill: ink, words)),
+    [Subtotal], pounds(net),
+    [VAT at #invoice.vat_percent%], pounds(vat),
+    ..("Total due", pounds(net + vat)).map(words => text(size: 13pt, weight: "bold", fill: ink, words)),
   ),
 ))

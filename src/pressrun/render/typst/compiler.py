@@ -6,14 +6,16 @@ import tempfile
 from datetime import UTC, date, datetime
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import typst
 
-from pressrun.model.errors import EngineError, RenderError
+from pressrun.model.errors import EngineError, FinishError, RenderError
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.render.assets import AssetFolder
 from pressrun.render.kinds import Snapshot, TemplateSettings
-from pressrun.render.typst import diagnostics, glyphs
+from pressrun.render.typst import diagnostics, fonts, glyphs
+from pressrun.render.typst.library import Supplier
 from pressrun.render.typst.snapshot import TypstDetails
 
 # Each asset costs a failed compile to discover. After this many, all that the record names are added.
@@ -27,7 +29,8 @@ class WarmCompiler:
         self._details = TypstDetails.of(snapshot)
         self._snapshot = snapshot
         self._assets = assets
-        self._fonts = typst.Fonts(font_paths=[folder / "fonts"])
+        self._fonts = fonts.load(folder)
+        self._standards: Any = [settings.standard] if settings.standard else []
         self._root = Path(tempfile.mkdtemp(dir=folder))
         self._home = (self._root / snapshot.main).parent
         shutil.copytree(folder / "files", self._root, dirs_exist_ok=True)
@@ -35,12 +38,14 @@ class WarmCompiler:
         for path in self._record_paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
+        self._supplier = Supplier(self._root)
         self._compiler = self._fresh_compiler()
 
     def render(self, job: RenderJob) -> Rendered:
         record = job.record
         chosen: dict[str, str] = {}
         try:
+            self._supplier.next_document()
             for path in self._record_paths:
                 # Not emptied first: some file systems would then write it through to the disk.
                 with open(path, "r+b", buffering=0) as file:
@@ -68,11 +73,8 @@ class WarmCompiler:
             try:
                 return self._compile(record, today)
             except typst.TypstError as error:
-                wanted = diagnostics.missing_file(error)
-                if not wanted or not self._admit(
-                    Path(os.path.relpath(wanted, self._home)).as_posix(), chosen
-                ):
-                    raise RenderError(diagnostics.explain(error, self._root)) from None
+                if not self._provide_for(error, chosen):
+                    raise self._failure(error) from None
             except BaseException as error:
                 if type(error).__name__ != "PanicException":  # It cannot be imported.
                     raise
@@ -81,6 +83,21 @@ class WarmCompiler:
             if len(chosen) == _ASSETS_ONE_BY_ONE:
                 for path in self._assets.named_in(record):
                     self._admit(path, chosen)
+
+    def _provide_for(self, error: typst.TypstError, chosen: dict[str, str]) -> bool:
+        if wanted := diagnostics.missing_file(error):
+            return self._admit(Path(os.path.relpath(wanted, self._home)).as_posix(), chosen)
+        try:
+            return self._supplier.answer(error)
+        except RenderError as refusal:
+            raise RenderError(diagnostics.locate(str(refusal), error, self._root)) from None
+
+    def _failure(self, error: typst.TypstError) -> RenderError:
+        if self._standards and diagnostics.breaks_standard(error):
+            if message := glyphs.undisplayable(error):
+                return RenderError(message)
+            return FinishError(diagnostics.explain(error, self._root))
+        return RenderError(diagnostics.explain(error, self._root))
 
     def _admit(self, path: str, chosen: dict[str, str]) -> bool:
         file, copy = self._assets.find(path), self._home / path
@@ -99,14 +116,12 @@ class WarmCompiler:
         # This also sets datetime.today().
         timestamp = datetime(today.year, today.month, today.day, 12, tzinfo=UTC)
         inputs = {"data": record.decode()} if self._details.reads_inputs else ...
-        pdf, warnings = self._compiler.compile_with_warnings(sys_inputs=inputs, timestamp=timestamp)
+        pdf, warnings = self._compiler.compile_with_warnings(
+            sys_inputs=inputs, timestamp=timestamp, pdf_standards=self._standards
+        )
         assert isinstance(pdf, bytes)
-        if glyphs.may_show_boxes(pdf):
-            try:
-                self._compiler.compile(pdf_standards="a-3b", timestamp=timestamp)
-            except typst.TypstError as error:
-                if message := glyphs.undisplayable(error):
-                    raise RenderError(message) from None
+        if not self._standards:  # Each standard forbids boxes by itself.
+            self._refuse_boxes(pdf, timestamp)
         messages = [warning.message for warning in warnings]
         if any("did not converge" in message for message in messages):
             raise RenderError("the layout did not converge, so page numbers or totals could be wrong")
@@ -117,3 +132,11 @@ class WarmCompiler:
             if message.startswith("unknown font family: ")
             and message.partition(": ")[2] not in record.decode().lower()
         )
+
+    def _refuse_boxes(self, pdf: bytes, timestamp: datetime) -> None:
+        if glyphs.may_show_boxes(pdf):
+            try:
+                self._compiler.compile(pdf_standards="a-3b", timestamp=timestamp)
+            except typst.TypstError as error:
+                if message := glyphs.undisplayable(error):
+                    raise RenderError(message) from None

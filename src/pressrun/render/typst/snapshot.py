@@ -11,6 +11,7 @@ from pressrun.model.errors import TemplateError
 from pressrun.model.rendering import TemplateIdentity
 from pressrun.render.copying import as_text, copy_template, is_file_within, read_file, resolve, write_file
 from pressrun.render.kinds import Snapshot
+from pressrun.render.typst import fonts, library
 
 RECORD_FILE = "data.json"
 
@@ -40,9 +41,12 @@ class TypstDetails(Struct, frozen=True):
 
 def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
     """Fill `folder/files` and `folder/fonts`."""
+    if posixpath.basename(main) == library.FILE_NAME:
+        raise TemplateError(f"{library.FILE_NAME} is the name of pressrun's library: rename the template")
     home = posixpath.dirname(main)
     files = {main: read_file(root / main)}
     record_files: set[str] = set()
+    libraries: set[str] = set()
     sources: dict[str, str] = {}
     redirected: dict[str, bytes] = {}
     unread = [main]
@@ -64,19 +68,22 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
             reached = resolve(path, literal)
             if posixpath.normpath(literal) == RECORD_FILE or reached == posixpath.join(home, RECORD_FILE):
                 record_files.add(reached)
+            elif posixpath.basename(reached) == library.FILE_NAME and not reached.startswith("../"):
+                libraries.add(reached)
             elif reached not in files and reached != _INPUTS_FILE and is_file_within(root, reached):
                 files[reached] = read_file(root / reached)
                 unread.append(reached)
 
     for literal in _TOP_LEVEL_IMPORT.findall(sources[main]):
-        if resolve(main, literal) not in files:
+        if resolve(main, literal) not in files.keys() | libraries:
             raise TemplateError(f"{main} needs {literal}, which is not a file in or below {root}")
     reads_inputs = any(map(_READS_INPUTS.search, sources.values()))
     reads_date = any(map(_READS_DATE.search, sources.values()))
 
     identity = TemplateIdentity(copy_template(root, main, files, folder), reads_date)
-    for path, code in redirected.items():
+    for path, code in (redirected | {path: library.for_runs() for path in libraries}).items():
         write_file(folder / "files" / path, code)
+    fonts.prepare(folder, [literal for code in sources.values() for literal in _QUOTED.findall(code)])
     fields = {quoted or dotted for code in sources.values() for quoted, dotted in _FIELD.findall(code)}
     details = msgspec.to_builtins(TypstDetails(list(sources), sorted(record_files), reads_inputs))
     return Snapshot(identity=identity, main=main, files=list(files), fields=sorted(fields), details=details)

@@ -1,0 +1,127 @@
+// Money, numbers, dates and QR codes for pressrun's templates.
+//
+// In a run, pressrun puts its own copy in the place of this file, so edits here have no effect. This one lets
+// an editor preview the template: it writes every locale in one plain way, and draws a box for a QR code.
+#let _supplied(file) = none
+
+#let _locales = _supplied("locales.json")
+#let _plain-numbers = (affixes: (("", ""), ("-", "")), point: ".", group: ",", sizes: (3, 3), digits: 2)
+#let _plain-date = (("year", 4), ("text", "-"), ("month", none), ("text", "-"), ("day", none))
+
+// Stops the compile. pressrun reads the request, and either answers it and compiles again, or words the error.
+#let _ask(..request) = assert(false, message: "pressrun: " + json.encode(request.pos(), pretty: false))
+
+#let _look-up(plain, ..request) = if _locales == none { plain } else {
+  let found = _locales.at(json.encode(request.pos(), pretty: false), default: none)
+  if found == none { _ask(..request) }
+  found
+}
+
+#let _short-number = regex("^-?[0-9]{1,18}(?:\\.[0-9]{1,10})?$")
+#let _any-number = regex("^([+-]?)(?:([0-9]+)(?:\\.([0-9]+))?|\\.([0-9]+))(?:[eE]([+-]?[0-9]{1,2}))?$")
+#let _iso-date = regex(
+  "^([0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})(?:[T ][0-9]{2}:[0-9]{2}[0-9:.]*(?:Z|[+-][0-9:]+)?)?$",
+)
+
+/// A decimal, from text or a number. A float counts as the digits that it prints, so 5.1 is exactly 5.1.
+#let exact(value) = {
+  let kind = type(value)
+  if kind == decimal { return value }
+  if kind == int or kind == str and _short-number in value { return decimal(value) }
+  let written = if kind == str { value.trim() } else if kind == float { json.encode(value) } else { "" }
+  let found = written.match(_any-number)
+  if found == none { _ask("exact", value) }
+  let (sign, whole, fraction, bare-fraction, exponent) = found.captures
+  let digits = whole + fraction + bare-fraction
+  let point = (whole + "").len() + if exponent != none { int(exponent) } else { 0 }
+  digits = "0" * calc.max(0, -point) + digits + "0" * calc.max(0, point - digits.len())
+  point = calc.max(0, point)
+  let (whole, fraction) = (digits.slice(0, point).trim("0", at: start), digits.slice(point))
+  if whole.len() + fraction.len() > 28 { _ask("exact", value) }
+  decimal(sign + "0" + whole + if fraction != "" { "." + fraction })
+}
+
+#let _written(value, style, rounded) = {
+  let digits = style.digits
+  if rounded { value = calc.round(value, digits: digits) }
+  let (whole, ..rest) = str(calc.abs(value)).split(".")
+  let fraction = rest.at(0, default: "")
+  if fraction.len() != digits {
+    fraction = fraction.trim("0", at: end)
+    fraction += "0" * calc.max(0, digits - fraction.len())
+  }
+  let (size, next-size) = style.sizes
+  let groups = ""
+  while whole.len() > size {
+    groups = style.group + whole.slice(-size) + groups
+    whole = whole.slice(0, -size)
+    size = next-size
+  }
+  let (before, after) = style.affixes.at(if value < 0 { 1 } else { 0 })
+  before + whole + groups + if fraction != "" { style.point + fraction } + after
+}
+
+#let _number-style(locale, decimals) = _look-up(
+  _plain-numbers + (digits: if decimals == none { 0 } else { decimals }),
+  "number", locale, decimals,
+)
+
+#let _money-style(currency, locale) = _look-up(
+  _plain-numbers + if _locales == none { (affixes: ((currency + " ", ""), ("-" + currency + " ", ""))) },
+  "money", currency, locale,
+)
+
+/// Rounded half away from zero to the currency's digits. With `rounded: false`, further digits stay.
+#let money(amount, currency, locale, rounded: true) = {
+  _written(exact(amount), _money-style(currency, locale), rounded)
+}
+
+/// Without `decimals` nothing is rounded, and zeros at the end of the fraction are left out.
+#let number(value, locale, decimals: none) = {
+  _written(exact(value), _number-style(locale, decimals), decimals != none)
+}
+
+#let _day-of(value) = {
+  if type(value) == datetime { return value }
+  let found = if type(value) == str { value.trim().match(_iso-date) }
+  if found == none { _ask("day", value) }
+  let (year, month, day) = found.captures.map(int)
+  let is-leap = calc.rem(year, 4) == 0 and (calc.rem(year, 100) != 0 or calc.rem(year, 400) == 0)
+  let last = if month == 2 { 28 + int(is-leap) } else if month in (4, 6, 9, 11) { 30 } else { 31 }
+  if year == 0 or day == 0 or day > last { _ask("day", value) }
+  datetime(year: year, month: month, day: day)
+}
+
+#let _padded(count, width) = "0" * calc.max(0, width - str(count).len()) + str(count)
+
+/// From YYYY-MM-DD or a datetime. `format` is short, medium, long, full, or a CLDR pattern like "d MMM y".
+#let date(value, locale, format: "medium") = {
+  let day = _day-of(value)
+  let counts = (month: day.month(), day: day.day(), weekday: day.weekday())
+  for (unit, form) in _look-up(_plain-date, "date", locale, format) {
+    if unit == "text" {
+      form
+    } else if unit == "year" {
+      _padded(if form == 2 { calc.rem(day.year(), 100) } else { day.year() }, form)
+    } else if form == none {
+      _padded(counts.at(unit), 2)
+    } else {
+      form.at(counts.at(unit) - 1)
+    }
+  }
+}
+
+/// An image of `text` as a QR code. `width` includes the white margin that scanners need.
+#let qr(text, width: 30mm, alt: "QR code") = {
+  let codes = _supplied("codes.json")
+  if codes == none { return rect(width: width, height: width, align(center + horizon)[QR]) }
+  let drawing = if type(text) == str { codes.drawings.at(text, default: none) }
+  if drawing != none {
+    image(bytes(drawing), format: "svg", width: width, alt: alt)
+  } else if codes.gathering {
+    // An error in a context does not stop the layout, so one compile asks for all the codes that are left.
+    box(width: width, height: width, context _ask("qr", text))
+  } else {
+    _ask("qr", text)
+  }
+}
