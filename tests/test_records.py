@@ -139,6 +139,7 @@ def test_a_bad_line_spoils_only_itself(line, cause):
     assert cause in bad[1]
 
 
-def test_utf_16_is_refused_as_a_whole():
-    with pytest.raises(pressrun.SourceError, match="UTF-16"):
-        read('{"a": 1}\n'.encode("utf-16"))
+def test_utf_16_needs_its_byte_order_mark():
+    assert read('{"a": "ë"}\n'.encode("utf-16")) == [(1, {"a": "ë"})]
+    with pytest.raises(pressrun.SourceError, match="--encoding utf-16-le"):
+        read('{"a": 1}\n'.encode("utf-16-le"))

@@ -3,7 +3,7 @@
 import difflib
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from pressrun.app.options import RunOptions
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
@@ -11,6 +11,7 @@ from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.model.targets import OutputObjectKey
+from pressrun.sources.columns import fields_for_options, folded
 from pressrun.sources.manifests import (
     FromManifestLines,
     FromPatterns,
@@ -30,6 +31,9 @@ class RunInput:
     ) -> None:
         self._source = source
         self._options = options
+        # The run carries on from the previews' reading, so that a query is not run again for them.
+        self._previewed: list[Record | UnreadableRecord] = []
+        self._rest: Iterator[Record | UnreadableRecord] | None = None
         shaping = Shaping(added=options.set, only=options.only, event_fields=options.event_field)
         self._maker: ManifestMaker
         if options.manifests:
@@ -71,8 +75,10 @@ class RunInput:
 
     def manifests(self) -> Iterator[RenderManifest | UnreadableRecord]:
         is_empty = True
+        records = self._source if self._rest is None else chain(self._previewed, self._rest)
+        self._previewed, self._rest = [], None
         try:
-            for manifest in make_manifests(self._source, self._maker):
+            for manifest in make_manifests(records, self._maker):
                 is_empty = False
                 yield manifest
         except SourceError as error:
@@ -86,7 +92,16 @@ class RunInput:
         return SourceError(f"the source is empty: there are no records in {self._source.name}")
 
     def _preview(self) -> Iterator[Record | UnreadableRecord]:
-        return islice(self._source if self._source.address else (), _PREVIEWED_RECORDS)
+        if self._source.address is None:
+            return
+        if self._rest is None:
+            self._rest = iter(self._source)
+        for index in range(_PREVIEWED_RECORDS):
+            if index == len(self._previewed):
+                if (record := next(self._rest, None)) is None:
+                    return
+                self._previewed.append(record)
+            yield self._previewed[index]
 
     def _check_field(self, field: str, option: str) -> None:
         if look_up(self._options.set, field) is not MISSING:
@@ -94,7 +109,8 @@ class RunInput:
         known: dict[str, None] = {}
         for record in self._preview():
             if isinstance(record, Record):
-                if look_up(record.fields, field) is not MISSING:
+                is_gap = any(folded(gap.field) == folded(field) for gap in record.gaps)
+                if is_gap or look_up(fields_for_options(record), field) is not MISSING:
                     return
                 known |= dict.fromkeys(map(str, islice(record.fields, 50)))
         if known:

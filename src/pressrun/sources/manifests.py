@@ -11,6 +11,7 @@ from pressrun.model.manifests import ManifestFields, RenderManifest, UnreadableR
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.model.records import encode_record
 from pressrun.model.targets import OutputObjectKey
+from pressrun.sources.columns import fields_for_options
 from pressrun.sources.records import Record
 
 
@@ -21,12 +22,19 @@ class Shaping(Struct, frozen=True, kw_only=True):
     only: Mapping[str, Sequence[str]]  # A record must have one of the values in each of the fields.
     event_fields: Sequence[str]
 
-    def shape(self, data: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    def shape(self, record: Record) -> Record | None:
         """None for a record that is not wanted."""
         if self.added:
-            data = {**data, **self.added}
-        wanted = all(as_text(look_up(data, field)) in values for field, values in self.only.items())
-        return data if wanted else None
+            gaps = tuple(gap for gap in record.gaps if gap.field not in self.added)
+            record = msgspec.structs.replace(record, fields={**record.fields, **self.added}, gaps=gaps)
+        for field, values in self.only.items():
+            if as_text(look_up(fields_for_options(record), field)) not in values:
+                return None
+        for gap in record.gaps:
+            # Left to the template, the field would fail without its cause, or quietly take a default.
+            if gap.is_read:
+                raise RenderManifestError(gap.message)
+        return record
 
     def metadata(self, data: Mapping[str, Any]) -> dict[str, Any]:
         metadata = {field: look_up(data, field) for field in self.event_fields}
@@ -50,17 +58,18 @@ class FromPatterns(Struct, frozen=True, kw_only=True):
     job_id: Pattern | None
 
     def make(self, record: Record) -> RenderManifest | None:
-        data = self.shaping.shape(record.fields)
-        if data is None:
+        shaped = self.shaping.shape(record)
+        if shaped is None:
             return None
-        name, under = self.name.fill(data), self.destination
+        fields = fields_for_options(shaped)
+        name, under = self.name.fill(fields), self.destination
         return RenderManifest(
-            job_id=self.job_id.fill(data) if self.job_id else name,
+            job_id=self.job_id.fill(fields) if self.job_id else name,
             template=self.template,
-            data=data,
+            data=shaped.fields,
             output=OutputObjectKey(under.scheme, under.container, under.key + name),
-            idempotency_key=self.key.fill(data) if self.key else None,
-            metadata=self.shaping.metadata(data),
+            idempotency_key=self.key.fill(fields) if self.key else None,
+            metadata=self.shaping.metadata(fields),
             source_line=record.source_line,
         )
 
@@ -72,9 +81,10 @@ class FromManifestLines(Struct, frozen=True, kw_only=True):
 
     def make(self, record: Record) -> RenderManifest | None:
         line = ManifestFields.check(record.fields)
-        data = self.shaping.shape(line.data)
-        if data is None:
+        shaped = self.shaping.shape(Record(line.data, record.source_line))
+        if shaped is None:
             return None
+        data = shaped.fields
         return RenderManifest(
             job_id=line.job_id,
             template=line.template,

@@ -1,7 +1,9 @@
 """Chooses the reader for whatever a caller gives as a source."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +15,79 @@ from pressrun.sources.records import IterableSource, Source
 __all__ = ["SourceOptions", "open_source"]
 
 _NO_OPTIONS = SourceOptions()
+_URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
+_MAY_HOLD_PASSWORD = re.compile(r"..:.*@|password\s*=", re.IGNORECASE)
+# Each is imported when it is used, since some need an extra.
+_READERS = {
+    "delimited.DelimitedSource": (".csv", ".tsv", ".txt"),  # Excel ends its tab-separated files in .txt.
+    "json_array.JsonArraySource": (".json",),
+    "xlsx.source.XlsxSource": (".xlsx", ".xlsm"),
+    "parquet.ParquetSource": (".parquet",),
+    "sqlite.SqliteSource": (".db", ".sqlite", ".sqlite3"),
+}
 
 
 def open_source(
     source: str | os.PathLike[str] | Iterable[Mapping[str, Any]], options: SourceOptions = _NO_OPTIONS
 ) -> Source:
+    """Nothing is read until the source is iterated."""
     if isinstance(source, Mapping | bytes):
         raise SourceError(f"records must be a path or an iterable of mappings, not {type(source).__name__}")
+    rows: Source
     if not isinstance(source, str | os.PathLike):
-        return IterableSource(source)
-    path = Path(source)
-    if path.suffix.lower() not in ("", ".jsonl", ".ndjson") and path.is_file():
-        raise SourceError(f"{source}: a source must be JSON Lines, ending in .jsonl, or - for standard input")
-    return JsonLinesSource(os.fspath(source))
+        options.allow_only("records from Python")
+        rows = IterableSource(source)
+        rows.address = rows.address and options.address_of(rows.address)
+    elif url := _URL.fullmatch(os.fspath(source).lstrip()):
+        rows = _open_database(url[1].lower(), url[2], options)
+    else:
+        rows = _open_file(os.fspath(source), options)
+    if options.group_by is None:
+        return rows
+    from pressrun.sources.grouping import GroupedSource
+
+    return GroupedSource(rows, options.group_by)
+
+
+def _open_database(scheme: str, location: str, options: SourceOptions) -> Source:
+    if scheme in ("postgresql", "postgres"):
+        return _load("postgres.PostgresSource", location, options)
+    if scheme != "sqlite":
+        raise SourceError(
+            f"a source cannot be a {scheme}:// URL. Give a file, or a postgresql:// or sqlite:/// URL."
+        )
+    path = location.removeprefix("/")
+    _check_exists(path)
+    return _load("sqlite.SqliteSource", path, options)
+
+
+def _open_file(path: str, options: SourceOptions) -> Source:
+    if path == "-":
+        return JsonLinesSource(path, options)
+    _check_exists(path)
+    suffix = Path(path).suffix.lower()
+    if reader := next((reader for reader, suffixes in _READERS.items() if suffix in suffixes), None):
+        if not os.path.isfile(path):
+            raise SourceError(f"the source {path} is not a plain file. Only JSON Lines can come from a pipe.")
+        return _load(reader, path, options)
+    if suffix in ("", ".jsonl", ".ndjson") or not os.path.isfile(path):
+        return JsonLinesSource(path, options)
+    raise SourceError(
+        f"{path}: a source must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet, "
+        "or be a database URL, or - for JSON Lines on standard input"
+    )
+
+
+def _check_exists(path: str) -> None:
+    if os.path.isdir(path):
+        raise SourceError(f"the source {path} is a folder")
+    if not os.path.exists(path):
+        if _MAY_HOLD_PASSWORD.search(path):
+            raise SourceError("the source is neither a file nor a URL that begins with postgresql://")
+        raise SourceError(f"the source {path} does not exist")
+
+
+def _load(reader: str, place: str, options: SourceOptions) -> Source:
+    module, _, name = reader.rpartition(".")
+    source: Source = getattr(import_module(f"pressrun.sources.{module}"), name)(place, options)
+    return source

@@ -2,6 +2,11 @@
 
 from msgspec import Struct
 
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.origins import digest_of
+
+_READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
+
 
 class SourceOptions(Struct, frozen=True, kw_only=True):
     sheet: str | None = None
@@ -9,5 +14,22 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
     encoding: str | None = None
     delimiter: str | None = None
     group_by: str | None = None
-    # The names that the template and the patterns seem to read, as they spell them. Extra ones do no harm.
-    known_fields: tuple[str, ...] = ()
+    # The names that the template seems to read, as it spells them. Columns are respelt to match.
+    # None where that cannot be known, as for a function: the header's own spelling then stays.
+    known_fields: tuple[str, ...] | None = ()
+
+    def allow_only(self, kind: str, *allowed: str) -> None:
+        for option in _READING_OPTIONS:
+            if option not in allowed and getattr(self, option) is not None:
+                raise ConfigurationError(f"--{option} does not apply to {kind}: leave it out")
+
+    def query_for_database(self) -> str:
+        self.allow_only("a database", "query")
+        if not self.query:
+            raise ConfigurationError('a database needs --query, as in --query "SELECT * FROM invoices"')
+        return self.query
+
+    def address_of(self, place: str) -> str:
+        """The options go in as a digest, since a query may hold secrets."""
+        chosen = [getattr(self, option) for option in (*_READING_OPTIONS, "group_by")]
+        return f"{place}#{digest_of(ascii(chosen))}" if any(chosen) else place

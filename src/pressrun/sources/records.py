@@ -8,9 +8,24 @@ from msgspec import Struct
 from pressrun.model.manifests import UnreadableRecord
 
 
+class Gap(Struct, frozen=True):
+    """A cell with no usable value, such as #DIV/0!. Its field is left out of the record."""
+
+    field: str
+    message: str
+    is_read: bool  # By the template, as far as can be told.
+
+
 class Record(Struct, frozen=True):
     fields: Mapping[str, Any]
     source_line: int
+    is_row: bool = False  # Of a table, so options name its fields without regard to case and spaces.
+    gaps: tuple[Gap, ...] = ()
+
+
+class BrokenRow(UnreadableRecord, frozen=True, kw_only=True):
+    # What its cell for --group-by may be. The first is what stands in that column, and may be blank.
+    group_values: tuple[str, ...]
 
 
 class Source(Protocol):

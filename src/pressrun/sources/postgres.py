@@ -1,0 +1,86 @@
+"""The rows of a query on PostgreSQL, through a server-side cursor in a read-only transaction."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pressrun.model.errors import RenderManifestError, SourceError, needing_extra
+from pressrun.model.records import parse_record
+from pressrun.sources.columns import Columns
+from pressrun.sources.options import SourceOptions
+from pressrun.sources.records import Record
+from pressrun.sources.typed import typed_records
+
+with needing_extra("postgres", "reading from PostgreSQL"):
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+    from psycopg.types.json import set_json_loads
+    from psycopg.types.string import TextLoader
+
+_BATCH_ROWS = 1000
+_CONNECT_TIMEOUT_S = 10
+# All other types arrive as the server spells them, which is exact and has room for 'infinity'.
+_CONVERTED_TYPES = frozenset(
+    ("bool", "int2", "int4", "int8", "float4", "float8", "json", "jsonb", "bytea", "timestamp", "timestamptz")
+)
+_BAD_URL = (
+    "the source is not a valid PostgreSQL URL. Write postgresql://USER@HOST:PORT/DATABASE, with the password "
+    "in PGPASSWORD. Inside the URL, write @ as %40, / as %2F and % as %25."
+)
+
+
+class PostgresSource:
+    """`location` is the URL after its `://`."""
+
+    def __init__(self, location: str, options: SourceOptions) -> None:
+        self._query = options.query_for_database()
+        self._options = options
+        # With a bare @ or / in it, part of a password would be taken for the host, and shown as such.
+        if not re.fullmatch(r"([^@/]*@)?[^@]*", location):
+            raise SourceError(_BAD_URL)
+        try:
+            settings = conninfo_to_dict(f"postgresql://{location}")
+        except (psycopg.Error, UnicodeError):
+            raise SourceError(_BAD_URL) from None  # Its message quotes the URL.
+        if not re.fullmatch(r"[\d,]*", str(settings.get("port", ""))):
+            raise SourceError(_BAD_URL)
+        self._settings: dict[str, Any] = {"connect_timeout": _CONNECT_TIMEOUT_S, **settings}
+        self._settings["client_encoding"] = "utf8"
+        shown = {"user": "{}@", "host": "{}", "port": ":{}", "dbname": "/{}"}
+        self.name = "postgresql://" + "".join(
+            form.format(settings[part]) for part, form in shown.items() if part in settings
+        )
+        self.address: str | None = options.address_of(self.name)
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            connection = psycopg.connect(**self._settings)
+        except psycopg.Error as error:
+            raise SourceError(f"{self.name} cannot be reached: {_first_line(error)}") from None
+        try:
+            connection.read_only = True
+            connection.execute("SET DateStyle = ISO")
+            for kind in connection.adapters.types:
+                if kind.name not in _CONVERTED_TYPES:
+                    connection.adapters.register_loader(kind.oid, TextLoader)
+            set_json_loads(_exact_json, connection)
+            with connection.cursor("pressrun") as cursor:
+                cursor.itersize = _BATCH_ROWS
+                cursor.execute(self._query.encode())
+                names = [column.name for column in cursor.description or ()]
+                yield from typed_records(Columns(names, self._options, self.name), cursor)
+        except (psycopg.Error, RenderManifestError, UnicodeError) as error:
+            raise SourceError(f"--query failed on {self.name}: {_first_line(error)}") from None
+        finally:
+            connection.close()
+
+    def count_lines(self) -> int | None:
+        return None  # Counting would run the query again.
+
+
+def _exact_json(text: str | bytes) -> Any:
+    return parse_record(b'{"value":%b}' % (text.encode() if isinstance(text, str) else text))["value"]
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

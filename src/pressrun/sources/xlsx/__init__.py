@@ -1,0 +1,1 @@
+"""Excel workbooks, streamed, with each cell as the sheet shows it."""

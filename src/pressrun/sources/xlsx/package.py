@@ -1,0 +1,142 @@
+"""The parts of a workbook's ZIP file, read as streams of XML elements.
+
+openpyxl and calamine hold all of a workbook's text in memory. The first cannot tell a formula that was never
+computed from a blank in one pass, and the second gives no number formats.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from sqlite3 import Connection
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+from zipfile import ZipFile
+
+from msgspec import Struct
+
+from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
+from pressrun.sources.spill import open_spill
+
+_BLOCK_BYTES = 2**14
+_CHARACTERS_IN_MEMORY = 2**20
+_STRING_OVERHEAD = 50
+_ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
+
+
+class Sheet(Struct, frozen=True):
+    name: str
+    part: str
+    is_hidden: bool
+
+
+class Package:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        [book_part] = [part for kind, part in self._relations("").values() if kind == "officeDocument"]
+        relations = self._relations(book_part)
+        self._parts = dict(relations.values())
+        self.sheets = []
+        for sheet in self.elements(book_part, "sheets"):
+            [(kind, part)] = [relations[value] for name, value in sheet.items() if name.endswith("}id")]
+            if kind == "worksheet":
+                self.sheets.append(
+                    Sheet(sheet.attrib["name"], part, sheet.get("state", "visible") != "visible")
+                )
+        settings = {name: value for element in self.elements(book_part) for name, value in element.items()}
+        self.counts_from_1904 = settings.get("date1904") in ("1", "true")
+        self.awaits_calculation = settings.get("fullCalcOnLoad") in ("1", "true")
+
+    def number_formats(self) -> list[tuple[int, str | None]]:
+        """For each cell style, the id of its number format, and the code if the workbook spells it out."""
+        if (part := self._parts.get("styles")) is None:
+            return []
+        codes = {
+            int(each.attrib["numFmtId"]): each.get("formatCode") for each in self.elements(part, "numFmts")
+        }
+        ids = [int(style.get("numFmtId", 0)) for style in self.elements(part, "cellXfs")]
+        return [(number, codes.get(number)) for number in ids]
+
+    def strings(self) -> Iterator[str]:
+        if part := self._parts.get("sharedStrings"):
+            yield from map(text_in, self.elements(part))
+
+    def elements(self, part: str, parent: str | None = None) -> Iterator[Element]:
+        """The children of the root, or of its child named `parent`. None is kept once handed over."""
+        builder = TreeBuilder()
+        # An element of our own around the document lets us reach the tree while it grows.
+        outside = builder.start("outside", {})
+        parser = XMLParser(target=builder)
+        held_bytes = 0
+        with self._archive.open(part) as file:
+            while True:
+                if block := file.read(_BLOCK_BYTES):
+                    parser.feed(block)
+                else:
+                    builder.end("outside")
+                    parser.close()
+                held_bytes += len(block)
+                holder = outside.find(f"*/{{*}}{parent}" if parent else "*")
+                if holder is not None:
+                    is_whole = not block or (parent is not None and outside[0][-1] is not holder)
+                    complete = holder[:] if is_whole else holder[:-1]
+                    del holder[: len(complete)]
+                    yield from complete
+                    if is_whole:
+                        return
+                    held_bytes = 0 if complete else held_bytes
+                if not block:
+                    return
+                if held_bytes > MAX_RECORD_BYTES:
+                    raise ValueError(TOO_LARGE)
+
+    def _relations(self, part: str) -> dict[str, tuple[str, str]]:
+        """By id, the kind and the name of each part that this one refers to."""
+        folder, name = posixpath.split(part)
+        return {
+            relation.attrib["Id"]: (
+                posixpath.basename(relation.attrib["Type"]),
+                posixpath.normpath(posixpath.join(folder, relation.attrib["Target"])).lstrip("/"),
+            )
+            for relation in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"))
+        }
+
+
+class SharedStrings:
+    """The texts that cells refer to by number. The first stay in memory, and the rest go to disk."""
+
+    def __init__(self, strings: Iterator[str]) -> None:
+        self._first: list[str] = []
+        size = 0
+        for text in strings:
+            self._first.append(text)
+            size += len(text) + _STRING_OVERHEAD
+            if size > _CHARACTERS_IN_MEMORY:
+                self._rest.executemany(
+                    "INSERT INTO strings VALUES (?, ?)", enumerate(strings, len(self._first))
+                )
+
+    def __getitem__(self, number: int) -> str:
+        if number < len(self._first):
+            return self._first[number]
+        [(text,)] = self._rest.execute("SELECT text FROM strings WHERE number = ?", (number,))
+        return str(text)
+
+    @cached_property
+    def _rest(self) -> Connection:
+        spill = open_spill(self)
+        spill.execute("CREATE TABLE strings (number INTEGER PRIMARY KEY, text TEXT)")
+        return spill
+
+
+def text_in(element: Element) -> str:
+    """Plain or rich text, without the phonetic guides that Japanese Excel adds."""
+    if len(element) == 1 and element[0].tag.endswith("}t"):
+        return unescaped(element[0].text or "")
+    pieces = (*element.iterfind("{*}t"), *element.iterfind("{*}r/{*}t"))
+    return unescaped("".join(piece.text or "" for piece in pieces))
+
+
+def unescaped(text: str) -> str:
+    if "_x" in text:
+        text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    return text.replace("\r\n", "\n")
