@@ -1,0 +1,74 @@
+"""The `[form]` table of pressrun.toml."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pressrun.model.errors import TemplateError
+
+POINTS = {"pt": 1.0, "mm": 72 / 25.4, "in": 72.0}
+
+Length = Annotated[float, Meta(gt=0, le=14_400)]
+Count = Annotated[int, Meta(ge=1, le=1000)]
+
+
+class BoxSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Measured from the top left corner of the page, as a viewer shows it."""
+
+    x: float
+    y: float
+    width: Length
+    height: Length
+    page: Count | list[Count] = 1
+    type: Literal["text", "check"] = "text"
+    text: str | None = None
+    font: str | None = None
+    size: Length | Literal["auto"] = 10
+    color: Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$")] = "#000000"
+    align: Literal["left", "center", "right"] = "left"
+    multiline: bool = False
+    comb: Count | None = None
+    max_length: Annotated[int, Meta(ge=1)] | None = None
+    rows: Count | None = None
+    row_step: Length | None = None
+
+
+class FormSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Defaults are left out of its digest, so a new setting outdates no document."""
+
+    fields: dict[str, str] = {}
+    boxes: dict[str, Any] = {}
+    unit: Literal["pt", "mm", "in"] = "pt"
+    min_size: Length = 6
+    first_page: list[str] = []
+    last_page: list[str] = []
+    optional: list[str] = []
+    page_number: str = "page_number"
+    page_count: str = "page_count"
+
+
+def parse_settings(table: dict[str, Any]) -> FormSettings:
+    try:
+        settings = msgspec.convert(table, FormSettings)
+    except msgspec.ValidationError as error:
+        raise _unusable("[form]", error, FormSettings) from None
+    boxes = {name: _parse_box(name, box) for name, box in settings.boxes.items()}
+    return msgspec.structs.replace(settings, boxes=boxes)
+
+
+def _parse_box(name: str, table: object) -> BoxSettings:
+    try:
+        box = msgspec.convert(table, BoxSettings)
+    except msgspec.ValidationError as error:
+        raise _unusable(f"the box {name!r}", error, BoxSettings) from None
+    if name.split(".").count("*") != (box.rows is not None):
+        raise TemplateError(f"the box {name!r}: `rows` and a name such as 'items.*.price' go together")
+    return box
+
+
+def _unusable(where: str, error: Exception, schema: type[Struct]) -> TemplateError:
+    return TemplateError(
+        f"{where} in pressrun.toml is unusable: {str(error).replace('$.', '')}\n"
+        f"Its keys are {', '.join(schema.__struct_fields__)}. A name with a dot needs quotes."
+    )

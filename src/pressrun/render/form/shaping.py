@@ -1,0 +1,151 @@
+"""Turns a line of text into glyphs, from whichever fonts have them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import chain, groupby
+from typing import Any
+
+import uharfbuzz as hb
+
+from pressrun.model.errors import RenderError
+from pressrun.render.form.catalogue import Catalogue
+from pressrun.render.form.direction import visual_runs
+from pressrun.render.form.fonts import Claim, Face, Font
+
+_CACHED_LINES = 4096
+_CACHED_LENGTH = 200
+# Latin, Greek and Cyrillic letters, punctuation and currencies: one glyph each, whatever stands beside it.
+_PLAIN = re.compile(
+    "[ -~\xa1-\xac\xae-\u024f\u0370-\u0482\u048a-\u052f\u1e00-\u1fff\u2010-\u2027\u20a0-\u20bf\u2212]"
+)
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0000-\U000e0fff]"
+)
+
+# A font, the operators that show some text in it, and what they use of it.
+Run = tuple[Font, str, str | tuple[Claim, ...]]
+# The width in thousandths of the size, and the runs from left to right.
+Line = tuple[float, tuple[Run, ...]]
+
+
+class Typeface:
+    """A font, with all the others behind it."""
+
+    def __init__(self, face: Face, catalogue: Catalogue, font_of: Callable[[Face], Font]) -> None:
+        self.font = font_of(face)
+        self._catalogue = catalogue
+        self._font_of = font_of
+        self.widths: dict[str, int] = {}
+        self.codes: dict[int, str] = {}
+        self._cached_shape = lru_cache(_CACHED_LINES)(self._shape)
+        self._face_for = lru_cache(_CACHED_LINES)(self._find_face)
+
+    def line(self, text: str, kerned: bool, right_to_left: bool) -> Line:
+        """Unless it is kerned, plain text needs no shaping, and is set as a viewer sets it in a field."""
+        if not kerned and not right_to_left and self._learn(text):
+            width = sum(map(self.widths.__getitem__, text))
+            return width, ((self.font, f"<{text.translate(self.codes)}>Tj", text),)
+        shape = self._cached_shape if len(text) <= _CACHED_LENGTH else self._shape
+        return shape(text, kerned, right_to_left)
+
+    def _learn(self, text: str) -> bool:
+        for character in set(text).difference(self.widths):
+            glyph = self.font.face.shaper.get_nominal_glyph(ord(character))
+            if not glyph or not _PLAIN.match(character):
+                return False
+            self.widths[character] = self.font.advance(glyph)
+            self.codes[ord(character)] = f"{glyph:04X}"
+        return True
+
+    def _shape(self, text: str, kerned: bool, right_to_left: bool) -> Line:
+        width, runs = 0.0, []
+        for piece, backwards in visual_runs(text, right_to_left):
+            parts = list(self._by_font_and_script(piece))
+            for face, part in reversed(parts) if backwards else parts:
+                advance, run = _shape_run(self._font_of(face), part, kerned, backwards)
+                width += advance
+                runs.append(run)
+        return width, tuple(runs)
+
+    def _by_font_and_script(self, text: str) -> Iterator[tuple[Face, str]]:
+        face, script, part = self.font.face, "", ""
+        for cluster in clusters(text):
+            is_letter = cluster[0].isalpha()
+            # Spaces and punctuation stay with the words around them.
+            stays = not cluster[0].isalnum() and part and face.has(_INVISIBLE.sub("", cluster))
+            next_face = face if stays else self._face_for(cluster)
+            # The standard library has no scripts, but a letter's name begins with its script.
+            next_script = unicodedata.name(cluster[0], "").partition(" ")[0] if is_letter else script
+            if part and (next_face is not face or script not in ("", next_script)):
+                yield face, part
+                part = ""
+            face, script, part = next_face, next_script, part + cluster
+        if part:
+            yield face, part
+
+    def _find_face(self, cluster: str) -> Face:
+        visible = _INVISIBLE.sub("", cluster)
+        composed = unicodedata.normalize("NFC", visible)
+        if visible.isspace() and unicodedata.category(visible[0]) == "Zs":
+            return self.font.face  # HarfBuzz makes any kind of space from the plain one.
+        if not any(unicodedata.category(character) == "Cc" for character in visible):
+            for face in chain([self.font.face], self._catalogue.fallbacks(self.font.face)):
+                if face.has(visible) or face.has(composed):
+                    return face
+        raise _no_font(cluster)
+
+
+def clusters(text: str) -> list[str]:
+    """Each character with its marks."""
+    found: list[str] = []
+    for character in text:
+        if found and (unicodedata.category(character)[0] == "M" or _INVISIBLE.match(character)):
+            found[-1] += character
+        else:
+            found.append(character)
+    return found
+
+
+def _no_font(text: str) -> RenderError:
+    names = ", ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in text[:8])
+    return RenderError(f"no font has a character of the text: add one that does to fonts/\n{names}")
+
+
+def _shape_run(font: Font, text: str, kerned: bool, backwards: bool) -> tuple[float, Run]:
+    buffer = hb.Buffer()
+    buffer.add_codepoints([*map(ord, text)])
+    buffer.direction = "rtl" if backwards else "ltr"
+    buffer.language = "und"  # Or else the machine's locale would choose among glyphs.
+    buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
+    buffer.guess_segment_properties()
+    is_plain = not kerned and buffer.script in ("Latn", "Grek", "Cyrl", None)
+    hb.shape(font.face.shaper, buffer, {"kern": False, "liga": False} if is_plain else {})
+    glyphs: list[Any] = list(zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True))
+    starts = sorted({info.cluster for info, _ in glyphs})
+    ends = dict(zip(starts, [*starts[1:], len(text)], strict=False))
+
+    width, operators = 0.0, ["["]
+    claims: list[Claim] = []
+    for start, grouped in groupby(glyphs, lambda glyph: glyph[0].cluster):
+        members, meaning = list(grouped), text[start : ends[start]]
+        # Where glyphs and characters do not pair off, the text is spelt out for search and copy.
+        is_spelt = len(members) > 1 or (backwards and (len(meaning) > 1 or unicodedata.mirrored(meaning)))
+        if is_spelt:
+            operators.append(f"]TJ/Span<</ActualText<FEFF{meaning.encode('utf-16-be').hex()}>>>BDC[")
+        for at, (info, position) in enumerate(members):
+            if not info.codepoint:
+                raise _no_font(meaning)
+            claims.append((info.codepoint, 2, "") if at else (info.codepoint, int(is_spelt), meaning))
+            advance, shift = round(position.x_advance * font.scale), round(position.x_offset * font.scale)
+            back = font.advance(info.codepoint) + shift - advance
+            shown = f"{-shift or ''}<{info.codepoint:04X}>{back or ''} "
+            if position.y_offset:
+                shown = f"]TJ {position.y_offset * font.scale / 1000:.3f} Ts[{shown}]TJ 0 Ts["
+            operators.append(shown)
+            width += advance
+        if is_spelt:
+            operators.append("]TJ EMC[")
+    shown = "".join([*operators, "]TJ"]).replace("> <", "").replace("[]TJ", " ")
+    return width, (font, shown, tuple(claims))
