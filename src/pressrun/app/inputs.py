@@ -2,8 +2,9 @@
 
 import difflib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 from pressrun.app.options import RunOptions
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
@@ -27,7 +28,13 @@ _PREVIEWED_RECORDS = 100
 
 class RunInput:
     def __init__(
-        self, source: Source, options: RunOptions, template_name: str, destination: OutputObjectKey
+        self,
+        source: Source,
+        options: RunOptions,
+        template_name: str,
+        destination: OutputObjectKey,
+        *,
+        needs_name: bool = True,
     ) -> None:
         self._source = source
         self._options = options
@@ -41,9 +48,9 @@ class RunInput:
             spellings = [f"{scheme}{folder}/" for folder in folders for scheme in ("file://", "")]
             self._maker = FromManifestLines(shaping=shaping, destination=destination, spellings=spellings)
         else:
-            if options.name is None:
+            if options.name is None and needs_name:
                 raise ConfigurationError(self._name_suggestion())
-            name = NamePattern(options.name)
+            name = NamePattern(options.name) if options.name else None
             key = Pattern(options.key, "--key") if options.key else None
             job_id = Pattern(options.job_id, "--job-id") if options.job_id else None
             self._maker = FromPatterns(
@@ -85,6 +92,15 @@ class RunInput:
             raise error if is_empty else RunStoppedError(str(error)) from None
         if is_empty:
             raise self._nothing_to_do()
+
+    def first_data(self) -> list[Mapping[str, Any]]:
+        """The data of the first records, if the source can be read again."""
+        first = make_manifests(self._preview(), self._maker)
+        return [manifest.data for manifest in first if isinstance(manifest, RenderManifest)]
+
+    def first_manifests(self) -> Iterator[RenderManifest | UnreadableRecord]:
+        """Those of the first records, at no extra reading. Empty for a source that can be read only once."""
+        return make_manifests(self._preview(), self._maker)
 
     def _nothing_to_do(self) -> SourceError:
         if self._options.only:

@@ -45,6 +45,9 @@ class Columns:
             # Of several known spellings, any may be the one that the template really reads.
             self._fields += [(field, position) for field in spellings.get(key, [plain])]
 
+    def position_of(self, name: str | None) -> int | None:
+        return self.positions.get(folded(name or ""))
+
     def record(self, cells: Sequence[Any], line: int, unusable: Mapping[int, str] | None = None) -> Record:
         """`unusable` says what some positions hold in place of a value."""
         fields = {field: cells[position] for field, position in self._fields}

@@ -2,38 +2,21 @@
 
 import csv
 import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import islice
 from typing import TextIO
-
-from msgspec import Struct
 
 from pressrun.model.errors import ConfigurationError, SourceError
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
 from pressrun.sources.columns import Columns, folded
-from pressrun.sources.headers import SAMPLED_ROWS, HeaderFinder
+from pressrun.sources.headers import TOTAL_ROW, HeaderFinder, is_total
+from pressrun.sources.layouts import Layout, find_layout
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
 from pressrun.sources.text import TextFile
 
-_DELIMITERS = ",;\t|"
-_SAMPLED_CHARACTERS = 2**20
-_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
-_NUMBER = re.compile(r"[-+\d., ]+")
 _MAX_SHIFT = 8
-
-
-class _Layout(Struct, frozen=True):
-    delimiter: str
-    header: list[str]
-    header_line: int
-    width: int  # How many cells a row must have.
-    named_width: int  # Cells past this must be blank.
-    fit: tuple[float, ...]  # The larger, the likelier that this is the file's delimiter.
 
 
 class DelimitedSource:
@@ -54,8 +37,9 @@ class DelimitedSource:
         if (layout := self._layout) is None:
             return
         columns = Columns(layout.header, self._options, self.name)
+        named = columns.positions.values()
         header, width, named_width = layout.header, layout.width, layout.named_width
-        for line, cells in self._rows(layout.delimiter):
+        for line, cells in self._rows(layout):
             if line <= layout.header_line:
                 continue
             if isinstance(cells, str):
@@ -68,6 +52,8 @@ class DelimitedSource:
                     f"It has {len(cells)}. A cell that holds {layout.delimiter!r} needs quotes around it."
                 )
                 yield self._broken(problem, cells, line, columns)
+            elif is_total(cells, named):
+                yield self._broken(TOTAL_ROW, cells, line, columns)
             # Files that were joined together repeat their header.
             elif width == 1 or cells[1] != header[1] or [*map(folded, cells)] != [*map(folded, header)]:
                 yield columns.record(cells, line)
@@ -76,57 +62,20 @@ class DelimitedSource:
         return self._file.count_lines()
 
     @cached_property
-    def _layout(self) -> _Layout | None:
-        with self._file.open() as file:
-            text = file.read(_SAMPLED_CHARACTERS)
-        declared = _SEPARATOR_LINE.match(text)
-        delimiters = self._delimiter or (declared[1] if declared else _DELIMITERS)
-        lines = text.split("\n")
-        if declared:
-            lines[0] = ""
-        layouts = [layout for delimiter in delimiters if (layout := self._try(delimiter, lines))]
-        if not layouts:
-            return None
-        best, *others = sorted(layouts, key=lambda layout: layout.fit, reverse=True)
-        if others and others[0].fit == best.fit and len(best.header) > 1:
-            raise SourceError(
-                f"{self.name} may be separated by {best.delimiter!r} or by {others[0].delimiter!r}. "
-                "Say which with --delimiter."
-            )
+    def _layout(self) -> Layout | None:
+        layout = find_layout(self._file, self._delimiter, HeaderFinder(self._options))
         # A wrong encoding or an open quote, however far down, refuses the file before any work.
-        for _ in self._rows(best.delimiter):
+        for _ in self._rows(layout) if layout else ():
             pass
-        return best
+        return layout
 
-    def _try(self, delimiter: str, lines: list[str]) -> _Layout | None:
-        sample = list(islice(_leniently(lines, delimiter), SAMPLED_ROWS))
-        if not sample:
-            return None
-        finder = HeaderFinder(self._options)
-        index = finder.find([cells for _, cells in sample])
-        header_line, header = sample[index]
-        named_width = max(position for position, name in enumerate(header, 1) if name.strip())
-        lengths = Counter(len(cells) for _, cells in sample[index + 1 :])
-        usual = max(lengths, key=lengths.__getitem__, default=len(header))
-        # Some programs end the header, or every row, with a delimiter.
-        is_padded = len(lengths) == 1 and lengths[usual] > 1
-        width = usual if named_width <= usual and (usual < len(header) or is_padded) else len(header)
-        known = finder.count_known(header)
-        fit = (
-            known if known > 1 else 0,
-            len(header) > 1 and not any(map(_NUMBER.fullmatch, header)),
-            len(header) > 1 and delimiter == "\t" and self.name.lower().endswith(".tsv"),
-            (1 + lengths[width]) / len(sample) if len(header) > 1 else 0,
-            known,
-            len(header),
-        )
-        return _Layout(delimiter, header, header_line, width, named_width, fit)
-
-    def _rows(self, delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
+    def _rows(self, layout: Layout) -> Iterator[tuple[int, list[str] | str]]:
         """Rows that are not blank, each with its first line. One with bad quotes comes as its text."""
         with self._file.open() as file:
             lines = _Lines(file, self.name)
-            reader = csv.reader(lines.read(), delimiter=delimiter, strict=True)
+            reader = csv.reader(
+                lines.read(), delimiter=layout.delimiter, skipinitialspace=layout.is_spaced, strict=True
+            )
             line = 1
             while True:
                 try:
@@ -147,7 +96,7 @@ class DelimitedSource:
     def _broken(self, problem: str, cells: list[str], line: int, columns: Columns) -> BrokenRow:
         layout = self._layout
         assert layout is not None
-        position = columns.positions.get(folded(self._options.group_by or ""))
+        position = columns.position_of(self._options.group_by)
         values = () if position is None else _shifted_values(cells, position, layout)
         text = layout.delimiter.join(cells)
         return BrokenRow(message=problem, text=text, source_line=line, group_values=tuple(values))
@@ -167,16 +116,7 @@ class _Lines:
             yield line
 
 
-def _leniently(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter)
-    line = 1
-    for cells in reader:
-        if "".join(cells).strip():
-            yield line, cells
-        line = reader.line_num + 1
-
-
-def _shifted_values(cells: list[str], position: int, layout: _Layout) -> Iterator[str]:
+def _shifted_values(cells: list[str], position: int, layout: Layout) -> Iterator[str]:
     """What the cell for a column may be, if cells before it were lost or split, or it was split itself."""
     yield cells[position] if position < len(cells) else ""
     extra = max(len(cells) - layout.width, len(cells) > layout.named_width)

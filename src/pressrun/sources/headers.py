@@ -1,17 +1,29 @@
-"""Finds the header among a table's first rows, below any title."""
+"""Tells a table's header from the title above it, and its records from the totals below them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from statistics import median_high
 
 from pressrun.sources.columns import folded
 from pressrun.sources.options import SourceOptions
 
 SAMPLED_ROWS = 100
+NUMBER = re.compile(r"[-+\d., ]+")
+TOTAL_ROW = "the row looks like a total, not a record: remove it, or fill its blank cells"
 _MAX_TITLE_ROWS = 20
+_TOTAL_LABEL = re.compile(r" *(?:grand |sub-?)?totals?:? *", re.IGNORECASE)
 
 
-def count_filled(cells: Sequence[str]) -> int:
+def _count_filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def is_total(cells: Sequence[str], positions: Collection[int]) -> bool:
+    """Whether the named columns, at `positions`, hold only the word Total, then numbers and blanks."""
+    if not _TOTAL_LABEL.fullmatch(cells[next(iter(positions))]):
+        return False
+    _, *rest = (cells[position].strip() for position in positions)
+    return "" in rest and all(NUMBER.fullmatch(cell.strip("$€£%")) for cell in rest if cell)
 
 
 class HeaderFinder:
@@ -26,7 +38,7 @@ class HeaderFinder:
 
     def find(self, rows: Sequence[Sequence[str]]) -> int:
         """The header's index in `rows`, none of which is blank."""
-        filled = [count_filled(cells) for cells in rows]
+        filled = [_count_filled(cells) for cells in rows]
         candidates = range(min(len(rows), _MAX_TITLE_ROWS + 1))
         by_shape = next((index for index in candidates if not _is_title(rows[index], filled[index:])), 0)
         known = [self.count_known(rows[index]) for index in candidates]

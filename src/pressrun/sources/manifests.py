@@ -53,7 +53,7 @@ class FromPatterns(Struct, frozen=True, kw_only=True):
     shaping: Shaping
     template: str
     destination: OutputObjectKey  # Its key is empty, or a prefix that ends in `/`.
-    name: NamePattern
+    name: NamePattern | None  # None only where nothing is published.
     key: Pattern | None
     job_id: Pattern | None
 
@@ -62,7 +62,8 @@ class FromPatterns(Struct, frozen=True, kw_only=True):
         if shaped is None:
             return None
         fields = fields_for_options(shaped)
-        name, under = self.name.fill(fields), self.destination
+        name = self.name.fill(fields) if self.name else f"line-{record.source_line}.pdf"
+        under = self.destination
         return RenderManifest(
             job_id=self.job_id.fill(fields) if self.job_id else name,
             template=self.template,

@@ -11,9 +11,9 @@ from zipfile import BadZipFile, ZipFile
 
 from pressrun.model.errors import SourceError, needing_extra
 from pressrun.sources.columns import Columns, folded
-from pressrun.sources.headers import SAMPLED_ROWS, HeaderFinder
+from pressrun.sources.headers import SAMPLED_ROWS, TOTAL_ROW, HeaderFinder, is_total
 from pressrun.sources.options import SourceOptions
-from pressrun.sources.records import Record
+from pressrun.sources.records import BrokenRow, Record
 from pressrun.sources.spill import spilling
 from pressrun.sources.xlsx.formats import general, serial_of, show_for
 from pressrun.sources.xlsx.package import Package, SharedStrings, Sheet, text_in, unescaped
@@ -36,7 +36,7 @@ class XlsxSource:
         self.name = path
         self.address: str | None = options.address_of(os.path.realpath(path))
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[Record | BrokenRow]:
         with self._open() as package:
             reader = _SheetReader(package)
             self._sheet = self._choose(package.sheets, reader)
@@ -46,10 +46,15 @@ class XlsxSource:
             index = HeaderFinder(self._options).find([cells for _, cells, _ in sample])
             header = sample[index][1]
             columns = Columns(header, self._options, self.name)
+            named, grouped = columns.positions.values(), columns.position_of(self._options.group_by)
             for number, cells, unusable in chain(sample[index + 1 :], rows):
                 cells += [""] * (len(header) - len(cells))
+                if is_total(cells, named):
+                    values = () if grouped is None else (cells[grouped],)
+                    text = "\t".join(cells)
+                    yield BrokenRow(message=TOTAL_ROW, text=text, source_line=number, group_values=values)
                 # A note beside the table is no record.
-                if any(cells[position].strip() for position in columns.positions.values()):
+                elif any(cells[position].strip() for position in named):
                     yield columns.record(cells, number, unusable)
 
     def count_lines(self) -> int | None:

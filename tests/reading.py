@@ -1,0 +1,29 @@
+"""A source's records and manifests as plain values."""
+
+from pathlib import Path
+
+from pressrun import OutputObjectKey, UnreadableRecord
+from pressrun.app.inputs import RunInput
+from pressrun.app.options import RunOptions
+from pressrun.sources.opening import SourceOptions, open_source
+
+
+def read(source, content=None, **options):
+    """Each record's line, with its fields or why it is unreadable."""
+    if content is not None:
+        Path(source).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [
+        (item.source_line, item.message if isinstance(item, UnreadableRecord) else item.fields)
+        for item in open_source(source, SourceOptions(**options))
+    ]
+
+
+def fields_of(source, content=None, **options):
+    return [fields for _, fields in read(source, content, **options)]
+
+
+def manifests_of(source, **options):
+    options = RunOptions(template="t.typ", out="out", **options)
+    run_input = RunInput(source, options, "t.typ", OutputObjectKey("file", "/out", ""))
+    run_input.fingerprint()
+    return list(run_input.manifests())

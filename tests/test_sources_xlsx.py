@@ -1,0 +1,153 @@
+from datetime import date, datetime, time
+from pathlib import Path
+
+import openpyxl
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reading import fields_of, manifests_of, read
+
+from pressrun import SourceError
+from pressrun.sources.opening import SourceOptions, open_source
+
+NOON = datetime.fromisoformat("2027-01-02T12:30:05")
+SHOWN = [
+    (33225, "0000000", "0033225"),
+    (5.1, "0.00", "5.10"),
+    (1.005, "0.00", "1.01"),
+    (-0.001, "0.00", "0.00"),
+    (2.5, "0", "3"),
+    (5.1, "0.0##", "5.1"),
+    (0.1 + 0.2, "General", "0.3"),
+    (1e21, "General", "1000000000000000000000"),
+    (-1200, "General", "-1200"),
+    (0.075, "0.0%", "7.5%"),
+    (0.19, 9, "19%"),
+    (1234.5, '"$"#,##0.00', "1234.50"),
+    (1234.5, "#,##0.00\\ [$€-407]", "1234.50"),
+    (-1234.5, "#,##0.00_);[Red](#,##0.00)", "-1234.50"),
+    (1234.5, 44, "1234.50"),
+    (3, '0 "days"', "3"),
+    (12345678, "00000-0000", "01234-5678"),
+    (42, '"INV-"0000', "INV-0042"),
+    (123456, "000", "123456"),
+    (1234567, "#,##0,", "1234567"),
+    (12345.678, "0.00E+00", "12345.678"),
+    (1.5, "# ?/?", "1.5"),
+    (date(2027, 1, 2), 14, "2027-01-02"),
+    (date(2027, 1, 2), "[$-F800]dddd, mmmm dd, yyyy", "2027-01-02"),
+    (date(2027, 1, 2), 31, "2027-01-02"),
+    (NOON, "dd.mm.yyyy", "2027-01-02"),
+    (NOON, "m/d/yy h:mm", "2027-01-02T12:30:05"),
+    (time(9, 5), "h:mm AM/PM", "09:05:00"),
+    (1.5, "[h]:mm", "36:00:00"),
+    (True, "General", "TRUE"),
+    (" 007 ", "0.00", " 007 "),
+]
+
+
+def write_sheets(sheets, **options):
+    with xlsxwriter.Workbook("in.xlsx", {"strings_to_urls": False, **options}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+            if name == "Hidden":
+                sheet.hide()
+
+
+@pytest.mark.parametrize("counts_from_1904", [False, True])
+def test_a_cell_reads_as_the_sheet_shows_it(counts_from_1904):
+    with xlsxwriter.Workbook("in.xlsx", {"date_1904": counts_from_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "value")
+        for number, (value, code, _) in enumerate(SHOWN, 1):
+            sheet.write(number, 0, value, book.add_format({"num_format": code}))
+    assert [record["value"] for record in fields_of("in.xlsx")] == [text for _, _, text in SHOWN]
+
+
+def test_a_title_blank_rows_and_a_margin_make_no_difference():
+    rows = [
+        [None, "Invoices"],
+        [],
+        [None, " ID", "Due  Date"],
+        [None, 1, "x"],
+        [],
+        [None, 2],
+        [None] * 5 + ["note"],
+    ]
+    write_sheets({"A": rows})
+    assert read("in.xlsx") == [(4, {"id": "1", "due date": "x"}), (6, {"id": "2", "due date": ""})]
+
+
+def test_a_row_of_totals_makes_no_document():
+    write_sheets({"A": [["id", "name", "due"], [1, "a", 5], ["Total", None, 5]]})
+    assert "looks like a total" in fields_of("in.xlsx")[1]
+    assert [len(group["items"]) for group in fields_of("in.xlsx", group_by="id")[:1]] == [1]
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(st.text(max_size=8) | st.sampled_from(["_x000D_", "=1+1", "<a>&amp;", "#N/A"])), st.booleans()
+)
+def test_hostile_text_comes_through_as_typed(texts, is_inline):
+    texts = [text.replace("\r", "") for text in texts]
+    rows = [["n", "text"], *enumerate(texts)]
+    write_sheets({"A": rows}, strings_to_formulas=False, constant_memory=is_inline)
+    assert [record["text"] for record in fields_of("in.xlsx")] == texts
+
+
+def test_more_text_than_stays_in_memory():
+    texts = [f"{n:01000}" for n in range(3000)]
+    write_sheets({"A": [["text"], *([text] for text in texts + texts[::-7])]})
+    assert [record["text"] for record in fields_of("in.xlsx")] == texts + texts[::-7]
+    source = open_source("in.xlsx")
+    assert list(source)[-1].source_line == source.count_lines()
+
+
+def test_several_filled_sheets_need_the_option():
+    write_sheets({"Empty": [], "May": [["id"], [5]], "Hidden": [["id"], [0]]})
+    assert fields_of("in.xlsx") == [{"id": "5"}]
+    write_sheets({"May": [["id"], [5]], "June": [["id"], [6]]})
+    assert fields_of("in.xlsx", sheet="june") == [{"id": "6"}]
+    for sheet in (None, "July"):
+        with pytest.raises(SourceError, match=r"--sheet.*'May', 'June'"):
+            read("in.xlsx", sheet=sheet)
+
+
+def test_an_error_cell_is_a_dead_letter_only_where_it_is_used():
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["id", "total", "ratio"], [1, 5, 0], [2, 0, 1], [3, 0, 1], [4, 0, 1]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("C2", "=1/0", value="#DIV/0!")
+        sheet.write_formula("B3", "=NA()", value="#N/A")
+        sheet.write_formula("B4", "=1+1")
+        sheet.write_formula("B5", "=1+1", value=2)
+    source = open_source("in.xlsx", SourceOptions(known_fields=("total",)))
+    unused, error, uncomputed, computed = manifests_of(source, name="{id}.pdf")
+    assert (unused.data, computed.data["total"]) == ({"id": "1", "total": "5"}, "2")
+    assert (error.source_line, error.message) == (3, "the field 'total' holds the error #N/A\nrow 3")
+    assert "never computed" in uncomputed.message
+    assert "#DIV/0!" in manifests_of(source, name="{Ratio}.pdf")[0].message
+    assert len(manifests_of(source, name="{id}.pdf", only={"id": ["4"]})) == 1
+
+    grouped = open_source("in.xlsx", SourceOptions(known_fields=("ratio",), group_by="id"))
+    assert "#DIV/0!" in manifests_of(grouped, name="{id}.pdf")[0].message
+
+
+def test_a_workbook_from_another_library():
+    book = openpyxl.Workbook(iso_dates=True)
+    for row in (["id", "day", "at", "sum"], [1, date(2027, 1, 2), NOON, "=1+1"]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    [record] = open_source("in.xlsx")
+    assert record.fields == {"id": "1", "day": "2027-01-02", "at": "2027-01-02T12:30:05"}
+    assert "never computed" in record.gaps[0].message
+
+
+def test_a_cut_off_workbook_is_refused():
+    write_sheets({"A": [["id"], [1]]})
+    with pytest.raises(SourceError, match="damaged"):
+        read("in.xlsx", Path("in.xlsx").read_bytes()[:-100])
