@@ -9,7 +9,7 @@ from cyclopts import App
 
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json, say
-from pressrun.finish.files import read_option_file
+from pressrun.finish.inputs import read_option_file
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey, Tier, generate_issuer_keys
 from pressrun.model.errors import ConfigurationError
 

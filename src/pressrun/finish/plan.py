@@ -1,15 +1,23 @@
 """From a run's finishing options to its steps. It imports only the libraries that those steps need."""
 
 import logging
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pressrun.finish.branding import EVALUATION_TEXT
-from pressrun.finish.files import read_option_file
+from pressrun.finish.inputs import PASSPHRASE_VARIABLE, PASSWORD_VARIABLE, read_option_file
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
-from pressrun.model.errors import ConfigurationError
+from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.seams import FinishingStep
+
+if TYPE_CHECKING:
+    from pressrun.finish.editing import Edit
+    from pressrun.finish.passwords import PatternPassword, SharedPassword
+
+STANDARDS = ("a-2b", "a-3b", "ua-1")
 
 log = logging.getLogger("pressrun")
 
@@ -21,9 +29,9 @@ class FinishingOptions:
     issuer_key: str | None = None
     standard: str | None = None
     factur_x: str | None = None
-    password: str | None = None
+    password: str | None = field(default=None, repr=False)
     sign: str | None = None
-    timestamp_url: str | None = None
+    timestamp_url: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +45,77 @@ class FinishingPlan:
 def plan_finishing(
     options: FinishingOptions, *, template_root: Path | None, public_fields: Collection[str]
 ) -> FinishingPlan:
-    if options.factur_x or options.password or options.sign or options.timestamp_url:
-        raise ConfigurationError("--factur-x, --password and --sign do not work yet")
-    settings = {"standard": options.standard} if options.standard else {}
-    steps: list[FinishingStep] = []
+    """The steps in their fixed order: watermark, attach, encrypt, sign.
+
+    `public_fields` are those in the name, key, job id and event fields. Raises `ConfigurationError`.
+    """
+    standard = _standard(options)
+    password = _password(options, standard, public_fields)
+    edits: list[Edit] = []
+    fields: list[str] = []
     if (text := _watermark_text(options)) is not None:
-        from pressrun.finish.editing import Editing
         from pressrun.finish.watermark import Watermark
 
-        steps.append(Editing([Watermark(text, template_root / "fonts" if template_root else None)]))
+        edits.append(Watermark(text, template_root / "fonts" if template_root else None))
+    if options.factur_x is not None:
+        with needing_extra("factur-x", "--factur-x"):
+            from pressrun.finish.factur_x.embedding import FacturX
+
+            edits.append(invoice := FacturX(options.factur_x))
+        fields += invoice.fields
+    if password:
+        edits.append(password)
+        fields += password.fields
+
+    steps: list[FinishingStep] = []
+    if edits:
+        from pressrun.finish.editing import Editing
+
+        steps.append(Editing(edits))
+    if options.sign is not None:
+        with needing_extra("sign", "--sign"):
+            from pressrun.finish.signing import Signing
+        passphrase = os.fsencode(os.environ.get(PASSPHRASE_VARIABLE, "")) or None
+        steps.append(Signing(options.sign, passphrase, options.timestamp_url, password))
+    elif options.timestamp_url is not None:
+        raise ConfigurationError("--timestamp-url is for signatures: add --sign")
+
+    settings = {"standard": standard} if standard else {}
     for step in steps:
         settings |= step.settings
-    return FinishingPlan(steps=tuple(steps), settings=settings, standard=options.standard)
+    return FinishingPlan(
+        steps=tuple(steps), settings=settings, standard=standard, fields=tuple(dict.fromkeys(fields))
+    )
+
+
+def _standard(options: FinishingOptions) -> str | None:
+    if options.standard not in (None, *STANDARDS):
+        raise ConfigurationError(f"--standard is one of {', '.join(STANDARDS)}, not {options.standard!r}")
+    if options.factur_x is None:
+        return options.standard
+    if options.standard not in (None, "a-3b"):
+        raise ConfigurationError(f"--factur-x makes PDF/A-3: leave out --standard {options.standard}")
+    return "a-3b"
+
+
+def _password(
+    options: FinishingOptions, standard: str | None, public_fields: Collection[str]
+) -> "PatternPassword | SharedPassword | None":
+    shared = os.environ.get(PASSWORD_VARIABLE)
+    if options.password is None and shared is None:
+        return None
+    if options.password is not None and shared is not None:
+        raise ConfigurationError(f"--password and {PASSWORD_VARIABLE} are both set: choose one")
+    if standard and standard.startswith("a-"):
+        raise ConfigurationError(
+            f"PDF/A forbids encryption: leave out {'--factur-x' if options.factur_x else '--standard'}, "
+            f"or {'--password' if shared is None else PASSWORD_VARIABLE}"
+        )
+    from pressrun.finish.passwords import PatternPassword, SharedPassword
+
+    return (
+        PatternPassword(options.password or "", public_fields) if shared is None else SharedPassword(shared)
+    )
 
 
 def _watermark_text(options: FinishingOptions) -> str | None:

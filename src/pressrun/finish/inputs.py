@@ -1,8 +1,11 @@
-"""The files that finishing options name."""
+"""The files and variables that finishing reads before a run."""
 
 from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError
+
+PASSWORD_VARIABLE = "PRESSRUN_DOCUMENT_PASSWORD"
+PASSPHRASE_VARIABLE = "PRESSRUN_SIGN_PASSPHRASE"
 
 
 def read_option_file(path: str, option: str) -> bytes:

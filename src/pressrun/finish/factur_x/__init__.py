@@ -1,0 +1,1 @@
+"""Factur-X, also called ZUGFeRD: an invoice as XML, inside its PDF."""

@@ -1,0 +1,125 @@
+"""Each document's password. No message here repeats a password, or a pattern, which may hold part of one."""
+
+import hashlib
+import hmac
+import unicodedata
+from collections.abc import Collection
+from typing import Protocol
+
+import msgspec
+import pikepdf
+
+from pressrun.finish.editing import Draft
+from pressrun.finish.inputs import PASSWORD_VARIABLE
+from pressrun.model.errors import ConfigurationError, FinishError, RenderManifestError
+from pressrun.model.patterns import Pattern
+from pressrun.model.records import encode_record
+from pressrun.model.rendering import RenderJob
+
+MAX_PASSWORD_BYTES = 127  # Readers ignore the rest.
+
+_QUOTES = "\"'`\u2018\u2019\u201c\u201d\u201e"
+_ASSET = "password:"
+
+
+class Password(Protocol):
+    def of(self, job: RenderJob) -> str: ...
+
+
+class PatternPassword:
+    def __init__(self, text: str, public_fields: Collection[str]) -> None:
+        try:
+            self._pattern = Pattern(text, "--password")
+        except ConfigurationError:
+            raise ConfigurationError(
+                "--password is not a pattern: write placeholders as {field} or {field:%d%m%Y}"
+            ) from None
+        self.fields = tuple(self._pattern.fields)
+        if not self.fields:
+            raise ConfigurationError(
+                "--password has no {field}, and is a pattern, not a password. For one password on all "
+                f"documents, set {PASSWORD_VARIABLE}."
+            )
+        if text.strip()[0] in _QUOTES and text.strip()[-1] in _QUOTES:
+            raise ConfigurationError(
+                "--password is wrapped in quotes, which would become part of each password: remove them"
+            )
+        for field in self.fields:
+            if any(_overlap(field, public) for public in public_fields):
+                raise ConfigurationError(
+                    f"the field {field!r} is in --password, and also in a name, key, job id or event field, "
+                    "where anyone can read it. Use another field in one of them."
+                )
+        self.settings = {"password": f"pattern {_slow_digest(text).hex()[:16]}"}
+
+    def of(self, job: RenderJob) -> str:
+        try:
+            return _usable(self._pattern.fill(msgspec.json.decode(job.record)))
+        except RenderManifestError as error:
+            cause = str(error).partition("\n")[0]  # The value follows.
+        raise FinishError(cause)
+
+    def edit(self, draft: Draft, job: RenderJob) -> None:
+        draft.encryption = _encryption(self.of(job))
+
+
+class SharedPassword:
+    """A change of it must outdate the documents, yet no stored digest may cover it alone.
+
+    So it is no setting. It counts as an asset of each job, in a digest with that job's record.
+    """
+
+    fields = ()
+
+    def __init__(self, password: str) -> None:
+        try:
+            self._password = _usable(password)
+        except FinishError as error:
+            raise ConfigurationError(f"{PASSWORD_VARIABLE}: {error}") from None
+        self._key = _slow_digest(self._password)
+        self.settings = {"password": "shared"}
+
+    def of(self, job: RenderJob) -> str:
+        return self._password
+
+    def edit(self, draft: Draft, job: RenderJob) -> None:
+        draft.encryption = _encryption(self._password)
+        _, sorted_record = encode_record(msgspec.json.decode(job.record))
+        path = _ASSET + hashlib.sha256(b"salt " + sorted_record).hexdigest()[:32]
+        draft.assets[path] = self._digest(path)
+
+    def asset_digest(self, path: str) -> str | None:
+        return self._digest(path) if path.startswith(_ASSET) else None
+
+    def _digest(self, path: str) -> str:
+        return hmac.digest(self._key, path.encode(), "sha256").hex()
+
+
+def _usable(password: str) -> str:
+    password = unicodedata.normalize("NFKC", password)  # As readers treat what is typed.
+    if not password:
+        raise FinishError("the password is empty")
+    if password != password.strip() or not password.isprintable():
+        raise FinishError(
+            "the password starts or ends with a space, or holds a character that cannot be typed"
+        )
+    if len(password.encode()) > MAX_PASSWORD_BYTES:
+        raise FinishError(f"the password is over PDF's limit of {MAX_PASSWORD_BYTES} bytes")
+    return password
+
+
+def _encryption(password: str) -> pikepdf.Encryption:
+    # An empty owner password would open the document too. Revision 6 is AES-256.
+    return pikepdf.Encryption(
+        user=password, owner=password, R=6, allow=pikepdf.Permissions(modify_assembly=True)
+    )
+
+
+def _overlap(one: str, other: str) -> bool:
+    """`customer` shows `customer.born`, and a table's header matches in any letter case."""
+    one, other = (f"{field.strip().casefold()}." for field in (one, other))
+    return one.startswith(other) or other.startswith(one)
+
+
+def _slow_digest(text: str) -> bytes:
+    return hashlib.scrypt(text.encode(), salt=b"pressrun password", n=2**14, r=8, p=1, dklen=32)

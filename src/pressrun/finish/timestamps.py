@@ -1,0 +1,56 @@
+"""An RFC 3161 server. Its failures are no fault of a document, so they stop the run."""
+
+import asyncio
+from urllib.parse import urlsplit
+
+from asn1crypto import cms
+from pyhanko.sign.timestamps import HTTPTimeStamper
+
+from pressrun.model.errors import ConfigurationError, EngineError
+
+# All attempts together end well within a document's time limit, which would make the job a dead letter.
+DEADLINE_S = 5.0
+_DELAYS_S = (0, 0.2, 1)
+
+
+class TimestampClient(HTTPTimeStamper):
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_address = False
+        if not is_address:
+            raise ConfigurationError("--timestamp-url must be an http:// or https:// address")
+        super().__init__(url, timeout=2 * DEADLINE_S)
+        self._host = parts.hostname  # The rest may hold credentials.
+
+    async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
+        try:
+            async with asyncio.timeout(DEADLINE_S):
+                for delay_s in _DELAYS_S:
+                    await asyncio.sleep(delay_s)
+                    try:
+                        return await self._checked(message_digest, md_algorithm)
+                    except Exception as error:
+                        reason = _reason(error)
+        except TimeoutError:
+            reason = f"no answer within {DEADLINE_S:g} s"
+        raise EngineError(f"the timestamp server {self._host} gave no timestamp: {reason}")
+
+    async def _checked(self, digest: bytes, algorithm: str) -> cms.ContentInfo:
+        token = await super().async_timestamp(digest, algorithm)
+        stamped = token["content"]["encap_content_info"]["content"].parsed["message_imprint"]
+        if stamped["hashed_message"].native != digest:
+            raise ValueError("it stamped something else")
+        return token
+
+
+def _reason(error: Exception) -> str:
+    cause = error.__cause__
+    if cause is None:
+        return str(error).partition("\n")[0]
+    # The HTTP client's own texts repeat the whole address.
+    if status := getattr(cause, "status", None):
+        return f"it answered with HTTP status {status}"
+    return getattr(cause, "strerror", None) or type(cause).__name__
