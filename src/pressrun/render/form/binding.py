@@ -35,7 +35,10 @@ def bind(fields: list[Field], settings: FormSettings) -> dict[str, RowList]:
         if field.only == "first":
             raise TemplateError(f"the field {field.name!r} is under both first_page and last_page")
         field.only = "last"
-    return _find_lists(fields)
+    lists = _find_lists(fields)
+    if slot := next((field for field in fields if field.slot and field.only), None):
+        raise TemplateError(f"{slot.only}_page names {slot.name!r}, a slot of a list, so rows would be lost")
+    return lists
 
 
 def _give_short_names(fields: list[Field]) -> None:

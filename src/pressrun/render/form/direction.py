@@ -27,6 +27,8 @@ def visual_runs(line: str, right_to_left: bool) -> list[tuple[str, bool]]:
         f"{character}{chr(_HIGH + (at >> 10))}{chr(_MIDDLE + (at >> 5 & 31))}{chr(_LOW + (at & 31))}"
         for at, character in enumerate(line)
     )
+    # At the very end of a line, the last index would part from its character.
+    tagged += "\N{RIGHT-TO-LEFT MARK}" if right_to_left else "\N{LEFT-TO-RIGHT MARK}"
     digits = [*map(ord, _TAG.findall(str(get_display(tagged, base_dir="R" if right_to_left else "L"))))]
     runs: list[tuple[list[int], bool]] = []
     for start in range(0, len(digits), 3):

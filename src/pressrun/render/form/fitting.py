@@ -114,21 +114,27 @@ class TextBox:
     def _wrapped(self, paragraphs: list[str]) -> tuple[float, list[Line]]:
         steps = math.ceil((self._size - self._min_size) / _SHRINK_STEP_PT)
         sizes = [*(self._size - step * _SHRINK_STEP_PT for step in range(steps)), self._min_size]
+        whole = [
+            (text, backwards := is_right_to_left(text), self._typeface.line(text, self._is_kerned, backwards))
+            for text in map(str.rstrip, paragraphs)
+        ]
         # Words are cut only as the last resort, as for a long address or a script with no spaces.
         for split in (_words, clusters):
             for size in sizes:
-                if lines := self._wrap(paragraphs, size, split):
+                if lines := self._wrap(whole, size, split):
                     return size, lines
         raise self._too_long()
 
-    def _wrap(self, paragraphs: list[str], size: float, split: Callable[[str], Iterable[str]]) -> list[Line]:
+    def _wrap(
+        self, paragraphs: list[tuple[str, bool, Line]], size: float, split: Callable[[str], Iterable[str]]
+    ) -> list[Line]:
         """Empty if they do not fit."""
         room = self._room * 1000 / size
         most = max(1, int((self._box.height - self._box.inset) / (size * _LEADING) + 0.1))
         lines: list[Line] = []
-        for paragraph in paragraphs:
-            backwards = is_right_to_left(paragraph)
-            line = self._typeface.line(paragraph.rstrip(), self._is_kerned, backwards)
+        if sum(line[0] for _, _, line in paragraphs) > 2 * room * most:
+            return []  # Hopeless, even less the spaces at the ends of lines.
+        for paragraph, backwards, line in paragraphs:
             if line[0] > room:
                 text = ""
                 for word in split(paragraph):

@@ -1,7 +1,8 @@
-"""Draws each field's name into its boxes, on a copy of the form."""
+"""Shows a form's fields: as data, and by name on a copy of the form."""
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -37,3 +38,19 @@ def labelled_copy(plan: Plan, folder: Path) -> bytes:
                 labels[box.page] += text_box.draw(ascii(text), used)
     sheets = [(page, frame + label) for page, (frame, label) in enumerate(zip(frames, labels, strict=True))]
     return write_document(plan.stationery, sheets, used, _SALT)
+
+
+def describe(field: Field) -> dict[str, Any]:
+    return {
+        "name": field.name,
+        "short_name": field.short_name,
+        "type": field.kind,
+        "pages": sorted({box.page + 1 for box in field.boxes}),
+        "options": list(field.options),
+        "max_length": field.max_length,
+        "multiline": field.multiline,
+        "comb": field.comb,
+        "required": field.required,
+        "value": "" if field.boxes[0].state and field.preset == "Off" else field.preset,
+        "description": field.description,
+    }

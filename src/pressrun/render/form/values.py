@@ -42,6 +42,7 @@ class Reader:
             (path, path.removeprefix(prefix) if prefix and path.startswith(prefix) else None)
             for path in field.reads
         ]
+        self._column = self._paths[0][1] if len(self._paths) == 1 and field.kind == "text" else None
         self._options = {
             spelling.strip().casefold(): shown
             for value, shown in field.options.items()
@@ -51,6 +52,14 @@ class Reader:
     def read(self, record: Mapping[str, Any], row: Any = None, rows: Any = ()) -> str:
         """For a slot, `row` is the one of `rows` that it shows."""
         field = self._field
+        # Rows are many, so their usual values take a short way.
+        if (
+            row
+            and self._column
+            and type(value := row.get(self._column)) in (str, int)
+            and (text := str(value).strip())
+        ):
+            return self._formatted({field.reads[0]: value}) if self._pattern else text
         values = {}
         for path, column in self._paths:
             value = look_up(record, path) if column is None or row is None else look_up(row, column)
@@ -64,8 +73,12 @@ class Reader:
             return self._preset()
         if self._pattern is None or (values and all(map(is_blank, values.values()))):
             return ""  # Not a lone currency sign or comma.
+        return self._shown(self._formatted(values))
+
+    def _formatted(self, values: Mapping[str, Any]) -> str:
+        assert self._pattern
         try:
-            return self._shown(self._pattern.fill(values))
+            return self._pattern.fill(values)
         except RenderManifestError as error:
             cause, _, details = str(error).partition("\n")
             raise RenderError(f"{self._general(cause)}\n{details}".strip()) from None

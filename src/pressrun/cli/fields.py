@@ -1,0 +1,49 @@
+"""`pressrun fields`."""
+
+from pathlib import Path
+from typing import Any
+
+from pressrun.app.forms import describe_form
+from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.printing import counted, print_json, say
+from pressrun.cli.shared import Json
+
+
+def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Exit:
+    """List a PDF form's fields, and draw their names on a copy.
+
+    Parameters
+    ----------
+    form
+        A PDF with fields, or one that has boxes in pressrun.toml.
+    copy
+        Where the copy goes. By default, NAME.fields.pdf in this folder.
+    """
+
+    def show() -> Exit:
+        target = copy or Path(f"{form.stem}.fields.pdf")
+        found = describe_form(form, target)
+        if json:
+            print_json({"ok": True, "fields": found, "copy": str(target)})
+            return Exit.DELIVERED
+        names = [field["short_name"] or field["name"] for field in found]
+        width = max(map(len, names))
+        for name, field in zip(names, found, strict=True):
+            say(f"{name:<{width}}  {field['type']:<6}  {'; '.join(_remarks(field))}")
+        say(f"\n{counted(len(found), 'field')}. {target} shows where each one is.")
+        return Exit.DELIVERED
+
+    return exit_code_of(show, as_json=json)
+
+
+def _remarks(field: dict[str, Any]) -> list[str]:
+    remarks = [
+        f"page {', '.join(map(str, field['pages']))}",
+        *(flag for flag in ("multiline", "comb", "required") if field[flag]),
+        field["max_length"] and f"at most {counted(field['max_length'], 'character')}",
+        len(field["options"]) > 1 and f"one of {', '.join(field['options'])}",
+        field["value"] and f"holds {field['value']!r}",
+        field["short_name"] and f"in full {field['name']}",
+        " ".join(field["description"].split()),
+    ]
+    return [remark for remark in remarks if remark]
