@@ -124,7 +124,9 @@ def test_two_records_with_one_name_stay_a_conflict_under_overwrite(apart):
 def test_keep_existing_skips_and_counts(state, key):
     run(numbered(2), key=key)
     result = run(numbered(3, changed=True), keep_existing=True, state=state, key=key)
-    assert (result.ok, result.totals["kept"], result.commit_receipts, stored(1)) == (True, 2, 1, {"n": 1})
+    remark = "kept" if state == ".pressrun" else "kept_unreported"
+    assert (result.ok, result.totals[remark], stored(1), stored(3)["changed"]) == (True, 2, {"n": 1}, True)
+    assert [receipt.idempotent_reuse for receipt in result.receipts()] == [True, True, False]
 
 
 def test_missing_documents_are_reported_and_not_published_again():

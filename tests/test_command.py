@@ -6,20 +6,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from command import RUN, TEMPLATE, events, failures, prepare, pressrun, start, summary
 from pdfs import files_in, text_of, write
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+from servers import wait_for
 
 
 def test_the_main_job_and_the_same_again():

@@ -34,6 +34,6 @@ def test_links_lead_somewhere():
 
 
 def test_every_option_is_in_the_reference():
-    options = set(RunOptions.__struct_fields__) - {"template_version"}
+    options = set(RunOptions.__struct_fields__) - {"template_version", "source", "form"}
     reference = PAGES[ROOT / "docs" / "running.md"]
     assert [name for name in options if f"`--{name.replace('_', '-')}" not in reference] == []

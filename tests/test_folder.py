@@ -11,7 +11,7 @@ from test_contracts import remove_extended_attributes
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
 
-STAMP = Stamp("ab" * 32, 1)
+STAMP = Stamp("ab" * 32, 1, 1)
 
 
 @pytest.fixture

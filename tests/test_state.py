@@ -1,3 +1,4 @@
+import datetime
 import json
 import os
 import sqlite3
@@ -40,8 +41,9 @@ def test_a_ruined_file_is_never_a_fresh_start(content):
 
 
 def test_a_newer_format_is_refused():
-    with closing(sqlite3.connect("state.sqlite3")) as database:
-        database.execute("PRAGMA user_version = 99")
+    pressrun.FilesystemCheckpointStore(".")
+    with closing(sqlite3.connect("state.sqlite3")) as database, database:
+        database.execute("UPDATE format SET version = 99")
     with pytest.raises(pressrun.StateError, match="newer"):
         pressrun.FilesystemCheckpointStore(".")
 
@@ -70,8 +72,8 @@ def test_the_recipes_of_stored_digests_are_fixed():
         return sha256(text.encode()).hexdigest()
 
     target = pressrun.OutputObjectKey("s3", "b", "ü.pdf")
-    origin = Origin.of("t", "d", "s", "2027-01-15")
-    assert origin.digest == digest('["origin","t","d","s","2027-01-15"]')
-    assert origin.with_assets((("a", "b"),)) == origin.digest + digest('["assets",[["a","b"]]]')
+    origin = Origin.of("t", "d", "s", datetime.date(2027, 1, 15))
+    assert origin.digest == digest('["origin","t","d","s"]')
+    assert origin.whole((("a", "b"),)) == origin.digest + "0b4a9c" + digest('["assets",[["a","b"]]]')
     assert derived_key("o", target) == digest('["key","o",["s3","b","ü.pdf"]]')
     assert delivery_id("o", target) == digest('["delivery","o",["s3","b","ü.pdf"]]')

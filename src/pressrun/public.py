@@ -3,8 +3,11 @@
 from pressrun.app.api import run
 from pressrun.app.processor import DocumentJobStreamProcessor
 from pressrun.app.result import RunResult
+from pressrun.app.state import State
 from pressrun.events.callback import CallbackEmitter
 from pressrun.events.outbox import FilesystemOutboxEmitter
+from pressrun.finish.branding import BrandingApplicator
+from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.checkpoints import Checkpoint, SavedRun
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
@@ -15,6 +18,7 @@ from pressrun.model.errors import (
     ConfigurationError,
     EngineError,
     ErrorCode,
+    FinishError,
     InputChangedError,
     NotDurableError,
     OutputCommitConflictError,
@@ -25,6 +29,7 @@ from pressrun.model.errors import (
     RunStoppedError,
     SourceError,
     StateError,
+    StoreError,
     StreamProcessorError,
     TemplateError,
     UnsupportedTargetError,
@@ -57,21 +62,25 @@ from pressrun.model.seams import (
 )
 from pressrun.model.targets import OutputObjectKey
 from pressrun.render.in_process import InProcessRenderEngine
+from pressrun.render.kinds import TemplateSettings
 from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.templates import Template, TemplateFolder
 from pressrun.state.checkpoints import FilesystemCheckpointStore
 from pressrun.state.dead_letters import FilesystemDeadLetterStore
 from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.state.marks import FilesystemIdempotencyStore
+from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.memory import NullObjectStorageClient
 
 __all__ = [
+    "BrandingApplicator",
     "CallbackEmitter",
     "Checkpoint",
     "CheckpointStore",
     "Clock",
+    "CloudStorageClient",
     "CommitIntegrityError",
     "CommitReceipt",
     "CommitRequest",
@@ -81,11 +90,13 @@ __all__ = [
     "DeadLetterStore",
     "DocumentJobStreamProcessor",
     "EngineError",
+    "EntitlementEvaluator",
     "ErrorCode",
     "FilesystemCheckpointStore",
     "FilesystemDeadLetterStore",
     "FilesystemIdempotencyStore",
     "FilesystemOutboxEmitter",
+    "FinishError",
     "FolderStorageClient",
     "IdempotencyStore",
     "InMemoryKeyedStateStore",
@@ -95,6 +106,7 @@ __all__ = [
     "JobTerminalEvent",
     "JobTerminalStatus",
     "KeyedStateStore",
+    "LicenseKey",
     "Mark",
     "NotDurableError",
     "NullObjectStorageClient",
@@ -130,8 +142,10 @@ __all__ = [
     "Stamp",
     "StampingClient",
     "StampingCommitter",
+    "State",
     "StateError",
     "Step",
+    "StoreError",
     "StoredObject",
     "StreamProcessorConfig",
     "StreamProcessorError",
@@ -140,6 +154,7 @@ __all__ = [
     "Template",
     "TemplateError",
     "TemplateFolder",
+    "TemplateSettings",
     "UnreadableRecord",
     "UnsupportedTargetError",
     "run",

@@ -1,72 +1,80 @@
-"""Where a run's documents go."""
+"""Where a run's documents go: a folder or a bucket."""
 
 import os
 import random
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
-from pressrun.model.errors import ConfigurationError
-from pressrun.model.targets import OutputObjectKey
-from pressrun.render.assets import FOLDER_NAME
+from pressrun.app.folders import create_folder, local_folder
+from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
+from pressrun.model.targets import OutputObjectKey, check_key
+from pressrun.storage.batching import BatchingClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import make_folder
 
-_SAMPLED_DOCUMENTS = 2000
+_CLOUD_SCHEMES = ("s3", "gs", "az")
 
 
 class Destination:
+    """`root` is the container, and as its key the prefix of every name."""
+
     def __init__(self, out: str) -> None:
-        self._folder = os.path.realpath(local_folder(out, "--out"))
-        self._client = FolderStorageClient()
-        self.root = OutputObjectKey("file", self._folder, "")
-        self.committer = ObjectStorageCommitter(self._client, "file")
+        scheme, separator, path = out.partition("://")
+        self.is_folder = not separator or scheme == "file"
+        if self.is_folder:
+            self.root = OutputObjectKey("file", os.path.realpath(local_folder(out, "--out")), "")
+        elif scheme in _CLOUD_SCHEMES:
+            bucket, _, prefix = path.rstrip("/").partition("/")
+            try:
+                check_key(path.rstrip("/"))
+            except RenderManifestError as error:
+                raise ConfigurationError(f"--out {out} is an {str(error).splitlines()[0]}") from None
+            self.root = OutputObjectKey(scheme, bucket, f"{prefix}/" if prefix else "")
+        else:
+            raise ConfigurationError(
+                f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
+            )
+        self.client = _new_client(self.root.scheme)
+        self.committer = ObjectStorageCommitter(self.client, self.root.scheme)
 
     def open(self) -> bool:
-        """Make sure that it can take a commit. Returns whether it ignores letter case in names."""
-        create_folder(self._folder, "--out")
-        try:
-            return self._client.probe_folds_names(self._folder)
-        except OSError as error:
-            raise ConfigurationError(
-                f"--out {self._folder} cannot be written: {error.strerror}. It must be a folder that you may "
-                "write to, on a file system with hard links."
-            ) from None
+        """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
+        if self.is_folder:
+            create_folder(self.root.container, "--out")
+        return self.client.probe(self.root.container, self.root.key)
 
     def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
         """How many of the targets were looked at, and those of them that are gone."""
         targets = list(dict.fromkeys(delivered))
-        sample = random.sample(targets, min(len(targets), _SAMPLED_DOCUMENTS))
+        sample = random.sample(targets, min(len(targets), 2000 if self.is_folder else 200))
+        present = self.client.map(self._is_present, sample)
         return len(sample), [
-            target for target in sample if not os.path.isfile(Path(target.container, target.key))
+            target for target, is_present in zip(sample, present, strict=True) if not is_present
         ]
 
-
-def local_folder(path: str, option: str) -> str:
-    folder = os.path.expanduser(path.removeprefix("file://"))
-    if "://" in folder:
-        raise ConfigurationError(f"{option} must be a folder, not a {folder.partition(':')[0]}:// address")
-    return folder
+    def _is_present(self, target: OutputObjectKey) -> bool:
+        if self.is_folder:
+            return os.path.isfile(Path(target.container, target.key))
+        return self.client.describe(target.container, target.key) is not None
 
 
-def create_folder(path: str, option: str, mode: int = 0o777) -> str:
-    folder = local_folder(path, option)
+def read_document(target: OutputObjectKey) -> bytes | None:
+    """None if it is gone."""
     try:
-        make_folder(folder, mode)
+        return _shared_client(target.scheme).read(target.container, target.key)
     except OSError as error:
-        reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
-        raise ConfigurationError(f"{option} {path} cannot be made a folder: {reason}") from None
-    return folder
+        raise StoreError(f"{target} cannot be read: {error.strerror}") from None
 
 
-def check_outside_assets(template_root: Path, paths: dict[str, str | None]) -> None:
-    """Any record may pull a file of `assets/` into its document."""
-    for option, path in paths.items():
-        place = Path(path or template_root).resolve()
-        within = (
-            place.relative_to(template_root.resolve()).parts
-            if place.is_relative_to(template_root.resolve())
-            else ()
-        )
-        if FOLDER_NAME in within or place.is_relative_to((template_root / FOLDER_NAME).resolve()):
-            raise ConfigurationError(f"{option} may not lie in {FOLDER_NAME}/, which every record can read")
+def _new_client(scheme: str) -> BatchingClient:
+    if scheme == "file":
+        return FolderStorageClient()
+    if scheme not in _CLOUD_SCHEMES:
+        raise StoreError(f"pressrun has no client for {scheme}://")
+    from pressrun.storage.cloud import CloudStorageClient  # Here, so that a folder does not wait for obstore.
+
+    return CloudStorageClient(scheme)
+
+
+_shared_client = cache(_new_client)

@@ -1,19 +1,34 @@
 """Writes a shipped example into a folder."""
 
-from importlib.resources import files
 from pathlib import Path
 
-from pressrun.app.destination import create_folder
 from pressrun.model.errors import ConfigurationError
 
+_EXAMPLES = Path(__file__).parent.with_name("examples")
 
-def write_example(name: str, directory: Path) -> None:
-    """A file that is there already stays as it is, since it may hold the user's edits."""
-    create_folder(str(directory), "the demo's folder")
-    for file in (files("pressrun") / "examples" / name).iterdir():
-        path = directory / file.name
-        try:
+
+def example_names() -> list[str]:
+    return sorted(folder.name for folder in _EXAMPLES.iterdir() if folder.is_dir() and folder.name[0] != "_")
+
+
+def write_example(name: str, directory: Path, *, keep_edits: bool = True) -> list[Path]:
+    """No file is ever replaced. With `keep_edits` one that differs stays, and without it that is an error."""
+    if name not in example_names():
+        raise ConfigurationError(f"there is no example {name!r}. Choose from: {', '.join(example_names())}")
+    example = _EXAMPLES / name
+    files = {
+        directory / file.relative_to(example): file for file in sorted(example.rglob("*")) if file.is_file()
+    }
+    try:
+        for path, file in files.items():
+            if not keep_edits and path.exists() and path.read_bytes() != file.read_bytes():
+                raise ConfigurationError(
+                    f"{path} exists already, so nothing was written. Choose another folder."
+                )
+        for path, file in files.items():
             if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(file.read_bytes())
-        except OSError as error:
-            raise ConfigurationError(f"{path} cannot be written: {error.strerror}") from None
+    except OSError as error:
+        raise ConfigurationError(f"{error.filename} cannot be written: {error.strerror}") from None
+    return list(files)

@@ -1,53 +1,107 @@
-"""What the state holds about past and running runs."""
+"""What the state holds about one run, with its retries and repairs."""
 
-import os
+import heapq
 from collections.abc import Iterator
-from contextlib import closing
+from functools import cached_property
+from itertools import chain
 
-from pressrun.model.checkpoints import SavedRun
+from pressrun.app.options import setting
+from pressrun.app.state import State, StateAddress
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
-from pressrun.state.checkpoints import FilesystemCheckpointStore
-from pressrun.state.database import FILE_NAME, Database
-from pressrun.state.dead_letters import FilesystemDeadLetterStore
+from pressrun.model.events import JobTerminalEvent, events_of
+from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Outcome, Remark
+from pressrun.model.targets import OutputObjectKey
 
 
 class RunHistory:
-    """Reads one run, by default the latest. It takes no lock, so it works while the run does."""
+    """By default that of the latest run, in the usual state. It takes no lock, so it works during a run."""
 
-    def __init__(self, state: str, run_id: str | None = None) -> None:
-        if not os.path.isfile(os.path.join(state, FILE_NAME)):
-            raise ConfigurationError(
-                f"there is no state in {state}: run from the same folder, or give --state"
-            )
-        self._state = state
-        with closing(Database(state)) as database:
-            checkpoints = FilesystemCheckpointStore(database)
-            saved = checkpoints.load(run_id or checkpoints.latest_run_id() or "")
-        if saved is None:
-            raise ConfigurationError(f"the state in {state} has no run {run_id or 'yet'}")
-        self.saved: SavedRun = saved
-        self.run_id = saved.checkpoint.run_id
+    def __init__(self, state: str | None = None, run_id: str | None = None) -> None:
+        self.state = StateAddress(state or setting("state"))
+        with self._open() as opened:
+            wanted = run_id or next(reversed(opened.checkpoints.run_ids()), "")
+            recipe = opened.recipes.load(wanted)
+            self.run_id = recipe.parent_id if recipe and recipe.parent_id else wanted
+            saved = opened.checkpoints.load(self.run_id)
+            if saved is None:
+                raise ConfigurationError(f"the state in {self.state} has no run {run_id or 'yet'}")
+            if 0 < opened.checkpoints.pruned_offset(self.run_id) == saved.checkpoint.offset:
+                raise ConfigurationError(f"the details of run {self.run_id} have been pruned")
+            self.checkpoint = saved.checkpoint
+            self.recipe = opened.recipes.load(self.run_id)
+            self.children = opened.recipes.children(self.run_id)
+            self._retries = [child for child, its in self.children.items() if its.purpose == "retry"]
+            # Each retry takes all that the one before left, so the last to finish holds what still fails.
+            self.last_retry = next(filter(opened.recipes.is_finished, reversed(self._retries)), None)
 
     def failures(self) -> Iterator[DeadLetter]:
-        with closing(Database(self._state)) as database:
-            offset = self.saved.applied_offset
-            for letter in FilesystemDeadLetterStore(database).letters(self.run_id):
+        """Those that no retry has mended, in source order."""
+        if self.last_retry is None:
+            return self._letters(self.run_id)
+        covered = self.children[self.last_retry].parent_offset
+        newer = (letter for letter in self._letters(self.run_id) if letter.source_offset > covered)
+        return chain(self._letters(self.last_retry), newer)
+
+    def outcomes(self, run_id: str | None = None) -> Iterator[Outcome]:
+        with self._open() as opened:
+            for outcomes in opened.checkpoints.outcomes(run_id or self.run_id):
+                yield from outcomes
+
+    def documents(self) -> Iterator[Outcome]:
+        """The outcomes that stand for a document, in source order: also skips, and those of retries."""
+        outcomes = heapq.merge(*map(self.outcomes, [self.run_id, *self._retries]), key=_place)
+        last_place = None
+        for outcome in outcomes:
+            # A retry that was cut short and then begun anew has some of its documents twice.
+            if outcome.delivery and outcome.remark is not Remark.DUPLICATE:
+                place = (_place(outcome), outcome.delivery.receipt.target)
+                if place != last_place:
+                    yield outcome
+                last_place = place
+
+    def receipts(self) -> Iterator[CommitReceipt]:
+        return map(self.receipt_of, self.documents())
+
+    def receipt_of(self, document: Outcome) -> CommitReceipt:
+        """One that was skipped as delivered earlier appears as a reuse, and a repaired one as it is now."""
+        assert document.delivery is not None
+        receipt = document.delivery.receipt
+        if document.status is not JobTerminalStatus.COMMITTED:
+            receipt = receipt.reused_by(document.job_id)
+        return self._repaired.get(receipt.target, receipt)
+
+    def events(self) -> Iterator[JobTerminalEvent]:
+        with self._open() as opened:
+            for run_id in [self.run_id, *self.children]:
+                if saved := opened.checkpoints.load(run_id):
+                    yield from events_of(
+                        saved.checkpoint, chain.from_iterable(opened.checkpoints.outcomes(run_id))
+                    )
+
+    @cached_property
+    def _repaired(self) -> dict[OutputObjectKey, CommitReceipt]:
+        repairs = [child for child, its in self.children.items() if its.purpose == "repair"]
+        return {
+            outcome.mark.receipt.target: outcome.mark.receipt
+            for outcome in chain.from_iterable(map(self.outcomes, repairs))
+            if outcome.mark and outcome.status is JobTerminalStatus.COMMITTED
+        }
+
+    def _letters(self, run_id: str) -> Iterator[DeadLetter]:
+        with self._open() as opened:
+            saved = opened.checkpoints.load(run_id)
+            offset = saved.applied_offset if saved else 0
+            for letter in opened.dead_letters.letters(run_id):
                 offset = max(offset, letter.source_offset)
                 yield letter
             # After a kill, the last ones may still be in the checkpoint only.
-            for outcomes in FilesystemCheckpointStore(database).outcomes(self.run_id, offset):
+            for outcomes in opened.checkpoints.outcomes(run_id, offset):
                 yield from (outcome.dead_letter for outcome in outcomes if outcome.dead_letter)
 
-    def receipts(self) -> Iterator[CommitReceipt]:
-        """In source order. Documents that the run skipped as delivered earlier appear as reuses."""
-        with closing(Database(self._state)) as database:
-            for outcomes in FilesystemCheckpointStore(database).outcomes(self.run_id):
-                for outcome in outcomes:
-                    if outcome.mark is None or outcome.remark is Remark.DUPLICATE:
-                        continue
-                    if outcome.status is JobTerminalStatus.COMMITTED:
-                        yield outcome.mark.receipt
-                    else:
-                        yield outcome.mark.receipt.reused_by(outcome.job_id)
+    def _open(self) -> State:
+        return State(self.state, create=False)
+
+
+def _place(outcome: Outcome) -> int:
+    return outcome.source_line or outcome.offset

@@ -1,78 +1,156 @@
-"""The options of a run, from arguments and `PRESSRUN_*` variables, checked before any work."""
+"""The options of a run, from arguments, `PRESSRUN_*` variables and pressrun.toml."""
 
 import datetime
+import difflib
 import os
 import re
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct
 
+from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.patterns import as_text
+from pressrun.model.records import encode_record
 
+CONFIG_FILE = "pressrun.toml"
 DEFAULT_STATE = ".pressrun"
 _MIN_MEMORY_BYTES = 64 * 2**20
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", re.IGNORECASE)
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
-    """`pressrun.run` describes each."""
+    """docs/running.md describes each."""
+
+    source: Any = None  # A path, a URL or an iterable of mappings.
+    sheet: str | None = None
+    query: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    group_by: str | None = None
+    manifests: bool = False
+    set: dict[str, Any] = {}
+    only: dict[str, list[str]] = {}
+    shard: tuple[int, int] | None = None
 
     template: Any = None  # A path, a `Template` or a function.
     template_version: str | int | None = None
+    date: datetime.date | None = None
+    field: dict[str, str] = {}
+    form: dict[str, Any] = {}
+    allow_host: list[str] = []
+
+    watermark: str | None = None
+    license: str | None = None
+    issuer_key: str | None = None
+    standard: Literal["a-2b", "a-3b", "ua-1"] | None = None
+    factur_x: str | None = None
+    password: str | None = None
+    sign: str | None = None
+    timestamp_url: str | None = None
+
     out: str | None = None
     name: str | None = None
     key: str | None = None
     job_id: str | None = None
-    set: dict[str, Any] = {}
-    only: dict[str, list[str]] = {}
-    event_field: list[str] = []
-    manifests: bool = False
     state: str = DEFAULT_STATE
     run_id: str | None = None
     overwrite: bool = False
     keep_existing: bool = False
     collected: bool = False
+
     workers: Annotated[int, Meta(ge=0, le=1024)] | None = None
     timeout: Annotated[float, Meta(gt=0)] = 60
     max_memory: int = 2 * 2**30
-    date: datetime.date | None = None
+    cluster: str | None = None
+
     events: str | None = None
+    event_field: list[str] = []
+    webhook: str | None = None
+    webhook_wait: Annotated[float, Meta(ge=0, le=86_400)] = 10
+    metrics_port: Annotated[int, Meta(ge=1, le=65_535)] | None = None
+    metrics_host: str = "127.0.0.1"
 
     @classmethod
-    def gather(cls, given: Mapping[str, Any]) -> Self:
-        """An option that is None in `given` comes from its variable, or else has its default."""
+    def gather(cls, given: Mapping[str, Any], *, alone: bool = False) -> Self:
+        """An option that is None in `given` comes from its variable, pressrun.toml or its default.
+
+        With `alone`, it comes from its default.
+        """
+        configured = {} if alone else _configured()
         values = {}
         for field in msgspec.structs.fields(cls):
             value, label = given.get(field.name), f"--{field.name.replace('_', '-')}"
-            if value is None and (value := variable(field.name)) is not None:
-                label = f"PRESSRUN_{field.name.upper()}"
+            if value is None and field.name in configured:
+                value, label = configured[field.name]
             if value is not None:
                 try:
                     plain = os.fspath(value) if isinstance(value, os.PathLike) else value
-                    if isinstance(plain, str) and not plain.strip():
+                    if isinstance(plain, str) and not plain.strip() and field.name != "delimiter":
                         raise ValueError("it is blank")
                     parsed = _PARSERS[field.name](plain) if field.name in _PARSERS else plain
                     values[field.name] = msgspec.convert(parsed, field.type, strict=False)
+                    if field.name == "state":
+                        values["state"] = plain  # A `StateAddress` keeps its password.
                 except (ValueError, TypeError) as error:
-                    raise ConfigurationError(f"{label} cannot be {value!r}: {error}") from None
+                    shown = "that" if field.name == "password" else without_secrets(repr(value))
+                    raise ConfigurationError(f"{label} cannot be {shown}: {error}") from None
         return cls(**values)
 
     def __post_init__(self) -> None:
-        if self.template is None:
-            raise ConfigurationError("--template is needed, as in --template invoice.typ")
-        if self.out is None:
-            raise ConfigurationError("--out is needed: the folder that the PDFs go to")
         if self.manifests and (self.name or self.key or self.job_id):
             raise ConfigurationError(
                 "with --manifests each line has its own names: drop --name, --key and --job-id"
             )
 
+    def to_store(self) -> dict[str, Any]:
+        """What `gather` needs to run it again, but for what is secret, momentary or only in this process."""
+        momentary = ("state", "run_id", "cluster", "metrics_port", "metrics_host", "workers")
+        stored = {
+            name: value for name, value in msgspec.structs.asdict(self).items() if name not in momentary
+        }
+        stored["source"] = without_secrets(self.source) if isinstance(self.source, str) else None
+        stored["template"] = (
+            self.template if isinstance(self.template, str) else getattr(self.template, "path", None)
+        )
+        stored["set"] = msgspec.json.decode(encode_record(self.set)[0])
+        stored["shard"] = self.shard and "/".join(map(str, self.shard))
+        for name in ("webhook", "timestamp_url"):
+            if stored[name] and stored[name] != without_secrets(stored[name]):
+                stored[name] = None
+        return dict(msgspec.json.decode(msgspec.json.encode(stored)))
 
-def variable(option: str) -> str | None:
-    return os.environ.get(f"PRESSRUN_{option.upper()}") or None
+
+def setting(name: str) -> Any:
+    """One option, for a command that is not given it."""
+    return getattr(RunOptions.gather({}), name)
+
+
+def _configured() -> dict[str, tuple[Any, str]]:
+    """For each option that a variable or pressrun.toml gives, its value and where that is from."""
+    try:
+        with open(CONFIG_FILE, encoding="utf-8-sig") as file:
+            table = tomllib.loads(file.read())
+    except FileNotFoundError:
+        table = {}
+    except (OSError, ValueError) as error:
+        raise ConfigurationError(f"{CONFIG_FILE} cannot be read: {error}") from None
+    names = RunOptions.__struct_fields__
+    configured = {}
+    for key, value in table.items():
+        if (name := key.replace("-", "_")) not in names:
+            near = "".join(
+                f". Did you mean {match}?" for match in difflib.get_close_matches(name, names, n=1)
+            )
+            raise ConfigurationError(f"{CONFIG_FILE} has the key {key!r}, which is no option{near}")
+        configured[name] = (value, f"{key} in {CONFIG_FILE}")
+    for name in names:
+        if value := os.environ.get(variable := f"PRESSRUN_{name.upper()}"):
+            configured[name] = (value, variable)
+    return configured
 
 
 def _listed(value: Any) -> list[Any]:
@@ -110,8 +188,19 @@ def _date(value: str | datetime.date) -> datetime.date:
         raise ValueError("write it as YYYY-MM-DD") from None
 
 
+def _shard(value: str | tuple[int, int]) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", value if isinstance(value, str) else "/".join(map(str, value)))
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError("write I/N, with I from 1 to N, as in 2/8")
+    return int(found[1]), int(found[2])
+
+
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "set": lambda value: dict(_pairs(value)),
+    "field": lambda value: dict(_pairs(value)),
+    "allow_host": _listed,
+    "shard": _shard,
+    "sheet": str,
     "only": _only,
     "event_field": _listed,
     "max_memory": _size,

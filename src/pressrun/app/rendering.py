@@ -1,45 +1,101 @@
-"""From a run's options to its engine."""
+"""From a run's options to its renderer and engine."""
 
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 from pressrun.app.options import RunOptions
+from pressrun.finish.plan import FinishingOptions, plan_finishing
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.seams import RenderEngine, Renderer
+from pressrun.model.patterns import Pattern
+from pressrun.model.seams import RenderEngine, Renderer, TemplateRenderer
+from pressrun.render.finishing import FinishedRenderer
 from pressrun.render.in_process import InProcessRenderEngine
+from pressrun.render.kinds import TemplateSettings
 from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.renderers import RecordFunction
 from pressrun.render.templates import Template, TemplateFolder
 
 
-def open_renderer(options: RunOptions, cleanup: ExitStack) -> Renderer:
-    template = options.template
-    if isinstance(template, str):
-        if options.manifests and not os.path.isdir(template):
-            raise ConfigurationError(
-                f"with --manifests, --template names the folder of templates, not {template}"
+class Rendering:
+    """The template and the finishing, checked. `cleanup` closes what it opens."""
+
+    def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
+        if options.template is None:
+            raise ConfigurationError("--template is needed, as in --template invoice.typ")
+        self._options = options
+        self._cleanup = cleanup
+        patterns = {"--name": options.name, "--key": options.key, "--job-id": options.job_id}
+        public = [
+            field for option, text in patterns.items() if text for field in Pattern(text, option).fields
+        ]
+        public += options.event_field
+        self.finishing = plan_finishing(
+            FinishingOptions(
+                **{name: getattr(options, name) for name in FinishingOptions.__dataclass_fields__}
+            ),
+            template_root=_root_of(options),
+            public_fields=public,
+        )
+        self.template = self._open_template()
+        self.template_name = self.template.name if isinstance(self.template, Template) else "function"
+        own = self.template.snapshot(self.template_name).fields if isinstance(self.template, Template) else []
+        # The template's spelling comes first, since only it cannot be matched loosely.
+        self.fields = tuple(dict.fromkeys([*own, *public, *self.finishing.fields, *options.only]))
+
+    def open_engine(self) -> RenderEngine:
+        options, steps = self._options, self.finishing.steps
+        renderer: Renderer | TemplateRenderer = (
+            FinishedRenderer(self.template, steps) if steps else self.template
+        )
+        if options.workers == 0 or options.cluster:
+            return InProcessRenderEngine(renderer)
+        return self._cleanup.enter_context(
+            ProcessPoolRenderEngine(
+                renderer, options.workers, options.timeout, max_memory_bytes=options.max_memory
             )
-        template = TemplateFolder(template) if options.manifests else Template(template)
-        cleanup.callback(template.close)
-    if isinstance(template, TemplateFolder):
-        if options.template_version is not None:
-            raise ConfigurationError("template_version is for a function: a template file is its own version")
-        return template
-    if not callable(template) or options.manifests:
-        raise ConfigurationError("template must be a path, a Template or, without manifests, a function")
-    if options.template_version is None:
-        raise ConfigurationError(
-            'a template that is a function needs a template_version, such as "1". Change it whenever the '
-            "function's output changes: that is how a run tells an outdated document from a delivered one."
         )
-    return RecordFunction(template, str(options.template_version))
+
+    def _open_template(self) -> Renderer:
+        options, template = self._options, self._options.template
+        form = dict(options.form)
+        if options.field:
+            form["fields"] = {**form.get("fields", {}), **options.field}
+        settings = TemplateSettings(
+            standard=self.finishing.standard, allowed_hosts=tuple(options.allow_host), form=form
+        )
+        if isinstance(template, str):
+            if options.manifests and not os.path.isdir(template):
+                raise ConfigurationError(
+                    f"with --manifests, --template names the folder of templates, not {template}"
+                )
+            template = (
+                TemplateFolder(template, settings) if options.manifests else Template(template, settings)
+            )
+            self._cleanup.callback(template.close)
+        if settings not in (TemplateSettings(), getattr(template, "settings", None)):
+            raise ConfigurationError(
+                "a standard, form fields or allowed hosts need the template to be given as a path"
+            )
+        if isinstance(template, TemplateFolder):
+            if options.template_version is not None:
+                raise ConfigurationError(
+                    "template_version is for a function: a template file is its own version"
+                )
+            return template
+        if not callable(template) or options.manifests:
+            raise ConfigurationError("template must be a path, a Template or, without manifests, a function")
+        if options.template_version is None:
+            raise ConfigurationError(
+                'a template that is a function needs a template_version, such as "1". Change it whenever the '
+                "function's output changes: that is how a run tells an outdated document "
+                "from a delivered one."
+            )
+        return RecordFunction(template, str(options.template_version))
 
 
-def open_engine(renderer: Renderer, options: RunOptions, cleanup: ExitStack) -> RenderEngine:
-    if options.workers == 0:
-        return InProcessRenderEngine(renderer)
-    return cleanup.enter_context(
-        ProcessPoolRenderEngine(
-            renderer, options.workers, options.timeout, max_memory_bytes=options.max_memory
-        )
-    )
+def _root_of(options: RunOptions) -> Path | None:
+    if isinstance(options.template, str):
+        path = Path(options.template).absolute()
+        return path if options.manifests else path.parent
+    return options.template.root if isinstance(options.template, TemplateFolder) else None

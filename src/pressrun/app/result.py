@@ -18,6 +18,7 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
     totals: dict[str, int]
     sampled: int = 0  # Documents from before this call that were looked for in the destination.
     missing: tuple[str, ...] = ()  # The names of those that are gone.
+    webhook_problem: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -37,4 +38,4 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
         return RunHistory(self.state, self.run_id).failures()
 
     def to_dict(self) -> dict[str, Any]:
-        return {**msgspec.structs.asdict(self), "ok": self.ok}
+        return {**msgspec.structs.asdict(self), "state": str(self.state), "ok": self.ok}

@@ -1,147 +1,98 @@
-"""The main job: wire a run from its options, and resume it or start it anew."""
+"""The main job: a source's records, through a press."""
 
+import logging
 import os
-import secrets
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
-import msgspec
-
-from pressrun.app.destination import Destination, check_outside_assets, create_folder
 from pressrun.app.inputs import RunInput
-from pressrun.app.options import RunOptions
-from pressrun.app.processor import Callback, DocumentJobStreamProcessor
-from pressrun.app.rendering import open_engine, open_renderer
+from pressrun.app.options import CONFIG_FILE, RunOptions
+from pressrun.app.press import Manifests, Press
+from pressrun.app.processor import Callback
+from pressrun.app.rendering import Rendering
 from pressrun.app.result import RunResult
-from pressrun.events.outbox import FilesystemOutboxEmitter
-from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
-from pressrun.model.errors import InputChangedError
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
-from pressrun.model.outcomes import Remark
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.targets import OutputObjectKey
-from pressrun.render.templates import Template, TemplateFolder
+from pressrun.render.templates import Template
+from pressrun.sources.opening import SourceOptions, open_source
 from pressrun.sources.records import Source
-from pressrun.state.checkpoints import FilesystemCheckpointStore
-from pressrun.state.commands import UnfinishedCommands
-from pressrun.state.database import Database
-from pressrun.state.dead_letters import FilesystemDeadLetterStore
-from pressrun.state.marks import FilesystemIdempotencyStore
 
-_SAMPLED_INTERVALS = 100
+log = logging.getLogger("pressrun")
 
 
-def execute(
-    source: Source,
-    options: RunOptions,
-    *,
-    on_event: Callback | None = None,
-    probe: StreamProcessorProbe | None = None,
-) -> RunResult:
-    assert options.out is not None
-    with ExitStack() as cleanup:
-        # Whatever can refuse the run does so before anything is created.
-        destination = Destination(options.out)
-        config = StreamProcessorConfig(
-            options.run_id or _new_run_id(),
-            date=options.date,
-            overwrite=options.overwrite,
-            keep_existing=options.keep_existing,
-            collected=options.collected,
-            key_scope=str(destination.root),
-        )
-        renderer = open_renderer(options, cleanup)
-        template_name = renderer.name if isinstance(renderer, Template) else "function"
-        if isinstance(renderer, TemplateFolder):
-            private = {
-                "--out": destination.root.container,
-                "--state": options.state,
-                "--events": options.events,
-            }
-            check_outside_assets(renderer.root, private)
-        run_input = RunInput(source, options, template_name, destination.root)
-        fingerprint = run_input.fingerprint()
-        engine = open_engine(renderer, options, cleanup)
+class MainJob:
+    def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
+        self.press = Press(options, cleanup)
+        self.source, self._input = open_input(options, self.press.rendering, self.press.destination.root)
+        self._fingerprint = self._input.fingerprint()
 
-        state = os.path.abspath(create_folder(options.state, "--state", 0o700))
-        database = cleanup.enter_context(closing(Database(state)))
-        config = msgspec.structs.replace(config, fold_names=destination.open())
-        checkpoints = FilesystemCheckpointStore(database)
-        processor = DocumentJobStreamProcessor(
-            engine=engine,
-            committer=destination.committer,
-            idempotency=FilesystemIdempotencyStore(database),
-            checkpoints=checkpoints,
-            dead_letters=FilesystemDeadLetterStore(database),
-            emitter=FilesystemOutboxEmitter(create_folder(options.events, "--events"))
-            if options.events
-            else None,
-            on_event=on_event,
-            probe=probe,
-        )
+    def run(
+        self, *, on_event: Callback | None = None, probes: Sequence[StreamProcessorProbe] = ()
+    ) -> RunResult:
+        return self.press.deliver(self.manifests, self._fingerprint, on_event=on_event, probes=probes)
 
-        def process(run_id: str) -> ProcessingSummary:
-            return processor.process(run_input.manifests(), msgspec.structs.replace(config, run_id=run_id))
+    def manifests(self) -> Manifests:
+        options = self.press.options
+        manifests = self._input.manifests()
+        if protected := self._protected_keys():
+            manifests = (_guarded(manifest, protected) for manifest in manifests)
+        if options.shard:
+            index, count = options.shard
+            manifests = (manifest for manifest in manifests if _slice_of(manifest, count) == index - 1)
+        return manifests
 
-        if options.run_id or fingerprint is None:
-            summary = process(config.run_id)
-        else:
-            template = str(renderer.root / template_name) if isinstance(renderer, TemplateFolder) else None
-            command = _command_digest(fingerprint, template, destination.root, options)
-            summary = _resume_or_start(UnfinishedCommands(database), command, config.run_id, process)
-
-        saved = checkpoints.load(summary.run_id)
-        assert saved is not None
-        sampled, missing = destination.sample_missing(
-            () if options.collected else _passed_over(checkpoints, summary)
-        )
-        return RunResult(
-            **msgspec.structs.asdict(summary),
-            state=state,
-            totals=saved.checkpoint.totals,
-            sampled=sampled,
-            missing=tuple(sorted(target.key for target in missing)),
+    def _protected_keys(self) -> tuple[str, ...]:
+        """The run's own files and folders that lie under `--out`, where a name could replace them."""
+        options, template = self.press.options, self.press.rendering.template
+        if not self.press.destination.is_folder:
+            return ()
+        own = [options.state, options.events, options.source, options.template, options.sign, CONFIG_FILE]
+        if isinstance(template, Template):
+            own += [
+                str(template.root / file)
+                for file in (*template.snapshot(template.name).files, "assets", "fonts")
+            ]
+        out = Path(self.press.destination.root.container)
+        paths = {Path(os.path.realpath(path)) for path in own if isinstance(path, str)} - {out}
+        return tuple(
+            f"{path.relative_to(out).as_posix().casefold()}/" for path in paths if path.is_relative_to(out)
         )
 
 
-def _new_run_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(5)}"
+def open_input(
+    options: RunOptions, rendering: Rendering, root: OutputObjectKey, *, needs_name: bool = True
+) -> tuple[Source, RunInput]:
+    if options.source is None:
+        raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
+    reading = {
+        name: getattr(options, name) for name in ("sheet", "query", "encoding", "delimiter", "group_by")
+    }
+    source = open_source(options.source, SourceOptions(**reading, known_fields=rendering.fields))
+    run_input = RunInput(source, options, rendering.template_name, root, needs_name=needs_name)
+    if isinstance(template := rendering.template, Template):
+        for note in template.check_records(template.name, run_input.first_data):
+            log.warning("%s", note)
+    return source, run_input
 
 
-def _command_digest(
-    source: str, template: str | None, destination: OutputObjectKey, options: RunOptions
-) -> str:
-    """What makes two invocations the same command. Workers and limits may differ between them."""
-    naming = (options.name, options.key, options.job_id, options.manifests, options.event_field)
-    shaping = repr((sorted(options.set.items()), sorted(options.only.items())))
-    policy = (options.overwrite, options.keep_existing, options.date)
-    return digest_of(ascii((source, template, destination, naming, shaping, policy)))
-
-
-def _resume_or_start(
-    commands: UnfinishedCommands, command: str, new_run_id: str, process: Callable[[str], ProcessingSummary]
-) -> ProcessingSummary:
-    with commands.lock(command):
-        summary = None
-        if unfinished := commands.run_id_of(command):
-            with suppress(InputChangedError):  # Raised before any work.
-                summary = process(unfinished)
-        if summary is None:
-            commands.start(command, new_run_id)
-            summary = process(new_run_id)
-        commands.finish(summary.run_id)
-        return summary
-
-
-def _passed_over(
-    checkpoints: FilesystemCheckpointStore, summary: ProcessingSummary
-) -> Iterator[OutputObjectKey]:
-    """A sample of the documents that this call took on trust from the state."""
-    resumed = summary.fast_forwarded_by_checkpoint
-    for outcome in checkpoints.sample_passed_over(summary.run_id, resumed, _SAMPLED_INTERVALS):
-        trusted = outcome.offset <= resumed or (
-            outcome.attempts == 0 and outcome.remark is not Remark.DUPLICATE
+def _guarded(
+    item: RenderManifest | UnreadableRecord, protected: tuple[str, ...]
+) -> RenderManifest | UnreadableRecord:
+    if isinstance(item, RenderManifest) and f"{item.output.key.casefold()}/".startswith(protected):
+        message = (
+            f"unsafe name: it is that of the state, the events, the source or a template\n{item.output.key!r}"
         )
-        if outcome.mark and trusted:
-            yield outcome.mark.receipt.target
+        return UnreadableRecord(message=message, text=ascii(item.data), source_line=item.source_line)
+    return item
+
+
+def _slice_of(item: RenderManifest | UnreadableRecord, count: int) -> int:
+    """Jobs that share a key or a target must meet in one slice, to take effect in source order."""
+    if isinstance(item, UnreadableRecord):
+        return 0
+    name = item.idempotency_key or item.output.key.casefold()
+    return int(digest_of(name.encode(errors="surrogatepass"))[:12], 16) % count

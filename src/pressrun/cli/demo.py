@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from pressrun.app.examples import write_example
+from pressrun.app.options import RunOptions
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import command_line, say
 from pressrun.cli.run import run_and_report
@@ -31,12 +32,13 @@ def demo(
     def work() -> Exit:
         write_example("invoice", directory)
         options = {
+            "source": str(directory / "invoices.jsonl"),
             "template": str(directory / "invoice.typ"),
             "out": str(directory / "out"),
             "name": "{number}.pdf",
             "state": str(directory / ".pressrun"),
         }
-        code = run_and_report(str(directory / "invoices.jsonl"), options, as_json=json)
+        code = run_and_report(RunOptions.gather(options, alone=True), as_json=json)
         say(
             f"\nTo run it yourself, and with your own records:\n  {command_line('cd', str(directory))}\n"
             '  pressrun run invoices.jsonl --template invoice.typ --out out --name "{number}.pdf"',

@@ -1,7 +1,6 @@
 """Exit codes, and how errors and signals become them."""
 
 import signal
-import sys
 from collections.abc import Callable
 from enum import IntEnum
 from types import FrameType
@@ -9,8 +8,11 @@ from typing import Any
 
 import msgspec
 
-from pressrun.cli.printing import print_json, say
+from pressrun.cli.logs import log
+from pressrun.cli.printing import print_json
 from pressrun.model.errors import PressrunError, RunStoppedError
+
+_PROGRESS_IS_SAVED = "interrupted. Progress is saved, and the same command does what is left."
 
 
 class Exit(IntEnum):
@@ -27,7 +29,7 @@ class _Terminated(KeyboardInterrupt):
     pass
 
 
-def exit_code_of(work: Callable[[], Exit], *, as_json: bool) -> Exit:
+def exit_code_of(work: Callable[[], Exit], *, as_json: bool, interrupted: str = _PROGRESS_IS_SAVED) -> Exit:
     """Do the work. An expected error is printed, with no traceback."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
@@ -36,7 +38,7 @@ def exit_code_of(work: Callable[[], Exit], *, as_json: bool) -> Exit:
         return work()
     except KeyboardInterrupt as interrupt:
         code = Exit.TERMINATED if isinstance(interrupt, _Terminated) else Exit.INTERRUPTED
-        message = "interrupted. Progress is saved, and the same command does what is left."
+        message = interrupted
     except RunStoppedError as error:
         code, message = (
             Exit.STOPPED,
@@ -45,7 +47,7 @@ def exit_code_of(work: Callable[[], Exit], *, as_json: bool) -> Exit:
         fields = msgspec.structs.asdict(error.summary) if error.summary else {}
     except PressrunError as error:
         code, message = Exit.REFUSED, str(error)
-    say(f"pressrun: {message}", sys.stderr)
+    log.error("%s", message)
     if as_json:
         print_json({**fields, "ok": False, "error": message})
     return code

@@ -1,14 +1,21 @@
 """The `pressrun` command."""
 
-import logging
 import os
 import sys
 from importlib import import_module
+from typing import Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
-from pressrun.cli import demo, failures, run
 from pressrun.cli.exits import Exit
+from pressrun.cli.logs import log_to_standard_error
+
+# Each is imported only when it is used, from the module of its name.
+_COMMANDS = {
+    "Make documents": ("run", "retry", "merge"),
+    "Write templates": ("demo", "init", "preview", "check", "fields"),
+    "Operate": ("status", "failures", "verify", "receipts", "report", "events", "relay", "prune", "license"),
+}
 
 
 def _version() -> str:
@@ -23,9 +30,25 @@ def main() -> None:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for command in (run.run, failures.failures, demo.demo):
-        app.command(command)
-    logging.basicConfig(format="pressrun: %(message)s")
+    asked = sys.argv[1] if len(sys.argv) > 1 else ""
+    is_known = any(asked in names for names in _COMMANDS.values())
+    for group, names in _COMMANDS.items():
+        for order, name in enumerate(names):
+            if name == asked or not is_known:
+                module = import_module(f"pressrun.cli.{name}")
+                command = getattr(module, name, None) or module.app
+                if isinstance(command, App):
+                    command.group, command.sort_key = group, order
+                    app.command(command, name=name)
+                else:
+                    app.command(command, name=name, group=group, sort_key=order)
+
+    @app.command(group="Write templates", sort_key=99)
+    def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+        """Print a script that completes commands and options in a shell."""
+        print(app.generate_completion(shell=shell))
+
+    log_to_standard_error()
     try:
         code = app(exit_on_error=False)
         sys.stdout.flush()

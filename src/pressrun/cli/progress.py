@@ -1,16 +1,18 @@
 """A progress bar for a terminal, and a plain line now and then for a log."""
 
+import logging
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from time import monotonic
 from typing import Self
 
-from pressrun.cli.printing import say
+from pressrun.cli.logs import log
+from pressrun.model.errors import PressrunError
 from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.model.probes import Observation, Step
-from pressrun.sources.records import Source
 
 _BAR_INTERVAL_S = 0.2
 _LOG_INTERVAL_S = 10
@@ -19,8 +21,8 @@ _LOG_INTERVAL_S = 10
 class Progress:
     """A probe that only counts. A thread of its own does the showing."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, count_lines: Callable[[], int | None]) -> None:
+        self._counter = count_lines
         self._done = threading.Event()
         self._thread = threading.Thread(
             target=self._show_bar if sys.stderr.isatty() else self._show_lines,
@@ -68,8 +70,8 @@ class Progress:
 
     def _count_lines(self) -> None:
         def count() -> None:
-            with suppress(OSError):
-                self._total_lines = self._source.count_lines()
+            with suppress(OSError, PressrunError):
+                self._total_lines = self._counter()
 
         threading.Thread(target=count, name="pressrun-count", daemon=True).start()
 
@@ -78,7 +80,7 @@ class Progress:
             return
         self._count_lines()
         while not self._done.wait(_LOG_INTERVAL_S):
-            say(f"pressrun: {self._status()}", sys.stderr)
+            log.log(max(log.getEffectiveLevel(), logging.INFO), "%s", self._status())
 
     def _show_bar(self) -> None:
         if self._done.wait(_BAR_INTERVAL_S):

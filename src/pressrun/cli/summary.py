@@ -3,23 +3,32 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from pressrun.app.causes import by_cause
 from pressrun.app.options import DEFAULT_STATE, RunOptions
 from pressrun.app.result import RunResult
-from pressrun.cli.printing import command_line, counted
+from pressrun.cli.exits import Exit
+from pressrun.cli.printing import command_line, counted, print_json, say
+from pressrun.model.addresses import without_secrets
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
 
-_SHOWN_CAUSES = 8
-_SHOWN_LINES = 5
-_COUNTED_CAUSES = 1000
+
+def conclude(result: RunResult, options: RunOptions, elapsed_s: float, *, as_json: bool) -> Exit:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        say("\n".join(_summary_lines(result, options, elapsed_s)))
+    return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION
 
 
-def summary_lines(result: RunResult, options: RunOptions, elapsed_s: float) -> Iterator[str]:
+def _summary_lines(result: RunResult, options: RunOptions, elapsed_s: float) -> Iterator[str]:
     totals = Counter(result.totals)
     failed = totals[JobTerminalStatus.DEAD_LETTERED]
     kept = totals[Remark.KEPT] + totals[Remark.KEPT_OLD_TEMPLATE]
     earlier = totals[JobTerminalStatus.SKIPPED] - totals[Remark.DUPLICATE] - kept
-    parts = [f"{counted(totals[JobTerminalStatus.COMMITTED], 'document')} delivered to {options.out}"]
+    delivered = totals[JobTerminalStatus.COMMITTED] - totals[Remark.KEPT_UNREPORTED]
+    parts = [f"{counted(delivered, 'document')} delivered to {options.out}"]
     parts += [f"{earlier:,} delivered earlier"] if earlier else []
+    kept += totals[Remark.KEPT_UNREPORTED]
     parts += [f"{kept:,} kept as they were"] if kept else []
     parts += (
         [f"{counted(totals[Remark.DUPLICATE], 'repeated record')} skipped"]
@@ -36,33 +45,21 @@ def summary_lines(result: RunResult, options: RunOptions, elapsed_s: float) -> I
     )
     if failed:
         yield ""
-        yield from _causes(result.iter_failures())
+        yield from cause_lines(result.iter_failures())
     if advice := list(_advice(result, options, totals)):
         yield ""
         yield from advice
 
 
-def _causes(letters: Iterable[DeadLetter]) -> Iterator[str]:
-    counts: Counter[str] = Counter()
-    places: dict[str, list[int]] = {}
-    examples: dict[str, str] = {}
-    total = 0
-    for letter in letters:
-        total += 1
-        cause = f"{letter.error_code}  {letter.cause[:200]}"
-        if cause in counts or len(counts) < _COUNTED_CAUSES:
-            counts[cause] += 1
-            if counts[cause] <= _SHOWN_LINES:
-                places.setdefault(cause, []).append(letter.source_line or letter.source_offset)
-            detail = letter.error_message.partition("\n")[2].partition("\n")[0]
-            examples.setdefault(cause, "" if detail.startswith("error: ") else detail[:200])
-    shown = counts.most_common(_SHOWN_CAUSES)
-    for cause, count in shown:
-        more = f" and {count - _SHOWN_LINES:,} more" if count > _SHOWN_LINES else ""
-        example = f"{'; the first' if count > 1 else ''}: {examples[cause]}" if examples[cause] else ""
-        yield f"{count:>7,}  {cause}"
-        yield f"{'':9}{'line' if count == 1 else 'lines'} {', '.join(map(str, places[cause]))}{more}{example}"
-    if others := total - sum(count for _, count in shown):
+def cause_lines(letters: Iterable[DeadLetter], shown: int = 8) -> Iterator[str]:
+    causes = by_cause(letters)
+    for cause in causes[:shown]:
+        unlisted = cause.count - len(cause.first_lines)
+        lines = ", ".join(map(str, cause.first_lines)) + (f" and {unlisted:,} more" if unlisted else "")
+        example = f"{'; the first' if cause.count > 1 else ''}: {cause.example}" if cause.example else ""
+        yield f"{cause.count:>7,}  {cause.error_code}  {cause.cause}"
+        yield f"{'':9}{'line' if cause.count == 1 else 'lines'} {lines}{example}"
+    if others := sum(cause.count for cause in causes[shown:]):
         yield f"{others:>7,}  with other causes"
 
 
@@ -70,7 +67,8 @@ def _advice(result: RunResult, options: RunOptions, totals: Counter[str]) -> Ite
     if outdated := totals[Remark.TEMPLATE_CHANGED] + totals[Remark.KEPT_OLD_TEMPLATE]:
         yield (
             f"The template has changed since the delivery of {counted(outdated, 'document')}: add "
-            "--overwrite to replace them, or --keep-existing to keep them and retry only the failures."
+            "--overwrite to replace them, or --keep-existing to keep them. To redo only an earlier run's "
+            "failures: pressrun retry --run-id ID"
         )
     if totals[Remark.CHANGED]:
         yield (
@@ -84,15 +82,25 @@ def _advice(result: RunResult, options: RunOptions, totals: Counter[str]) -> Ite
             f"{result.missing[0]}. Add --overwrite to make them again, or --collected if a consumer takes "
             "them away."
         )
-    if result.events_pending:
+    if options.run_id and (outdated or totals[Remark.CHANGED] or result.missing):
+        yield "A named run is bound to its options, so give another --run-id with any of these."
+    state = ["--state", without_secrets(options.state)] if options.state != DEFAULT_STATE else []
+    if result.webhook_problem:
+        relay = command_line("pressrun", "relay", *state, "--webhook", "URL")
+        yield (
+            f"{counted(result.events_pending, 'event')} not yet sent: {result.webhook_problem}. "
+            f"To send them: {relay}"
+        )
+    elif result.events_pending:
         yield (
             f"{counted(result.events_pending, 'event')} could not be written to the events folder. The state "
             "keeps them: mend the folder, and type the same command again, with --events."
         )
     if totals[JobTerminalStatus.DEAD_LETTERED]:
-        words = ["pressrun", "failures"]
-        words += ["--state", options.state] if options.state != DEFAULT_STATE else []
-        words += ["--run-id", options.run_id] if options.run_id else []
-        yield f"To see each failure in full: {command_line(*words)}"
-        again = "with another --run-id" if options.run_id else "again"
-        yield f"Once they are mended, type the same command {again}. It skips what is delivered."
+        run = [*state, *(["--run-id", result.run_id] if options.run_id or options.shard else [])]
+        yield f"To see each failure in full:  {command_line('pressrun', 'failures', *run)}"
+        yield f"After mending the template:   {command_line('pressrun', 'retry', *run)}"
+        yield (
+            "After mending the records:    the same command "
+            f"{'with another --run-id' if options.run_id else 'again'}"
+        )

@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from hashlib import sha256
 
-import msgspec
-
 from pressrun.model.commits import ObjectWrite
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
@@ -30,7 +28,7 @@ class FilesystemOutboxEmitter:
         self._write(events)
 
     def has_event(self, event_id: str) -> bool:
-        return self._client.describe(self.address, _file_name(event_id)) is not None
+        return self._client.describe(self.address, file_name(event_id)) is not None
 
     def count(self) -> int:
         """The events that are not yet delivered."""
@@ -40,14 +38,14 @@ class FilesystemOutboxEmitter:
     def _write(self, events: Sequence[JobTerminalEvent]) -> None:
         writes = []
         for event in events:
-            data = msgspec.json.encode(event.to_dict()) + b"\n"
+            data = event.to_json() + b"\n"
             writes.append(
-                ObjectWrite(self.address, _file_name(event.event_id), data, sha256(data).hexdigest())
+                ObjectWrite(self.address, file_name(event.event_id), data, sha256(data).hexdigest())
             )
         for result in self._client.write_batch(writes):
             if isinstance(result, Exception):
                 raise result
 
 
-def _file_name(event_id: str) -> str:
+def file_name(event_id: str) -> str:
     return f"{sha256(event_id.encode()).hexdigest()}.json"

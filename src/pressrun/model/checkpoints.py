@@ -4,6 +4,8 @@ from datetime import date
 
 from msgspec import Struct
 
+from pressrun.model.outcomes import JobTerminalStatus, Outcome
+
 
 class InputDigest(Struct, frozen=True):
     """Running digests of the jobs consumed, kept apart so that a refusal can say what changed."""
@@ -25,6 +27,10 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
     # None if there is no such emitter.
     events_owed_to: str | None = None
     reports_skipped: bool = False
+
+    def reports(self, outcome: Outcome) -> bool:
+        """Whether the outcome has an event."""
+        return self.reports_skipped or outcome.status is not JobTerminalStatus.SKIPPED
 
 
 class SavedRun(Struct, frozen=True):

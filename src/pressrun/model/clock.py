@@ -23,5 +23,8 @@ class SystemClock:
 
 
 def utc_now(clock: Clock) -> datetime:
-    now = clock.now()
-    return now.astimezone(UTC) if isinstance(now, datetime) else datetime.fromtimestamp(now, UTC)
+    return as_utc(clock.now())
+
+
+def as_utc(time: datetime | float) -> datetime:
+    return time.astimezone(UTC) if isinstance(time, datetime) else datetime.fromtimestamp(time, UTC)

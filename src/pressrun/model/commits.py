@@ -10,11 +10,15 @@ from pressrun.model.targets import OutputObjectKey
 
 
 class Stamp(Struct, frozen=True):
-    """Stored with an object, so that a replay recognises it and an older run leaves it alone."""
+    """Stored with an object, so that a replay recognises it and an older job leaves it alone."""
 
     origin: str | None  # Hexadecimal. None where the renderer has no identity.
     run_started_us: int
+    offset: int
     replaces: str | None = None
+
+    def is_later_than(self, other: "Stamp") -> bool:
+        return (self.run_started_us, self.offset) > (other.run_started_us, other.offset)
 
 
 class StoredObject(Struct, frozen=True):

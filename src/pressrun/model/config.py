@@ -28,6 +28,8 @@ class StreamProcessorConfig(Struct, frozen=True):
     key_scope: str = ""
     # The destination cannot tell names apart by letter case or Unicode normal form.
     fold_names: bool = False
+    # With `overwrite`: remake only what would come out as it was delivered, and skip the rest.
+    repair: bool = False
 
     def __post_init__(self) -> None:
         if not self.run_id or ":" in self.run_id or not self.run_id.isprintable():
@@ -35,6 +37,10 @@ class StreamProcessorConfig(Struct, frozen=True):
         for name in ("window_size", "checkpoint_interval_jobs"):
             if getattr(self, name) < 1:
                 raise ConfigurationError(f"{name} must be at least 1, not {getattr(self, name)}")
+        if not all(isinstance(text, str) for pair in self.settings.items() for text in pair):
+            raise ConfigurationError("the names and values of settings must be text")
+        if self.date is not None and type(self.date) is not datetime.date:
+            raise ConfigurationError(f"date must be a datetime.date, not {self.date!r}")
         if self.overwrite and self.keep_existing:
             raise ConfigurationError("--overwrite and --keep-existing contradict each other: choose one")
 

@@ -89,6 +89,10 @@ class CommitUnsettledError(PressrunError, RuntimeError):
     """The store keeps refusing to create an object that it says is absent."""
 
 
+class StoreError(PressrunError):
+    """A destination is missing, unreachable or unsafe, or refuses the credentials."""
+
+
 class EngineError(PressrunError):
     """The engine can render nothing at all, so the run stops instead of failing every job."""
 

@@ -1,12 +1,13 @@
 """The news of one outcome, safe to hand to other systems."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
 
+from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.origins import delivery_id
 from pressrun.model.outcomes import JobTerminalStatus, Outcome
@@ -34,7 +35,7 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
     def of(cls, run_id: str, outcome: Outcome) -> Self:
         mark = outcome.mark if outcome.status is JobTerminalStatus.COMMITTED else None
         receipt = mark.receipt if mark else None
-        origin = mark and (mark.receipt.origin or mark.origin.with_assets(mark.assets))
+        origin = mark and (mark.receipt.origin or mark.origin.whole(mark.assets))
         code = outcome.dead_letter.error_code if outcome.dead_letter else None
         return cls(
             event_id=f"{run_id}:{outcome.offset}:{outcome.idempotency_key}:{outcome.status}",
@@ -53,6 +54,9 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
             metadata=msgspec.json.decode(outcome.metadata),
         )
 
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self.to_dict())
+
     def to_dict(self) -> dict[str, Any]:
         """The event as JSON values."""
         return msgspec.structs.asdict(self) | {
@@ -61,3 +65,7 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
             "occurred_at": self.occurred_at.isoformat(),
             "metadata": dict(self.metadata),
         }
+
+
+def events_of(run: Checkpoint, outcomes: Iterable[Outcome]) -> Iterator[JobTerminalEvent]:
+    return (JobTerminalEvent.of(run.run_id, outcome) for outcome in outcomes if run.reports(outcome))

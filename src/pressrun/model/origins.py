@@ -1,5 +1,6 @@
 """What a document is made from. Users store these digests, so their recipes never change."""
 
+import datetime
 from hashlib import sha256
 from typing import Self
 
@@ -11,6 +12,7 @@ from pressrun.model.targets import OutputObjectKey
 # The files that a record chose, as sorted pairs of path and SHA-256.
 Assets = tuple[tuple[str, str], ...]
 
+_DIGEST_DIGITS = 64
 _PART_DIGITS = 16
 
 
@@ -19,32 +21,40 @@ def digest_of(*parts: object) -> str:
 
 
 class Origin(Struct, frozen=True, array_like=True):
-    """The digest that is known before rendering, and its parts in short, to say which of them changed."""
+    """The digest of template, data and settings, and each in short, to say which of them changed."""
 
     digest: str
     template: str
     data: str
     settings: str
-    date: str | None
+    date: datetime.date | None  # Where the template reads it.
 
     @classmethod
-    def of(cls, template: str, data: str, settings: str, date: str | None) -> Self:
-        """`template`, `data` and `settings` are digests. `date` is given where the template reads it."""
-        digest = digest_of("origin", template, data, settings, date)
+    def of(cls, template: str, data: str, settings: str, date: datetime.date | None) -> Self:
+        """`template`, `data` and `settings` are digests."""
+        digest = digest_of("origin", template, data, settings)
         return cls(digest, template[:_PART_DIGITS], data[:_PART_DIGITS], settings[:_PART_DIGITS], date)
 
-    def with_assets(self, assets: Assets) -> str:
-        """The whole origin. Assets are known only after rendering, so their digest is a suffix."""
-        return self.digest + digest_of("assets", assets) if assets else self.digest
+    @classmethod
+    def parse(cls, whole: str) -> Self:
+        """All that `whole` gave away. The parts stay unknown."""
+        day = whole[_DIGEST_DIGITS : _DIGEST_DIGITS + len(whole) % _DIGEST_DIGITS]
+        return cls(
+            whole[:_DIGEST_DIGITS], "", "", "", datetime.date.fromordinal(int(day, 16)) if day else None
+        )
+
+    def whole(self, assets: Assets) -> str:
+        """In hexadecimal. Date and assets are suffixes, so that a job can be recognised without them."""
+        day = f"{self.date.toordinal():06x}" if self.date else ""
+        return self.digest + day + (digest_of("assets", assets) if assets else "")
 
     def differences(self, other: "Origin") -> list[str]:
         if self.digest == other.digest:
-            return []
-        parts = ("data", "template", "settings", "date")
-        changed = [part for part in parts if getattr(self, part) != getattr(other, part)]
-        if None in (self.date, other.date) and "date" in changed:
-            changed.remove("date")  # It is the template that began or ceased to read it.
-        return changed or ["data"]
+            return [] if self.date == other.date else ["date"]
+        parts = [
+            part for part in ("data", "template", "settings") if getattr(self, part) != getattr(other, part)
+        ]
+        return parts if parts and self.data and other.data else ["data or template"]
 
 
 def derived_key(origin: str, target: OutputObjectKey) -> str:

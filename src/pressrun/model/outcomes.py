@@ -25,6 +25,7 @@ class Remark(StrEnum):
 
     DUPLICATE = "duplicate"  # Skipped: an earlier job of this run delivered it.
     KEPT = "kept"  # Skipped, though it would come out differently now.
+    KEPT_UNREPORTED = "kept_unreported"  # Committed as a reuse: kept, and new to the state.
     KEPT_OLD_TEMPLATE = "kept_old_template"  # Skipped by its explicit key, after a template edit.
     TEMPLATE_CHANGED = "template_changed"  # Refused: an earlier run delivered it from another template.
     CHANGED = "changed"  # Refused: the target has other content, for any other reason.
@@ -42,6 +43,7 @@ class Mark(Struct, frozen=True, array_like=True):
     source_line: int | None
     # A replacement was begun and may have landed, so only the store knows what the target holds.
     in_doubt: bool = False
+    rivals: tuple[str, ...] = ()  # The data digests of other records that claimed this name in the same run.
 
 
 class DeadLetter(Struct, frozen=True, array_like=True):
@@ -90,6 +92,12 @@ class Outcome(Struct, frozen=True, array_like=True, kw_only=True):
     attempts: int = 0
     metadata: bytes = b"{}"
     remark: Remark | None = None
-    mark: Mark | None = None  # The delivery that this job made or was skipped for.
+    mark: Mark | None = None
     mark_names: tuple[str, ...] = ()  # The names under which the barrier files `mark`.
     dead_letter: DeadLetter | None = None
+    render_us: int = 0
+
+    @property
+    def delivery(self) -> Mark | None:
+        """The delivery that this job made, or was skipped for."""
+        return None if self.dead_letter else self.mark

@@ -1,7 +1,6 @@
 """Records to and from JSON, with no value changed on the way."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Mapping
 from datetime import date
@@ -50,14 +49,26 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
             raise RenderManifestError(TOO_LARGE)
         # Walking a record costs more than encoding it, so only those that may need it are walked.
         brackets = encoded.count(b"{") + encoded.count(b"[")
-        if brackets > MAX_NESTING or b"null" in encoded or _may_hold_wide_number(encoded):
-            encoded = _encoder.encode(_exact(msgspec.to_builtins(record, enc_hook=_plain), "", 1))
-        return encoded, _sorting_encoder.encode(msgspec.json.decode(encoded))
+        if (
+            brackets > MAX_NESTING
+            or b"null" in encoded
+            or b'NaN"' in encoded
+            or _may_hold_wide_number(encoded)
+        ):
+            encoded = _encoder.encode(
+                _exact(msgspec.to_builtins(record, builtin_types=(Decimal,), enc_hook=_plain), "", 1)
+            )
+        try:
+            return encoded, _sorting_encoder.encode(record)
+        except TypeError:  # Keys that are not text cannot be sorted until JSON has made them so.
+            return encoded, _sorting_encoder.encode(msgspec.json.decode(encoded))
     except RecursionError:
         raise RenderManifestError(_TOO_DEEP) from None
     except UnicodeError:
         raise RenderManifestError("the record holds half of a surrogate pair, which is not text") from None
-    except TypeError as error:
+    except RenderManifestError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
         raise RenderManifestError(f"the record cannot be written as JSON: {error}") from None
 
 
@@ -118,7 +129,7 @@ def _exact(value: Any, field: str, depth: int) -> Any:
         if isinstance(value, dict):
             return {name: _exact(item, name, depth + 1) for name, item in value.items()}
         return [_exact(item, field, depth + 1) for item in value]
-    if type(value) is float and not math.isfinite(value):
+    if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
         raise RenderManifestError(f"the field {field!r} is {value}, which is not a number; use None or text")
     if type(value) is int and value not in _INT64:
         return str(value)
@@ -138,4 +149,4 @@ def _plain(value: object) -> object:
 
 
 _encoder = msgspec.json.Encoder(enc_hook=_plain)
-_sorting_encoder = msgspec.json.Encoder(order="sorted")
+_sorting_encoder = msgspec.json.Encoder(enc_hook=_plain, order="sorted")

@@ -53,6 +53,7 @@ class Rendered(Struct, frozen=True, tag=True):
     pdf: bytes
     assets: Assets = ()
     warnings: tuple[str, ...] = ()  # About the template. Each is logged once a run.
+    render_us: int = 0
 
 
 class RenderFailed(Struct, frozen=True, tag=True):

@@ -86,14 +86,14 @@ class OutputCommitter(Protocol):
         """
 
 
-@runtime_checkable
 class StampingCommitter(Protocol):
     """Optional extras of a committer: stamps and batches."""
 
     def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
         """For each request, in order, what `commit` would return or raise."""
 
-    def describe(self, target: OutputObjectKey) -> StoredObject | None: ...
+    def describe_batch(self, targets: Sequence[OutputObjectKey]) -> list[StoredObject | None]:
+        """None for a target that is absent or unusable."""
 
 
 class ObjectStorageClient(Protocol):
@@ -109,7 +109,6 @@ class ObjectStorageClient(Protocol):
         """Create the object atomically, durably on return. True only if this call wrote it."""
 
 
-@runtime_checkable
 class StampingClient(Protocol):
     """Optional extras of a client, which the committer then uses in place of the three plain methods."""
 
@@ -183,3 +182,17 @@ class JobCompletionEmitter(Protocol):
     """
 
     def emit(self, event: JobTerminalEvent, /) -> None: ...
+
+
+def may_use_extra(collaborator: object, extra: str, *plain: str) -> bool:
+    """Whether it has the method `extra`, and no subclass or wrapper has since replaced a plain method.
+
+    Whoever overrides `commit` or `emit` expects it to be called, and a batch method would go round it.
+    """
+    for layer in (collaborator, *type(collaborator).__mro__):
+        defined = getattr(layer, "__dict__", {})
+        if extra in defined:
+            return True
+        if any(name in defined for name in plain):
+            return False
+    return False

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from time import perf_counter_ns
 from typing import Any
+
+from msgspec.structs import replace
 
 from pressrun.model.errors import EngineError, ErrorCode, RenderError, TemplateError
 from pressrun.model.manifests import RenderManifest
@@ -57,8 +60,6 @@ class _FunctionRenderer(_DeclaredIdentity):
         pdf: object = self._function(job.manifest)
         if not isinstance(pdf, bytes | bytearray | memoryview):
             raise RenderError(f"the renderer returned {type(pdf).__name__}, not bytes")
-        if not pdf:
-            raise RenderError("the renderer returned no bytes")
         return Rendered(job.offset, bytes(pdf))
 
 
@@ -73,7 +74,9 @@ def catalog_of(engine: object) -> TemplateCatalog:
 
 def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
     try:
-        return renderer.render_job(job)
+        started = perf_counter_ns()
+        document = renderer.render_job(job)
+        return replace(document, render_us=(perf_counter_ns() - started) // 1000)
     except EngineError:
         raise
     except (RenderError, TemplateError) as error:

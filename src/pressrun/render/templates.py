@@ -3,20 +3,20 @@
 import datetime
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from pressrun.model.errors import EngineError, RenderManifestError, TemplateError
+from pressrun.model.errors import ConfigurationError, EngineError, RenderManifestError, TemplateError
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import digest_of
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
-from pressrun.render.assets import AssetFolder
+from pressrun.render.assets import FOLDER_NAME, AssetFolder
 from pressrun.render.kinds import Snapshot, TemplateSettings, WarmTemplate, kind_of
 
 if TYPE_CHECKING:
@@ -77,6 +77,30 @@ class TemplateFolder:
     def asset_digest(self, template: str, path: str) -> str | None:
         return self._assets(self.snapshot(template)).digest(path)
 
+    def check_records(self, template: str, first_records: Callable[[], list[Mapping[str, Any]]]) -> list[str]:
+        """Notes on how the first records fit. Raises `TemplateError` if the kind can tell that none does."""
+        snapshot = self.snapshot(template)
+        check = getattr(kind_of(snapshot.main), "check_records", None)
+        if check and (records := first_records()):
+            return list(check(snapshot, self._folder(snapshot.main), self.settings, records))
+        return []
+
+    def travelling_folders(self, template: str) -> dict[str, Path]:
+        """All that another machine needs of a template, by its place under the base given to `moved_to`."""
+        main = self.snapshot(template).main
+        assets = PurePosixPath(main).parent / FOLDER_NAME
+        return {
+            f"snapshots/{self._folder(main).name}": self._folder(main),
+            f"root/{assets}": self.root / assets,
+        }
+
+    def moved_to(self, base: Path) -> Self:
+        moved = object.__new__(type(self))
+        moved.__setstate__(
+            self.__getstate__() | {"root": base / "root", "_snapshots_path": base / "snapshots"}
+        )
+        return moved
+
     def render_job(self, job: RenderJob) -> Rendered:
         snapshot = self.snapshot(job.template)
         with self._turn:
@@ -123,7 +147,7 @@ class TemplateFolder:
             with self._turn, _needing_scratch():
                 try:
                     known = self._load_or_take(self._main_file(template))
-                except TemplateError as error:
+                except (TemplateError, ConfigurationError) as error:
                     known = str(error)
                 if len(self._snapshots) < _CACHED_NAMES:
                     self._snapshots[template] = known
@@ -154,6 +178,7 @@ class Template(TemplateFolder):
             )
         super().__init__(Path(path).parent, settings)
         self.name = Path(path).name
+        self.path = str(self.root / self.name)
         self.identify(self.name)
 
     def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:

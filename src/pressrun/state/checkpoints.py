@@ -6,8 +6,10 @@ from contextlib import AbstractContextManager
 import msgspec
 
 from pressrun.model.checkpoints import Checkpoint, SavedRun
+from pressrun.model.errors import RunLockedError
 from pressrun.model.outcomes import Outcome
-from pressrun.state.database import DatabaseStore, pack
+from pressrun.state.database import BUSY_TIMEOUT_S, pack
+from pressrun.state.sqlite import DatabaseStore
 
 _PATIENCE_S = 0.3
 _BEGIN = """
@@ -15,8 +17,8 @@ INSERT INTO runs (run_id, started_us, checkpoint)
 SELECT ?, CASE WHEN MAX(started_us) >= ? THEN MAX(started_us) + 1 ELSE ? END, ? FROM runs
 """
 _SAVE_INTERVAL = """
-INSERT INTO intervals VALUES (?, ?, ?, ?)
-ON CONFLICT (run_id, first_offset) DO UPDATE SET on_trust = excluded.on_trust, outcomes = excluded.outcomes
+INSERT INTO intervals VALUES (?, ?, ?, ?, ?) ON CONFLICT (run_id, first_offset)
+DO UPDATE SET on_trust = excluded.on_trust, events = excluded.events, outcomes = excluded.outcomes
 """
 _INTERVAL_HOLDING = """
 SELECT outcomes FROM intervals WHERE run_id = ? AND first_offset <= ? ORDER BY first_offset DESC LIMIT 1
@@ -29,7 +31,8 @@ class FilesystemCheckpointStore(DatabaseStore):
 
     def begin(self, checkpoint: Checkpoint) -> SavedRun:
         row = (checkpoint.run_id, checkpoint.started_us, checkpoint.started_us, pack(checkpoint, sealed=True))
-        self._database.write((_BEGIN, [row]))
+        with self._database.lock("the order of runs", BUSY_TIMEOUT_S):
+            self._database.write((_BEGIN, [row]))
         saved = self.load(checkpoint.run_id)
         assert saved is not None
         return saved
@@ -48,10 +51,11 @@ class FilesystemCheckpointStore(DatabaseStore):
 
     def save(self, checkpoint: Checkpoint, outcomes: Sequence[Outcome]) -> None:
         run_id = checkpoint.run_id
-        on_trust = sum(outcome.mark is not None and outcome.attempts == 0 for outcome in outcomes)
+        on_trust = sum(outcome.delivery is not None and outcome.attempts == 0 for outcome in outcomes)
+        events = sum(map(checkpoint.reports, outcomes))
         owes_events = checkpoint.events_owed_to is not None
         self._database.write(
-            (_SAVE_INTERVAL, [(run_id, outcomes[0].offset, on_trust, pack(outcomes, sealed=True))]),
+            (_SAVE_INTERVAL, [(run_id, outcomes[0].offset, on_trust, events, pack(outcomes, sealed=True))]),
             (
                 "UPDATE runs SET checkpoint = ?, saved_offset = ?, owes_events = ? WHERE run_id = ?",
                 [(pack(checkpoint, sealed=True), checkpoint.offset, owes_events, run_id)],
@@ -60,6 +64,7 @@ class FilesystemCheckpointStore(DatabaseStore):
 
     def outcomes(self, run_id: str, after_offset: int = 0) -> Iterator[list[Outcome]]:
         saved = self.load(run_id)
+        after_offset = max(after_offset, self.pruned_offset(run_id))
         while saved and after_offset < saved.checkpoint.offset:
             outcomes = [
                 outcome
@@ -83,9 +88,32 @@ class FilesystemCheckpointStore(DatabaseStore):
                    ORDER BY started_us"""
         return [run_id for (run_id,) in self._database.read(query)]
 
-    def latest_run_id(self) -> str | None:
-        rows = self._database.read("SELECT run_id FROM runs ORDER BY started_us DESC LIMIT 1")
-        return rows[0][0] if rows else None
+    def run_ids(self) -> list[str]:
+        """Oldest first."""
+        return [run_id for (run_id,) in self._database.read("SELECT run_id FROM runs ORDER BY started_us")]
+
+    def is_running(self, run_id: str) -> bool:
+        try:
+            with self.lock(run_id, patient=False):
+                return False
+        except RunLockedError:
+            return True
+
+    def prune(self, run_id: str) -> None:
+        """Drop a settled run's outcomes and dead letters. What bars a repeat stays: checkpoint and marks."""
+        self._database.write(
+            ("DELETE FROM intervals WHERE run_id = ?", [(run_id,)]),
+            ("DELETE FROM dead_letters WHERE run_id = ?", [(run_id,)]),
+            (
+                """UPDATE runs SET pruned_offset = saved_offset, emitted_offset = saved_offset,
+                   relayed_offset = saved_offset WHERE run_id = ?""",
+                [(run_id,)],
+            ),
+        )
+
+    def pruned_offset(self, run_id: str) -> int:
+        rows = self._database.read("SELECT pruned_offset FROM runs WHERE run_id = ?", (run_id,))
+        return rows[0][0] if rows else 0
 
     def sample_passed_over(self, run_id: str, resumed_offset: int, intervals: int) -> Iterator[Outcome]:
         """The outcomes of some random intervals that lie before a resume or take a delivery on trust."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from pressrun.model.outcomes import DeadLetter
-from pressrun.state.database import DatabaseStore, pack
+from pressrun.state.database import pack
+from pressrun.state.sqlite import DatabaseStore
 
 _PAGE = """
 SELECT letter FROM dead_letters WHERE run_id = ? AND source_offset > ? ORDER BY source_offset LIMIT 32

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from pressrun.model.outcomes import Mark
-from pressrun.state.database import DatabaseStore, pack
+from pressrun.state.database import pack
+from pressrun.state.sqlite import DatabaseStore
 
 _NAMES_PER_QUERY = 500
 _SAVE = """

@@ -1,9 +1,13 @@
 """The plain client methods, for a client whose own unit of work is the batch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from pressrun.model.commits import ObjectWrite, StoredObject
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class BatchingClient(ABC):
@@ -12,6 +16,17 @@ class BatchingClient(ABC):
 
     @abstractmethod
     def describe(self, bucket: str, key: str) -> StoredObject | None: ...
+
+    @abstractmethod
+    def read(self, bucket: str, key: str) -> bytes | None: ...
+
+    @abstractmethod
+    def probe(self, bucket: str, prefix: str = "") -> bool:
+        """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
+
+    def map(self, call: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """A client whose calls wait for a network makes them concurrently."""
+        return map(call, items)
 
     def sha_of(self, bucket: str, key: str) -> str | None:
         stored = self.describe(bucket, key)

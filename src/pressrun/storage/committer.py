@@ -1,7 +1,8 @@
 """The one commit algorithm, for every kind of store."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, cast
 
 import msgspec
 
@@ -11,9 +12,10 @@ from pressrun.model.errors import (
     CommitIntegrityError,
     CommitUnsettledError,
     OutputCommitConflictError,
+    RenderManifestError,
     UnsupportedTargetError,
 )
-from pressrun.model.seams import ObjectStorageClient, StampingClient
+from pressrun.model.seams import ObjectStorageClient, StampingClient, may_use_extra
 from pressrun.model.targets import OutputObjectKey, check_key
 
 MAX_CREATE_ATTEMPTS = 5
@@ -23,7 +25,12 @@ class ObjectStorageCommitter:
     """Creates an object only if its key is free. If it is not, what is there decides."""
 
     def __init__(self, client: ObjectStorageClient, scheme: str, clock: Clock | None = None) -> None:
-        self._client = client if isinstance(client, StampingClient) else _PlainClient(client)
+        plain = (
+            () if getattr(client, "batches_call_plain_methods", False) else ("put", "put_if_absent", "sha_of")
+        )
+        is_stamping = may_use_extra(client, "write_batch", *plain)
+        self._client = cast(StampingClient, client) if is_stamping else _PlainClient(client)
+        self._map: Callable[..., Iterable[Any]] = getattr(client, "map", map)
         self._scheme = scheme
         self._clock = clock or SystemClock()
         self.durable: bool = getattr(client, "durable", False)
@@ -40,9 +47,15 @@ class ObjectStorageCommitter:
             raise answer
         return answer
 
-    def describe(self, target: OutputObjectKey) -> StoredObject | None:
-        self._check_target(target)
-        return self._client.describe(target.container, target.key)
+    def describe_batch(self, targets: Sequence[OutputObjectKey]) -> list[StoredObject | None]:
+        def describe(target: OutputObjectKey) -> StoredObject | None:
+            try:
+                self._check_target(target)
+                return self._client.describe(target.container, target.key)
+            except (RenderManifestError, UnsupportedTargetError):
+                return None
+
+        return list(self._map(describe, targets))
 
     def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
         answers: dict[int, CommitReceipt | Exception] = {}
@@ -53,20 +66,22 @@ class ObjectStorageCommitter:
             except Exception as error:
                 answers[index] = error
         attempt = 0
+
+        def next_step(tried: tuple[int, bool | Exception]) -> CommitReceipt | ObjectWrite | Exception:
+            index, result = tried
+            try:
+                return self._next_step(requests[index], writes[index], result, attempt)
+            except Exception as error:
+                return error
+
         while writes:
             attempt += 1
-            tried, writes = writes, {}
-            results = self._client.write_batch(list(tried.values()))
-            for (index, write), result in zip(tried.items(), results, strict=True):
-                try:
-                    step = self._next_step(requests[index], write, result, attempt)
-                except Exception as error:
-                    answers[index] = error
-                    continue
-                if isinstance(step, ObjectWrite):
-                    writes[index] = step
-                else:
-                    answers[index] = step
+            results = dict(zip(writes, self._client.write_batch(list(writes.values())), strict=True))
+            # Only a lost create needs another request.
+            mapping = self._map if False in results.values() else map
+            steps = dict(zip(results, list(mapping(next_step, results.items())), strict=True))
+            writes = {index: step for index, step in steps.items() if isinstance(step, ObjectWrite)}
+            answers |= {index: step for index, step in steps.items() if not isinstance(step, ObjectWrite)}
         return [answers[index] for index in range(len(requests))]
 
     def _check_target(self, target: OutputObjectKey) -> None:
@@ -103,9 +118,9 @@ class ObjectStorageCommitter:
             return self._receipt(request, stored, reuse=True)
         if not request.overwrite:
             raise OutputCommitConflictError(f"the target already holds different content\n{request.target}")
-        if ours and theirs and theirs.run_started_us > ours.run_started_us:
+        if ours and theirs and theirs.is_later_than(ours):
             raise OutputCommitConflictError(
-                f"a run that started later has delivered other content\n{request.target}"
+                f"a later job, or a run that started later, has delivered other content\n{request.target}"
             )
         stamp = ours and msgspec.structs.replace(ours, replaces=stored.sha256)
         return msgspec.structs.replace(write, stamp=stamp, replace=True)

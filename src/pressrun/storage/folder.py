@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from itertools import groupby
 
 from pressrun.model.commits import ObjectWrite, StoredObject
-from pressrun.model.errors import RenderManifestError
+from pressrun.model.errors import RenderManifestError, StoreError
 from pressrun.model.targets import check_key
 from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
@@ -68,14 +68,26 @@ class FolderStorageClient(BatchingClient):
             return None
         return stored
 
-    def probe_folds_names(self, bucket: str) -> bool:
-        """Whether the folder ignores letter case. Raises `OSError` if it cannot take a commit."""
-        with staging_in(bucket) as staging:
-            path = staging.add(b"")
-            staging.flush()
-            staging.paths.append(f"{path}.a")
-            _create_name(path, f"{path}.a")
-            return os.path.exists(f"{path}.A")
+    def read(self, bucket: str, key: str) -> bytes | None:
+        try:
+            with open(os.path.join(bucket, key), "rb") as file:
+                return file.read()
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            return None
+
+    def probe(self, bucket: str, prefix: str = "") -> bool:
+        try:
+            with staging_in(bucket) as staging:
+                path = staging.add(b"")
+                staging.flush()
+                staging.paths.append(f"{path}.a")
+                _create_name(path, f"{path}.a")
+                return os.path.exists(f"{path}.A")
+        except OSError as error:
+            raise StoreError(
+                f"{bucket} cannot be written: {error.strerror}. It must be a folder that you may write to, "
+                "on a file system with hard links."
+            ) from None
 
     def _write(self, root: str, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
         with staging_in(root) as staging:

@@ -11,6 +11,7 @@ class NullObjectStorageClient:
     """`objects` maps bucket and key to bytes. Every write goes through `put` or `put_if_absent`."""
 
     durable = False
+    batches_call_plain_methods = True
 
     def __init__(self) -> None:
         self.objects: dict[tuple[str, str], bytes] = {}

@@ -16,14 +16,14 @@ from pressrun.storage.staging import RESERVED_PREFIX
 _ATTRIBUTE = "user.pressrun"
 _NO_ATTRIBUTES = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EPERM, errno.EACCES)
 # Binary, so that the usual stamp fits into an ext4 inode and costs no block of its own.
-_Packed = tuple[bytes, bytes | None, int, bytes | None]
+_Packed = tuple[bytes, bytes | None, int, int, bytes | None]
 _DIGEST_DIGITS = 16
 
 
 def pack(stamp: Stamp, sha256: str) -> bytes:
     origin, replaces = (digest and bytes.fromhex(digest) for digest in (stamp.origin, stamp.replaces))
     return msgspec.msgpack.encode(
-        (bytes.fromhex(sha256[:_DIGEST_DIGITS]), origin, stamp.run_started_us, replaces)
+        (bytes.fromhex(sha256[:_DIGEST_DIGITS]), origin, stamp.run_started_us, stamp.offset, replaces)
     )
 
 
@@ -52,12 +52,14 @@ def read(root: str, key: str, descriptor: int, sha256: str) -> Stamp | None:
         if packed is None:
             with open(os.path.join(root, sidecar_key(key, sha256)), "rb") as sidecar:
                 packed = sidecar.read()
-        digest, origin, run_started_us, replaces = msgspec.msgpack.decode(packed, type=_Packed)
+        digest, origin, run_started_us, offset, replaces = msgspec.msgpack.decode(packed, type=_Packed)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     if digest.hex() != sha256[:_DIGEST_DIGITS]:
         return None
-    return Stamp(origin.hex() if origin else None, run_started_us, replaces.hex() if replaces else None)
+    return Stamp(
+        origin.hex() if origin else None, run_started_us, offset, replaces.hex() if replaces else None
+    )
 
 
 def _attached(descriptor: int) -> bytes | None:

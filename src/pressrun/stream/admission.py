@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.config import StreamProcessorConfig
@@ -11,6 +12,8 @@ from pressrun.model.outcomes import Mark, Outcome, Remark
 from pressrun.model.seams import TemplateCatalog
 from pressrun.stream.jobs import Job
 from pressrun.stream.verdicts import Verdicts
+
+_MAX_RIVALS = 20
 
 
 class Task(Struct, frozen=True):
@@ -37,11 +40,16 @@ class Admission:
         if job.problem:
             return self._verdicts.dead(job, ErrorCode.MANIFEST, job.problem)
         latest = marks.get(job.names[0])
+        if latest and self._config.date is None and job.origin.differences(latest.origin) == ["date"]:
+            # The same command on another day is no change, and what it remakes keeps its first date.
+            assert latest.origin.date is not None
+            job = job.as_of(latest.origin.date)
         keyed = marks.get(job.names[1]) if len(job.names) > 1 else None
         if keyed and (outcome := self._by_key(job, keyed, latest)):
             return outcome
         if latest is None:
-            return Task(job, job.request.overwrite or self._config.overwrite)
+            overwrite = job.request.overwrite or self._config.overwrite
+            return Task(job, overwrite and not self._config.keep_existing)
         return self._by_target(job, latest, key_is_new=len(job.names) > 1 and keyed is None)
 
     def _by_key(self, job: Job, keyed: Mark, latest: Mark | None) -> Outcome | None:
@@ -74,12 +82,16 @@ class Admission:
             else:
                 outcome = self._verdicts.confirmed(job, latest) if verifies else self._skip(job, latest)
             return Task(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
+        if (
+            not may_replace
+            and not self._config.repair
+            and (self._is_ours(latest) or job.origin.data in latest.rivals)
+        ):
+            return self._clash(job, latest, changes)
         if self._keeps(latest):
-            return self._verdicts.skipped(job, latest, Remark.KEPT)
+            kept = self._verdicts.skipped(job, latest, Remark.KEPT)
+            return Task(job, False, latest, kept) if latest.in_doubt and not self._config.repair else kept
         if not may_replace:
-            if self._is_ours(latest):
-                cause = f"two jobs of this run have one name, and differ in {_listed(changes)}"
-                return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
             cause = f"already delivered, and its {_listed(changes)} changed since"
             remark = Remark.TEMPLATE_CHANGED if "template" in changes else Remark.CHANGED
             return self._refuse(job, ErrorCode.CONFLICT, cause, latest, remark)
@@ -88,11 +100,19 @@ class Admission:
             return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
         return Task(job, True, latest)
 
+    def _clash(self, job: Job, latest: Mark, changes: list[str]) -> Outcome:
+        """The mark remembers the loser, or the next run would take it for a correction of the winner."""
+        cause = f"two records have one name, and differ in {_listed(changes)}"
+        outcome = self._refuse(job, ErrorCode.CONFLICT, cause, latest)
+        if job.origin.data in (latest.origin.data, *latest.rivals) or len(latest.rivals) >= _MAX_RIVALS:
+            return outcome
+        mark = replace(latest, rivals=(*latest.rivals, job.origin.data))
+        return replace(outcome, mark=mark, mark_names=job.names[:1])
+
     def _changes(self, job: Job, mark: Mark) -> list[str]:
         changes = job.origin.differences(mark.origin)
-        # Typing the same command on another day is no change. Asking for a date, or to overwrite, is.
-        if "date" in changes and self._config.date is None and not self._may_replace(job, mark):
-            changes.remove("date")
+        if changes == ["date"] and self._config.date is None:
+            changes = []
         if not changes:
             for path, digest in mark.assets:
                 if self._catalog.asset_digest(job.request.template, path) != digest:
@@ -103,10 +123,12 @@ class Admission:
         return mark.run_id == self._run.run_id
 
     def _may_replace(self, job: Job, mark: Mark) -> bool:
+        if self._config.repair:
+            return not self._changes(job, mark)
         return job.request.overwrite or (self._config.overwrite and not self._is_ours(mark))
 
     def _keeps(self, mark: Mark) -> bool:
-        return self._config.keep_existing and not self._is_ours(mark)
+        return self._config.repair or (self._config.keep_existing and not self._is_ours(mark))
 
     def _skip(self, job: Job, mark: Mark) -> Outcome:
         return self._verdicts.skipped(job, mark, Remark.DUPLICATE if self._is_ours(mark) else None)

@@ -4,16 +4,19 @@ The save is the one moment at which outcomes become fact. All that follows can b
 checkpoint store, and `catch_up` does so after a crash or a failed emitter.
 """
 
+import inspect
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, cast
 
 import msgspec
 
 from pressrun.model.checkpoints import InputDigest, SavedRun
-from pressrun.model.events import JobTerminalEvent
-from pressrun.model.outcomes import JobTerminalStatus, Outcome
+from pressrun.model.events import JobTerminalEvent, events_of
+from pressrun.model.outcomes import Outcome
 from pressrun.model.probes import Step
+from pressrun.model.seams import may_use_extra
 from pressrun.stream.collaborators import Collaborators
 
 log = logging.getLogger("pressrun")
@@ -88,7 +91,9 @@ class Barrier:
         for event in self._events(outcomes):
             for callback in self._parts.callbacks:
                 try:
-                    callback(event)
+                    if inspect.iscoroutine(result := callback(event)):
+                        result.close()
+                        raise TypeError("it is async, and nothing here can await it")
                 except Exception:
                     log.exception("the event callback failed for %s", event.event_id)
 
@@ -100,8 +105,8 @@ class Barrier:
         try:
             if is_replay and (has_event := getattr(emitter, "has_event", None)):
                 events = (event for event in events if not has_event(event.event_id))
-            if emit_batch := getattr(emitter, "emit_batch", None):
-                emit_batch(list(events))
+            if may_use_extra(emitter, "emit_batch", "emit"):
+                cast(Any, emitter).emit_batch(list(events))
             else:
                 for event in events:
                     emitter.emit(event)
@@ -119,6 +124,4 @@ class Barrier:
         return not self._emitter_is_down
 
     def _events(self, outcomes: Sequence[Outcome]) -> Iterator[JobTerminalEvent]:
-        for outcome in outcomes:
-            if self.checkpoint.reports_skipped or outcome.status is not JobTerminalStatus.SKIPPED:
-                yield JobTerminalEvent.of(self._run_id, outcome)
+        return events_of(self.checkpoint, outcomes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pressrun.model.clock import Clock
 from pressrun.model.config import RetryPolicy
@@ -19,6 +20,9 @@ from pressrun.model.seams import (
     TemplateCatalog,
 )
 
+if TYPE_CHECKING:
+    from pressrun.stream.executors import OpenExecutor
+
 
 @dataclass(frozen=True, kw_only=True)
 class Collaborators:
@@ -34,6 +38,8 @@ class Collaborators:
     probe: StreamProcessorProbe | None
     durable_emitter: JobCompletionEmitter | None
     callbacks: tuple[Callable[[JobTerminalEvent], object], ...]
+    # Delivers windows elsewhere than on this process's engine and committer.
+    open_executor: "OpenExecutor | None" = None
 
     def observe(self, step: Step, run_id: str, offset: int, outcome: Outcome | None = None) -> None:
         if self.probe is not None:

@@ -5,16 +5,20 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
+from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.config import StreamProcessorConfig
 from pressrun.stream.admission import Task
-from pressrun.stream.delivery import WindowReport
+from pressrun.stream.collaborators import Collaborators
+from pressrun.stream.delivery import Delivery, WindowReport
 
-Deliver = Callable[[list[Task]], WindowReport]
 # A bounded wait, because on Windows an endless one would not see Ctrl-C.
 _WAIT_S = 1
 
 
 class Executor(Protocol):
-    capacity: int  # How many windows it can work on at once.
+    @property
+    def capacity(self) -> int:
+        """How many windows it can work on at once."""
 
     def submit(self, tasks: list[Task]) -> None: ...
 
@@ -22,7 +26,7 @@ class Executor(Protocol):
         """The next report, or None if there is none yet."""
 
     def close(self) -> None:
-        """On return nothing is committing. Reports that are in can still be received."""
+        """On return nothing can replace a document any more. Reports that are in can still be received."""
 
 
 class InlineExecutor:
@@ -30,12 +34,12 @@ class InlineExecutor:
 
     capacity = 1
 
-    def __init__(self, deliver: Deliver) -> None:
-        self._deliver = deliver
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery = delivery
         self._reports: list[WindowReport] = []
 
     def submit(self, tasks: list[Task]) -> None:
-        self._reports.append(self._deliver(tasks))
+        self._reports.append(self._delivery.deliver(tasks))
 
     def receive(self, *, block: bool) -> WindowReport | None:
         return self._reports.pop() if self._reports else None
@@ -47,9 +51,9 @@ class InlineExecutor:
 class ThreadExecutor:
     """Built on bare queues: an interrupt inside `concurrent.futures` can leave one of its locks held."""
 
-    def __init__(self, deliver: Deliver, threads: int) -> None:
+    def __init__(self, delivery: Delivery, threads: int) -> None:
         self.capacity = threads
-        self._deliver = deliver
+        self._delivery = delivery
         self._windows: SimpleQueue[list[Task] | None] = SimpleQueue()
         self._reports: SimpleQueue[WindowReport] = SimpleQueue()
         self._threads = [
@@ -68,6 +72,7 @@ class ThreadExecutor:
             return None
 
     def close(self) -> None:
+        self._delivery.abandoned.set()
         for _ in self._threads:
             self._windows.put(None)
         for thread in self._threads:
@@ -75,4 +80,15 @@ class ThreadExecutor:
 
     def _work(self) -> None:
         while tasks := self._windows.get():
-            self._reports.put(self._deliver(tasks))
+            self._reports.put(self._delivery.deliver(tasks))
+
+
+OpenExecutor = Callable[[Collaborators, StreamProcessorConfig, Checkpoint], Executor]
+
+
+def local_executor(parts: Collaborators, config: StreamProcessorConfig, run: Checkpoint) -> Executor:
+    delivery = Delivery(parts.engine, parts.committer, parts.retry_policy, parts.clock, config, run)
+    if not getattr(parts.engine, "concurrent", False):
+        return InlineExecutor(delivery)
+    # Every worker may be stuck in a window of its own, while one is committed and one stands ready.
+    return ThreadExecutor(delivery, getattr(parts.engine, "workers", 2) + 2)

@@ -1,11 +1,13 @@
 """Gives each item of the source an offset, an origin and its place in the run's running digest."""
 
+import datetime
 import reprlib
 import unicodedata
 from hashlib import sha256
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pressrun.model.checkpoints import Checkpoint, InputDigest
 from pressrun.model.config import StreamProcessorConfig
@@ -31,6 +33,15 @@ class Job(Struct, frozen=True):
     names: tuple[str, ...]
     problem: str | None  # Why it can never be delivered.
 
+    def as_of(self, day: datetime.date) -> "Job":
+        request, origin = replace(self.request, today=day), replace(self.origin, date=day)
+        return replace(self, request=request, origin=origin)
+
+
+def target_name(target: OutputObjectKey, *, fold: bool) -> str:
+    """The name under which the latest delivery to a target is filed."""
+    return f"target {unicodedata.normalize('NFC', str(target)).casefold() if fold else target}"
+
 
 class JobReader:
     def __init__(self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog) -> None:
@@ -38,7 +49,6 @@ class JobReader:
         self.consumed = InputDigest()
         self._config = config
         self._today = run.today
-        self._date = run.today.isoformat()
         self._catalog = catalog
         self._settings = digest_of("settings", sorted(config.settings.items()))
         self._last_template = ""
@@ -76,14 +86,15 @@ class JobReader:
         except (TemplateError, RenderManifestError) as error:
             problem = str(error)
         template = identity.digest if identity else digest_of("template name", manifest.template)
-        date = self._date if identity and identity.reads_date else None
+        date = self._today if identity and identity.reads_date else None
 
         self._consume([manifest.job_id, data, target.key, key, manifest.overwrite, metadata])
         self._note_surroundings(template, (target.scheme, target.container))
-        place = str(target)
-        if self._config.fold_names:
-            place = unicodedata.normalize("NFC", place).casefold()
-        names = (f"target {place}",)
+        names: tuple[str, ...] = ()
+        if problem is None:
+            names = (target_name(target, fold=self._config.fold_names),)
+            if key is not None:
+                names += (f"key {digest_of(self._config.key_scope, key)}",)
         request = RenderJob(
             offset=self.offset,
             job_id=manifest.job_id,
@@ -97,11 +108,7 @@ class JobReader:
             source_line=manifest.source_line,
         )
         return Job(
-            request,
-            Origin.of(template, data, self._settings, date),
-            identity is not None,
-            names if key is None else (*names, f"key {digest_of(self._config.key_scope, key)}"),
-            problem,
+            request, Origin.of(template, data, self._settings, date), identity is not None, names, problem
         )
 
     def _consume(self, job: list[object]) -> None:
@@ -113,11 +120,11 @@ class JobReader:
         if template != self._last_template:
             self._last_template = template
             templates = digest_of(self.consumed.templates, self.offset, template)
-            self.consumed = msgspec.structs.replace(self.consumed, templates=templates)
+            self.consumed = replace(self.consumed, templates=templates)
         if destination != self._last_destination:
             self._last_destination = destination
             destinations = digest_of(self.consumed.destinations, self.offset, destination)
-            self.consumed = msgspec.structs.replace(self.consumed, destinations=destinations)
+            self.consumed = replace(self.consumed, destinations=destinations)
 
 
 def _check_fields(manifest: object) -> None:

@@ -1,5 +1,6 @@
 """Keeps jobs in source order while windows are delivered in any order."""
 
+import logging
 from collections import Counter, deque
 from collections.abc import Mapping
 
@@ -14,8 +15,8 @@ from pressrun.model.probes import Step
 from pressrun.stream.admission import Admission, Task
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.delivery import Delivery, WindowReport
-from pressrun.stream.executors import Executor, InlineExecutor, ThreadExecutor
+from pressrun.stream.delivery import WindowReport
+from pressrun.stream.executors import local_executor
 from pressrun.stream.jobs import Job
 from pressrun.stream.verdicts import Verdicts
 
@@ -24,6 +25,9 @@ MAX_WAITING_JOBS = 20_000
 MAX_WAITING_RECORD_BYTES = 128 * 2**20
 # Windows shrink where records or documents are so large that a full one would pass this.
 WINDOW_BYTES = 16 * 2**20
+_MAX_WARNINGS = 20
+
+log = logging.getLogger("pressrun")
 
 
 class _Place(Struct):
@@ -49,7 +53,6 @@ class Pipeline:
         self._barrier = barrier
         self._verdicts = Verdicts(run, parts.clock)
         self._admission = Admission(config, run, parts.catalog, self._verdicts)
-        self._delivery = Delivery(parts, config, run, self._verdicts)
 
         self._window: list[_Place] = []  # Read, and not yet admitted.
         self._window_bytes = 0
@@ -58,15 +61,14 @@ class Pipeline:
         self._queue_bytes = 0
         self._unsaved: list[_Place] = []  # Finalised, and not yet behind a checkpoint.
         self._unsaved_names: set[str] = set()
+        self._unsaved_bytes = 0  # Dead letters keep their records.
         # For each name, the last offset that uses it, until the idempotency store reflects that job.
         self._claims: dict[str, int] = {}
 
-        self._executor: Executor = InlineExecutor(self._delivery.deliver)
-        if getattr(parts.engine, "concurrent", False):
-            # Every worker may be stuck in a window of its own, while one is committed and one stands ready.
-            self._executor = ThreadExecutor(self._delivery.deliver, getattr(parts.engine, "workers", 2) + 2)
+        self._executor = (parts.open_executor or local_executor)(parts, config, run)
         self._under_way: dict[int, list[_Place]] = {}  # By first offset.
         self._is_failing = False
+        self._warned: set[str] = set()
 
     @property
     def saves(self) -> int:
@@ -122,7 +124,6 @@ class Pipeline:
 
     def close(self) -> None:
         """On return nothing of this run is committing, so its lock may be released."""
-        self._delivery.abandoned.set()
         self._executor.close()
 
     def _is_full(self) -> bool:
@@ -204,6 +205,10 @@ class Pipeline:
             place.outcome = outcomes.get(place.offset)
             place.error = report.error
         self._is_failing |= report.error is not None
+        for warning in report.warnings - self._warned:
+            if len(self._warned) < _MAX_WARNINGS:
+                self._warned.add(warning)
+                log.warning("%s", warning)
         self.counts["render_batch_calls"] += report.render_batch_calls
         self.counts["render_retries"] += report.render_retries
         if report.pdf_bytes:
@@ -238,7 +243,8 @@ class Pipeline:
                 self._parts.state.put(self._config.run_id, name, outcome.mark)
         self.counts[outcome.status] += 1
         self._parts.observe(Step.JOB_FINALISED, self._config.run_id, head.offset, outcome)
-        if len(self._unsaved) >= self._config.checkpoint_interval_jobs:
+        self._unsaved_bytes += head.record_bytes if outcome.dead_letter else 0
+        if len(self._unsaved) >= self._config.checkpoint_interval_jobs or self._unsaved_bytes >= WINDOW_BYTES:
             self._save()
 
     def _save(self) -> None:
@@ -247,5 +253,5 @@ class Pipeline:
         for name in self._unsaved_names:
             if self._claims.get(name, 0) <= self._barrier.checkpoint.offset:
                 self._claims.pop(name, None)
-        self._unsaved, self._unsaved_names = [], set()
+        self._unsaved, self._unsaved_names, self._unsaved_bytes = [], set(), 0
         self._parts.state.clear(self._config.run_id)

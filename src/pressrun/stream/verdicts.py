@@ -19,9 +19,13 @@ class Verdicts:
         self._run = run
         self._clock = clock
 
-    def committed(self, job: Job, receipt: CommitReceipt, assets: Assets, attempts: int) -> Outcome:
+    def committed(
+        self, job: Job, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
+    ) -> Outcome:
         mark = self._mark(job, receipt, assets)
-        return self._outcome(job, JobTerminalStatus.COMMITTED, mark, job.names, attempts=attempts)
+        return self._outcome(
+            job, JobTerminalStatus.COMMITTED, mark, job.names, attempts=attempts, render_us=render_us
+        )
 
     def adopted(self, job: Job, mark: Mark) -> Outcome:
         """A new explicit key for a document that is delivered: a reuse that files the key."""
@@ -91,10 +95,11 @@ class Verdicts:
         mark_names: tuple[str, ...] = (),
         *,
         attempts: int = 0,
+        render_us: int = 0,
         remark: Remark | None = None,
     ) -> Outcome:
         request = job.request
-        origin = job.origin.with_assets(mark.assets if mark else ())
+        origin = job.origin.whole(mark.assets if mark else ())
         return Outcome(
             offset=request.offset,
             source_line=request.source_line,
@@ -107,6 +112,7 @@ class Verdicts:
             remark=remark,
             mark=mark,
             mark_names=mark_names,
+            render_us=render_us,
         )
 
 

@@ -65,7 +65,7 @@ class StampingClientContract(StorageClientContract):
     """For a client that also has `write_batch` and `describe`."""
 
     @pytest.mark.parametrize(
-        "stamp", [Stamp("ab" * 32, 5), Stamp("ab" * 64, 2**60, "cd" * 32), Stamp(None, 5)]
+        "stamp", [Stamp("ab" * 32, 5, 1), Stamp("ab" * 64, 2**60, 2**40, "cd" * 32), Stamp(None, 5, 1)]
     )
     def test_a_stamp_comes_back(self, client: Any, bucket: str, stamp: Stamp) -> None:
         data, digest = _content("first")
@@ -74,7 +74,7 @@ class StampingClientContract(StorageClientContract):
         assert client.describe(bucket, "a/c.pdf") is None
 
     def test_only_a_winner_changes_the_stamp(self, client: Any, bucket: str) -> None:
-        first, second = Stamp("ab" * 32, 1), Stamp("cd" * 32, 2)
+        first, second = Stamp("ab" * 32, 1, 1), Stamp("cd" * 32, 2, 1)
         client.write_batch([ObjectWrite(bucket, "a.pdf", *_content("first"), first)])
         for text in ("first", "second"):
             assert client.write_batch([ObjectWrite(bucket, "a.pdf", *_content(text), second)]) == [False]

@@ -1,0 +1,52 @@
+"""`pressrun check`."""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+from cyclopts import Parameter
+from msgspec.structs import asdict
+
+from pressrun.app.authoring import Check
+from pressrun.app.options import RunOptions
+from pressrun.cli.arguments import JOB, Limits, Making, Source, given
+from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.failures import list_in_full
+from pressrun.cli.printing import counted, print_json, say
+from pressrun.cli.progress import Progress
+from pressrun.cli.shared import Json
+from pressrun.cli.summary import cause_lines
+
+
+def check(
+    source: Source = None,
+    /,
+    *,
+    making: Making | None = None,
+    limits: Limits | None = None,
+    out: Annotated[
+        str | None, Parameter(group=JOB, help="Only so that a run's options can be reused.")
+    ] = None,
+    json: Annotated[Json, Parameter(group=JOB)] = False,
+) -> Exit:
+    """Render every record, publish nothing, and report each failure and name clash."""
+
+    def work() -> Exit:
+        with ExitStack() as cleanup:
+            trial = Check(RunOptions.gather(given(making, limits, source=source, out=out)), cleanup)
+            with Progress(trial.source.count_lines) as progress:
+                summary = trial.run(progress)
+            if json:
+                failures = [letter.to_dict() for letter in trial.failures()]
+                print_json({**asdict(summary), "ok": not failures, "failures": failures})
+            else:
+                list_in_full(trial.failures())
+                for line in cause_lines(trial.failures()):
+                    say(line)
+                say(
+                    f"{counted(summary.source_read, 'record')} checked: {summary.commit_receipts:,} render, "
+                    f"{summary.skipped_by_idempotency:,} repeat another, {summary.dead_lettered:,} fail. "
+                    "Nothing was published."
+                )
+        return Exit.NEEDS_ATTENTION if summary.dead_lettered else Exit.DELIVERED
+
+    return exit_code_of(work, as_json=json, interrupted="interrupted. Nothing was published.")

@@ -1,0 +1,41 @@
+"""`pressrun prune`."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from pressrun.app import overview
+from pressrun.app import state as stored
+from pressrun.app.options import setting
+from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.printing import counted, print_json, say
+from pressrun.cli.shared import Json, State
+
+
+def prune(
+    *,
+    older_than: Annotated[float, Parameter(validator=validators.Number(gte=0, lte=100_000))] = 90,
+    state: State = None,
+    json: Json = False,
+) -> Exit:
+    """Drop old runs' receipts, events and failures. What was delivered is never forgotten.
+
+    Parameters
+    ----------
+    older_than
+        Days since a run started.
+    """
+
+    def work() -> Exit:
+        with stored.State(state or setting("state"), create=False) as opened:
+            pruned, kept = overview.prune(opened, timedelta(days=older_than))
+        if json:
+            print_json({"pruned": pruned, "kept": kept})
+        else:
+            say(f"{counted(len(pruned), 'run')} pruned.")
+            for run_id, reason in kept.items():
+                say(f"Run {run_id} is kept: {reason}.")
+        return Exit.DELIVERED
+
+    return exit_code_of(work, as_json=json)

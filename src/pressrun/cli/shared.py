@@ -1,0 +1,23 @@
+"""Parameters that the commands which read the state have in common."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+State = Annotated[
+    str | None, Parameter(help="The state's folder or postgresql:// URL. By default, .pressrun")
+]
+RunId = Annotated[str | None, Parameter(help="By default, the latest run.")]
+Json = Annotated[
+    bool, Parameter(help="Print JSON.", env_var="PRESSRUN_JSON", show_default=False, show_env_var=False)
+]
+Flag = Annotated[bool, Parameter(show_default=False)]
+JsonLogs = Annotated[
+    bool,
+    Parameter(
+        help="Log each checkpoint and failure as a line of JSON.",
+        env_var="PRESSRUN_JSON_LOGS",
+        show_default=False,
+        show_env_var=False,
+    ),
+]

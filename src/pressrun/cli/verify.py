@@ -1,0 +1,77 @@
+"""`pressrun verify`."""
+
+from pressrun.app import verifying
+from pressrun.app.history import RunHistory
+from pressrun.app.repeating import as_it_was_run
+from pressrun.cli.arguments import Limits, given
+from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.printing import counted, print_json, say
+from pressrun.cli.shared import Flag, Json, RunId, State
+from pressrun.model.errors import ConfigurationError
+
+_SHOWN_NAMES = 20
+
+
+def verify(
+    *,
+    state: State = None,
+    run_id: RunId = None,
+    repair: Flag = False,
+    overwrite: Flag = False,
+    source: str | None = None,
+    limits: Limits | None = None,
+    json: Json = False,
+) -> Exit:
+    """Hold every receipt of a run against the bytes in the store.
+
+    Parameters
+    ----------
+    repair
+        Remake missing documents, with their first date, where record, template and settings are unchanged.
+    overwrite
+        With --repair, replace altered documents too.
+    source
+        Where the records are, if not where the run read them.
+    """
+
+    def work() -> Exit:
+        if overwrite and not repair:
+            raise ConfigurationError("--overwrite goes with --repair")
+        history = RunHistory(state, run_id)
+        found = verifying.verify(history)
+        checked, repaired, events_pending = found.checked, 0, 0
+        if repair and (wanted := {*found.missing, *(found.altered if overwrite else ())}):
+            with as_it_was_run(history, given(limits, source=source)) as options:
+                events_pending = verifying.repair(history, options, wanted)
+            damaged = {*found.missing, *found.altered}
+            found = verifying.verify(history, damaged)
+            repaired = len(damaged - {*found.missing, *found.altered})
+        ok = not (found.missing or found.altered or events_pending)
+        names = {
+            "missing": [target.key for target in found.missing],
+            "altered": [target.key for target in found.altered],
+        }
+        if json:
+            totals = {"checked": checked, "repaired": repaired, "events_pending": events_pending}
+            print_json({"run_id": history.run_id, "ok": ok, **totals, **names})
+            return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
+        say(
+            f"Run {history.run_id}: {counted(checked, 'document')} checked, {len(found.missing):,} missing, "
+            f"{len(found.altered):,} altered{f', {repaired:,} repaired' if repair else ''}."
+        )
+        for fault, keys in names.items():
+            for key in keys[:_SHOWN_NAMES]:
+                say(f"  {fault}: {key}")
+            if len(keys) > _SHOWN_NAMES:
+                say(f"  and {len(keys) - _SHOWN_NAMES:,} more, which --json lists")
+        if repair and (found.missing or (found.altered and overwrite)):
+            say("These cannot be made as they were: their record, template or settings have changed or gone.")
+        if found.missing and not repair:
+            say("Add --repair to make the missing ones again.")
+        if found.altered and not overwrite:
+            say("Add --repair --overwrite to replace the altered ones.")
+        if events_pending:
+            say(f"{counted(events_pending, 'event')} could not be delivered yet.")
+        return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
+
+    return exit_code_of(work, as_json=json)

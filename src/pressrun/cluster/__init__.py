@@ -1,0 +1,1 @@
+"""Windows on a Dask cluster."""

@@ -1,0 +1,162 @@
+"""What a Dask worker does for a run: the same delivery as anywhere, on worker processes of its own."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import msgspec
+from distributed import get_worker
+from distributed.threadpoolexecutor import thread_state
+
+from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.clock import SystemClock
+from pressrun.model.commits import ObjectWrite, StoredObject
+from pressrun.model.config import RetryPolicy, StreamProcessorConfig
+from pressrun.model.errors import EngineError
+from pressrun.model.seams import FinishingStep, Renderer
+from pressrun.model.targets import OutputObjectKey
+from pressrun.render.copying import write_file
+from pressrun.render.finishing import FinishedRenderer
+from pressrun.render.pool import ProcessPoolRenderEngine
+from pressrun.render.scratch import Scratch
+from pressrun.render.templates import TemplateFolder
+from pressrun.storage.batching import BatchingClient
+from pressrun.storage.committer import ObjectStorageCommitter
+from pressrun.stream.admission import Task
+from pressrun.stream.delivery import Delivery, WindowReport
+
+# A killed coordinator cannot say that it has gone, so a station closes by itself.
+_IDLE_S = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Equipment:
+    template: Renderer
+    steps: Sequence[FinishingStep]
+    timeout_s: float
+    max_memory_bytes: int
+    client: BatchingClient
+    root: OutputObjectKey
+
+
+@dataclass(frozen=True)
+class Assignment:
+    equipment: Equipment
+    policy: RetryPolicy
+    config: StreamProcessorConfig
+    run: Checkpoint
+    token_path: str | None  # A file in the destination folder, which holds the call's token.
+
+
+class _Station:
+    def __init__(self, token: str, assignment: Assignment) -> None:
+        if problem := unshared_folder(assignment.token_path, token):
+            raise EngineError(problem)
+        self.assignment = assignment
+        self.users = 0
+        self.closing: threading.Timer | None = None
+        self.cleanup = ExitStack()
+        self._scratch = Scratch()
+        self._installed: set[str] = set()
+        self.cleanup.callback(self._scratch.close)
+        equipment, template = assignment.equipment, assignment.equipment.template
+        if isinstance(template, TemplateFolder):
+            template = template.moved_to(self._scratch.path)
+        self.engine = self.cleanup.enter_context(
+            ProcessPoolRenderEngine(
+                FinishedRenderer(template, equipment.steps),
+                get_worker().state.nthreads,
+                equipment.timeout_s,
+                max_memory_bytes=equipment.max_memory_bytes,
+            )
+        )
+
+    def install(self, bundles: Mapping[str, Mapping[str, bytes]]) -> None:
+        for template in bundles.keys() - self._installed:
+            for path, content in bundles[template].items():
+                if not (self._scratch.path / path).exists():  # Templates may share their assets.
+                    write_file(self._scratch.path / path, content)
+            self._installed.add(template)
+
+
+class _Fenced:
+    """Dask cannot stop a running task. One that nobody waits for may still create, which is safe to
+    repeat.
+    """
+
+    concurrent = True
+
+    def __init__(self, client: BatchingClient, task_key: object) -> None:
+        self._client = client
+        self._task = get_worker().state.tasks[task_key]  # type: ignore[index]
+        self.map = client.map
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        if self._task.state != "executing" and any(write.replace for write in writes):
+            raise EngineError("the coordinator no longer waits for this window, so it replaces nothing")
+        return self._client.write_batch(writes)
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        return self._client.describe(bucket, key)
+
+
+_stations: dict[str, _Station] = {}
+_turn = threading.Lock()
+
+
+def deliver_window(
+    token: str, assignment: bytes, bundles: Mapping[str, Mapping[str, bytes]], tasks: bytes
+) -> WindowReport:
+    with _turn:
+        if token not in _stations:
+            _stations[token] = _Station(token, cloudpickle.loads(assignment))
+        station = _stations[token]
+        station.install(bundles)
+        station.users += 1
+        if station.closing:
+            station.closing.cancel()
+    try:
+        job = station.assignment
+        client: Any = _Fenced(job.equipment.client, thread_state.key)
+        committer = ObjectStorageCommitter(client, job.equipment.root.scheme)
+        delivery = Delivery(station.engine, committer, job.policy, SystemClock(), job.config, job.run)
+        return delivery.deliver(msgspec.msgpack.decode(tasks, type=list[Task]))
+    finally:
+        with _turn:
+            station.users -= 1
+            if not station.users:
+                station.closing = threading.Timer(_IDLE_S, close_station, (token,))
+                station.closing.daemon = True
+                station.closing.start()
+
+
+def close_station(token: str) -> None:
+    with _turn:
+        station = _stations.get(token)
+        if station and not station.users:
+            del _stations[token]
+            if station.closing:
+                station.closing.cancel()
+            station.cleanup.close()
+
+
+def unshared_folder(token_path: str | None, token: str) -> str | None:
+    """Why this machine may not write the run's documents, if it may not."""
+    with suppress(OSError):
+        if token_path is None or Path(token_path).read_text() == token:
+            return None
+    return (
+        f"the cluster's workers do not see the folder {os.path.dirname(token_path or '')} "
+        "that the coordinator sees. "
+        "Mount it at that path on every machine, or deliver to a bucket."
+    )
+
+
+def kept(value: object) -> object:
+    """As a task, it puts a value where the scheduler can make it again for any worker."""
+    return value

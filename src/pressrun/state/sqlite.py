@@ -1,0 +1,93 @@
+"""The state as a SQLite file in a directory."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pressrun.model.errors import ConfigurationError, StateError
+from pressrun.model.origins import digest_of
+from pressrun.state.database import BUSY_TIMEOUT_S, SCHEMA, Database, Row, locked
+
+FILE_NAME = "state.sqlite3"
+
+
+class SqliteDatabase(Database):
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
+        self._directory = Path(directory).absolute()
+        if not self._directory.is_dir():
+            raise ConfigurationError(f"the state directory {directory} does not exist: create it first")
+        self.name = str(self._directory)
+        path = self._directory / FILE_NAME
+        self._turn = threading.RLock()
+        with self._own_errors():
+            (self._directory / "locks").mkdir(0o700, exist_ok=True)
+            with self.lock("the state's creation", BUSY_TIMEOUT_S):
+                if not path.exists():
+                    _create(path)
+            self._connection = sqlite3.connect(path, BUSY_TIMEOUT_S, check_same_thread=False)
+            self._close = weakref.finalize(self, self._connection.close)
+            self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+        self._check_format()
+
+    def read(self, query: str, parameters: Row = ()) -> list[Row]:
+        with self._turn, self._own_errors():
+            return self._connection.execute(query, parameters).fetchall()
+
+    def write(self, *statements: tuple[str, Sequence[Row]]) -> None:
+        with self._turn, self._own_errors(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            for statement, rows in statements:
+                self._connection.executemany(statement, rows)
+
+    @contextmanager
+    def lock(self, what: str, wait_s: float) -> Iterator[None]:
+        path = self._directory / "locks" / digest_of(what)[:32]
+        with ExitStack() as held:
+            with self._own_errors():
+                try:
+                    held.enter_context(FileLock(path, wait_s, 0o600, fallback_to_soft=False))
+                except Timeout:
+                    raise locked(what) from None
+            yield
+
+    def compact(self) -> None:
+        self.read("VACUUM")
+
+    def close(self) -> None:
+        with self._turn:
+            self._close()
+
+    @contextmanager
+    def _own_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            if type(error) is sqlite3.DatabaseError or "no such table" in str(error):
+                raise self.damaged(str(error)) from error
+            raise StateError(f"the state in {self.name} cannot be used: {error}") from error
+
+
+def _create(path: Path) -> None:
+    """Built under another name, so that an empty file under the real one can only be damage."""
+    draft = path.with_suffix(".new")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        leftover.unlink()
+    draft.touch(0o600)
+    with closing(sqlite3.connect(draft)) as connection:
+        connection.executescript(f"BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL")
+    draft.replace(path)
+
+
+class DatabaseStore:
+    """A store in a directory, which must exist, or in a database. Stores may share either."""
+
+    durable = True
+
+    def __init__(self, directory: str | os.PathLike[str] | Database) -> None:
+        self._database = directory if isinstance(directory, Database) else SqliteDatabase(directory)

@@ -1,0 +1,155 @@
+"""S3, Google Cloud Storage and Azure Blob Storage as one storage client, on obstore."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import obstore
+from obstore.exceptions import AlreadyExistsError, BaseError, InvalidPathError, PermissionDeniedError
+
+from pressrun.model.commits import ObjectWrite, Stamp, StoredObject
+from pressrun.model.errors import RenderManifestError, StoreError
+from pressrun.storage.batching import BatchingClient, Item, Result
+from pressrun.storage.cloud_settings import connect
+
+PROBE_NAME = ".pressrun-probe"
+_PROBE_TEXT = b"pressrun writes this object to check that the store honours a conditional create.\n"
+_CONCURRENT_REQUESTS = 64
+# At the start a fault should show within seconds. In mid-run a short outage should be ridden out.
+_AT_START: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=5)}
+_IN_MID_RUN: Any = {"max_retries": 8, "retry_timeout": timedelta(seconds=30)}
+_SIGNED_QUERY = re.compile(r"(https?://[^\s?]*)\?\S*")
+
+
+class CloudStorageClient(BatchingClient):
+    """For the scheme `s3`, `gs` or `az`. Credentials and endpoints come from that cloud's usual variables."""
+
+    durable = True
+    concurrent = True
+
+    def __init__(self, scheme: str) -> None:
+        self._scheme = scheme
+        self._stores: dict[str, Any] = {}
+        self._connecting = threading.Lock()
+        self._threads = ThreadPoolExecutor(_CONCURRENT_REQUESTS, "pressrun-store")
+        # For each bucket that answers 403 for an absent key, an object that we know we may read.
+        self._known_object: dict[str, str] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return CloudStorageClient, (self._scheme,), {"_known_object": self._known_object}
+
+    def map(self, call: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return self._threads.map(call, items)
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        def write_or_error(write: ObjectWrite) -> bool | Exception:
+            try:
+                with self._own_errors(write.bucket):
+                    return _put(self._store(write.bucket), write)
+            except Exception as error:
+                return error
+
+        return list(self.map(write_or_error, writes))
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        with self._own_errors(bucket):
+            head = self._get(bucket, key, head=True)
+            if head is None:
+                return None
+            attributes = {name.lower(): value for name, value in head.attributes.items()}
+            if digest := attributes.get("pressrun_sha256"):
+                return StoredObject(digest, head.meta["size"], _stamp_in(attributes))
+        data = self.read(bucket, key)  # Someone else wrote it.
+        return None if data is None else StoredObject(hashlib.sha256(data).hexdigest(), len(data))
+
+    def read(self, bucket: str, key: str) -> bytes | None:
+        with self._own_errors(bucket):
+            found = self._get(bucket, key, head=False)
+            return None if found is None else bytes(found.bytes())
+
+    def probe(self, bucket: str, prefix: str = "") -> bool:
+        """Raise `StoreError` unless the store can deliver exactly once. It neither lists nor deletes."""
+        write = ObjectWrite(bucket, prefix + PROBE_NAME, _PROBE_TEXT, hashlib.sha256(_PROBE_TEXT).hexdigest())
+        with self._own_errors(bucket):
+            store = connect(self._scheme, bucket, _AT_START, connect_timeout=timedelta(seconds=3))
+            if _put(store, write, "text/plain") and _put(store, write, "text/plain"):
+                raise StoreError(
+                    f"{self._scheme}://{bucket} ignores conditional creates: it overwrote {write.key} when "
+                    "told to write it only if absent. Documents there could be delivered twice or replaced "
+                    "unseen. Use a store that honours If-None-Match, or a folder."
+                )
+            obstore.get(store, write.key, options={"head": True})
+            try:
+                obstore.get(store, f"{write.key}-absent", options={"head": True})
+            except FileNotFoundError:
+                pass
+            except PermissionDeniedError:
+                self._known_object[bucket] = write.key
+        return False
+
+    def _get(self, bucket: str, key: str, *, head: bool) -> Any:
+        try:
+            return obstore.get(self._store(bucket), key, options={"head": head})
+        except FileNotFoundError:
+            return None
+        except PermissionDeniedError:
+            # Without the right to list, S3 says 403 for an absent key. That is believed only where the
+            # probe saw it do so, and while an object beside this one can still be read.
+            if bucket not in self._known_object:
+                raise
+            obstore.get(self._store(bucket), self._known_object[bucket], options={"head": True})
+            return None
+
+    def _store(self, bucket: str) -> Any:
+        with self._connecting:
+            if bucket not in self._stores:
+                self._stores[bucket] = connect(self._scheme, bucket, _IN_MID_RUN)
+            return self._stores[bucket]
+
+    @contextmanager
+    def _own_errors(self, bucket: str) -> Iterator[None]:
+        try:
+            yield
+        except InvalidPathError as error:
+            raise RenderManifestError(f"the store cannot take this name\n{error}") from None
+        except (BaseError, FileNotFoundError) as error:
+            # obstore appends a dump of its internals, and a signed address would be a credential.
+            detail = _SIGNED_QUERY.sub(r"\1", str(error).partition("\n\nDebug source")[0])[:600]
+            if "KeyTooLong" in detail or "InvalidObjectName" in detail:
+                raise RenderManifestError(f"the store cannot take this name\n{detail}") from None
+            if isinstance(error, FileNotFoundError):
+                cause = "does not exist"
+            elif re.search(r"\b40[13]\b", detail):
+                cause = "refuses these credentials, which must allow both writing and reading objects"
+            else:
+                cause = "cannot be reached, or has failed"
+            raise StoreError(f"{self._scheme}://{bucket} {cause}\n{detail}") from None
+
+
+def _put(store: Any, write: ObjectWrite, content_type: str = "application/pdf") -> bool:
+    # Azure allows no hyphen in these names.
+    attributes = {"Content-Type": content_type, "pressrun_sha256": write.sha256}
+    if stamp := write.stamp:
+        optional = {"pressrun_origin": stamp.origin, "pressrun_replaces": stamp.replaces}
+        attributes |= {name: value for name, value in optional.items() if value}
+        attributes["pressrun_order"] = f"{stamp.run_started_us}.{stamp.offset}"
+    try:
+        mode: Any = "overwrite" if write.replace else "create"
+        obstore.put(store, write.key, write.data, attributes=attributes, mode=mode, use_multipart=False)
+    except AlreadyExistsError:  # Also a passing 409, or our own retry: the committer looks and decides.
+        return False
+    return True
+
+
+def _stamp_in(attributes: dict[str, str]) -> Stamp | None:
+    order = re.fullmatch(r"(\d+)\.(\d+)", attributes.get("pressrun_order", ""))
+    if order is None:
+        return None
+    return Stamp(
+        attributes.get("pressrun_origin"), int(order[1]), int(order[2]), attributes.get("pressrun_replaces")
+    )
