@@ -98,6 +98,7 @@ def test_the_same_200_records_give_the_same_documents_in_every_format(postgres_u
         SEMICOLONS.replace(";", "\t"),
         SEMICOLONS.replace(";", "|"),
         'id, name, total\n007, "Acme, Inc.", 5.10\n008, "Zoë\nCafé", \n',
+        'id, name, total\n007,"Acme, Inc.", 5.10\n008, "Zoë\nCafé", \n',
         "sep=;\n" + SEMICOLONS,
         "sep=:\n" + SEMICOLONS.replace(";", ":"),
         "Invoices\n" + CLEAN,

@@ -43,7 +43,7 @@ class HeaderFinder:
         by_shape = next((index for index in candidates if not _is_title(rows[index], filled[index:])), 0)
         known = [self.count_known(rows[index]) for index in candidates]
         # Data may match one known name by chance, so that counts only where there is one column.
-        enough = 1 if median_high(filled) == 1 and filled[by_shape] == 1 else 2
+        enough = 1 if median_high(filled) == 1 else 2
         return known.index(max(known)) if max(known) >= max(enough, known[by_shape] + 1) else by_shape
 
 

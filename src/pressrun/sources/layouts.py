@@ -56,7 +56,7 @@ def _try(
         return None
     index = finder.find([cells for _, cells in sample])
     header_line, header = sample[index]
-    if not is_spaced and len(header) > 1 and all(_has_spaces(cells) for _, cells in sample[index:]):
+    if not is_spaced and len(header) > 1 and all(_has_spaces(row, delimiter) for _, row in sample[index:]):
         return _try(delimiter, lines, finder, name, is_spaced=True)
     named_width = max(position for position, cell in enumerate(header, 1) if cell.strip())
     lengths = Counter(len(cells) for _, cells in sample[index + 1 :])
@@ -85,6 +85,7 @@ def _leniently(lines: Iterable[str], delimiter: str, is_spaced: bool) -> Iterato
         line = reader.line_num + 1
 
 
-def _has_spaces(cells: list[str]) -> bool:
-    # Read with its space, a quoted cell falls apart.
-    return any(cell.startswith(' "') for cell in cells) or all(cell[0] == " " for cell in cells[1:] if cell)
+def _has_spaces(cells: list[str], delimiter: str) -> bool:
+    # A quoted cell either has no space before it, or falls apart when it is read with one.
+    unquoted = (cell for cell in cells[1:] if cell and delimiter not in cell)
+    return any(cell.startswith(' "') for cell in cells) or all(cell[0] == " " for cell in unquoted)
