@@ -1,0 +1,1 @@
+"""HTML templates: Jinja fills them, and WeasyPrint lays them out."""
