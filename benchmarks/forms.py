@@ -19,7 +19,7 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 import typst
-from core import READINGS, contender, race, report
+from core import READINGS, contender, race, report, supply_library
 from invoices import TOWNS, TRADES, invoices
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tools/forms"))
@@ -130,11 +130,12 @@ def bench_fields(folder, options):
 
 
 def bench_invoices(folder, options):
-    records = [with_sums(invoice) for invoice in invoices(options.documents or 10_000, options.seed)]
+    records = [with_sums(invoice) for invoice in invoices(options.documents or 5000, options.seed)]
     for path in ("invoice/logo.svg", "invoice-form/invoice.pdf", "invoice-form/pressrun.toml"):
         shutil.copy(EXAMPLES / path, folder)
     template = (EXAMPLES / "invoice/invoice.typ").read_text(encoding="utf-8")
     (folder / "invoice.typ").write_text(template.replace(*READINGS.values()), encoding="utf-8")
+    supply_library(folder / "invoice.typ", records[0])
     commands = {
         "bare pool, Typst": contender("bare_pool", "../records.jsonl", "../invoice.typ"),
         "pressrun run": pressrun_run("invoice.pdf", start=("-c", BESIDE_THE_SETTINGS)),

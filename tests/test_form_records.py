@@ -44,6 +44,12 @@ def test_a_pattern_takes_a_blank_and_not_an_absent_field():
         template.render({"a": {"b": 1}, "sum": 1})
 
 
+def test_a_pattern_that_no_record_can_fill_refuses_the_run():
+    template = Form().add("a").add("b", LOW).template(fields={"b": "{page_number} {smu}"})
+    with pytest.raises(TemplateError, match=r"(?s)'b' needs 'smu'.*The data has a, sum"):
+        template.check_records("", lambda: [{"a": 1, "sum": 2}])
+
+
 def test_a_saved_value_stays_unless_the_record_has_the_field():
     template = Form().add("a").add("b", LOW, V="saved").template()
     assert pages_of(template.render({"a": "x"})) == [["x", "saved"]]
@@ -60,18 +66,18 @@ def test_a_record_or_a_run_that_fills_nothing_is_refused():
 
 def test_a_field_that_most_records_have_is_needed_of_all():
     form = Form().add("a").add("usual", LOW).add("rare", LOWER).add("never", (0, 0, 20, 20))
-    records = [{"a": 1, "usual": 1, "rare": 1}, {"a": 1, "usual": 1}, {"a": 1}]
+    records = [{"a": 1, "usual": 1, "rare": 1}, {"a": 10, "usual": 20}, {"a": 10}]
     template = form.template()
     assert [note.rpartition(": ")[2] for note in template.check_records("", lambda: records)] == [
         "never",
         "rare",
     ]
-    assert pages_of(template.render(records[1])) == [["1", "1"]]
+    assert pages_of(template.render(records[1])) == [["10", "20"]]
     with pytest.raises(RenderError, match="no field 'usual'"):
         template.render(records[2])
     lenient = form.template(optional=["usual"])
     lenient.check_records("", lambda: records)
-    assert pages_of(lenient.render(records[2])) == [["1"]]
+    assert pages_of(lenient.render(records[2])) == [["10"]]
 
 
 @pytest.mark.parametrize(("count", "pages"), [(0, 1), (1, 1), (3, 1), (4, 2), (6, 2), (7, 3)])

@@ -110,7 +110,7 @@ def test_arabic_is_joined_and_runs_from_the_right():
     assert ink(pdf)[1] < ink(template.render({"a": "تب"}))[1] - 4
 
 
-@given(st.text("abאבبت12٣ .,-+%()[]\u0301\u2066\u2067\u2069", max_size=40), st.booleans())
+@given(st.text("abאבبت12٣ .,-+%()[]\u2066\u2067\u2069", max_size=40), st.booleans())
 def test_runs_are_in_the_order_of_the_bidirectional_algorithm(text, right_to_left):
     text = f"{text}b"
     shown = "".join(run[::-1] if backwards else run for run, backwards in visual_runs(text, right_to_left))

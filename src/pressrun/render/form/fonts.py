@@ -128,11 +128,14 @@ class Font:
         )
         for table in set(self.face.face.table_tags) - _KEPT_TABLES:
             request.drop_table_tag_set.add(int.from_bytes(table.encode()))
-        if self._is_cff:
-            return self.face.face, request
         # Each subset is then cut from a font that has nothing left to strip.
         request.glyph_set.add_range(0, self.face.face.glyph_count - 1)
-        return hb.subset_preprocess(hb.subset(self.face.face, request)), request
+        source = hb.subset_preprocess(hb.subset(self.face.face, request))
+        if self._is_cff and not self.face.shaper.get_glyph_name(1):
+            # A font with no names is keyed by CIDs, now equal to the ids. Its subsets keep those with no
+            # gaps to fill, which would take 90 KB of a Chinese font.
+            request.flags = flags.NO_HINTING | flags.NO_LAYOUT_CLOSURE
+        return source, request
 
     @cached_property
     def _metrics(self) -> str:

@@ -131,7 +131,9 @@ def _shape_run(font: Font, text: str, kerned: bool, backwards: bool) -> tuple[fl
     for start, grouped in groupby(glyphs, lambda glyph: glyph[0].cluster):
         members, meaning = list(grouped), text[start : ends[start]]
         # Where glyphs and characters do not pair off, the text is spelt out for search and copy.
-        is_spelt = len(members) > 1 or (backwards and (len(meaning) > 1 or unicodedata.mirrored(meaning)))
+        is_spelt = len(members) > 1 or (backwards and bool(unicodedata.mirrored(meaning[0])))
+        if backwards and not is_spelt:
+            meaning = meaning[::-1]  # Readers turn a whole word round, the letters of a ligature too.
         if is_spelt:
             operators.append(f"]TJ/Span<</ActualText<FEFF{meaning.encode('utf-16-be').hex()}>>>BDC[")
         for at, (info, position) in enumerate(members):

@@ -47,7 +47,7 @@ def fills_any(record: Record, paths: list[str]) -> bool:
 def mismatch(plan: Plan, records: Sequence[Record]) -> str:
     return (
         f"The form has {_listed(_label(field) for field in plan.fields)}.\n"
-        f"The data has {_listed(str(key) for record in records for key in record)}.\n"
+        f"The data has {_keys(records)}.\n"
         "Name them alike, or map them with --field 'NAME={column}'. `pressrun fields` shows which is where."
     )
 
@@ -65,6 +65,8 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
         if records:
             raise TemplateError(f"the records fill no field of the form\n{mismatch(plan, records)}")
         return plan.notes
+    for field in plan.fields:
+        _check_some_record_has_it(field, paths, filling)
     expected: list[str] = []
     unfilled: list[Field] = []
     sparse: list[Field] = []
@@ -94,6 +96,24 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
     return plan.notes + [
         f"{text}: {_listed(map(_label, fields))}" for text, fields in groups.items() if fields
     ]
+
+
+def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[Record]) -> None:
+    """A misspelt name would otherwise fail every record in turn."""
+    if field.slot or field.optional or not (field.required or field.pattern):
+        return
+    for spellings in [[path] for path in field.reads] if field.pattern else [field.reads]:
+        is_absent = all(look_up(record, path) is MISSING for record in records for path in spellings)
+        if is_absent and spellings[-1] in paths and not is_line_of_a_list(spellings[-1]):
+            raise TemplateError(
+                f"the form's field {_label(field)!r} needs {spellings[-1]!r}, which none of the first records has. "
+                "Mend the name, or list the form's field under `optional` in [form].\n"
+                f"The data has {_keys(records)}."
+            )
+
+
+def _keys(records: Sequence[Record]) -> str:
+    return _listed(str(key) for record in records for key in record)
 
 
 def _has(record: Record, field: Field) -> bool:

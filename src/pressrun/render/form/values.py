@@ -1,12 +1,16 @@
 """What a record puts into a field."""
 
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from pressrun.model.errors import RenderError, RenderManifestError
 from pressrun.model.patterns import MISSING, Pattern, as_text, look_up
 from pressrun.render.form.plan import Field
 
+_MONEY_FORMAT = re.compile(r",?\.\df")
+_AMOUNT = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
 
@@ -25,9 +29,12 @@ class FieldPattern(Pattern):
 
     def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
         value = record[field]
-        if is_blank(value):
-            return ""
-        return value if type(value) is str and not spec else super()._value(record, field, spec)
+        if type(value) is str and value.strip():
+            if not spec:
+                return value
+            if _MONEY_FORMAT.fullmatch(spec) and _AMOUNT.fullmatch(value):  # The usual case, the short way.
+                return format(Decimal(value), spec)
+        return "" if is_blank(value) else super()._value(record, field, spec)
 
 
 class Reader:
