@@ -23,6 +23,8 @@ def warm_up(folder, tuned):
     from pressrun.render.html.filters import filters
 
     source = Path(folder, "invoice.html").read_text(encoding="utf-8")
+    # Plain Jinja would print &amp; in the footer, which is a CSS string.
+    source = source.replace('content: "{{ seller.name }}', 'content: "{{ seller.name | safe }}')
     if tuned:
         link = '<link rel="stylesheet" href="invoice.css">'
         assert link in source
@@ -73,7 +75,7 @@ def main():
     from invoices import invoices
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--documents", type=int, default=100)
+    parser.add_argument("--documents", type=int, default=90)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()

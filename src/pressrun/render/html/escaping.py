@@ -16,23 +16,24 @@ from pressrun.model.errors import RenderError
 FILTER = "escape for place"  # No template can spell it.
 STYLESHEET = "<style>"
 
-_INSIDE_TAG = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["'])|[^>=])*+"""
+# Atomic groups keep these linear. Possessive repeats would too, but match wrongly before Python 3.11.5.
+_INSIDE_TAG = r"""(?>(?:=\s*"[^"]*"|=\s*'[^']*'|=(?!\s*["'])|[^>=])*)"""
 _CLOSED_HTML = re.compile(
-    rf"(?:[^<]+|<!--.*?-->|<(style|script)\b{_INSIDE_TAG}>.*?</\1\s*>"
-    rf"|<(?!style\b|script\b|!--)[a-z/!]{_INSIDE_TAG}>|<(?=[^a-z/!]))*+",
+    rf"(?>(?:[^<]+|<!--.*?-->|<(style|script)\b{_INSIDE_TAG}>.*?</\1\s*>"
+    rf"|<(?!style\b|script\b|!--)[a-z/!]{_INSIDE_TAG}>|<(?=[^a-z/!]))*)",
     re.DOTALL | re.IGNORECASE,
 )
 _STYLE_TAG = re.compile(rf"<style\b{_INSIDE_TAG}>", re.IGNORECASE)
 _OPEN_ATTRIBUTE = re.compile(rf"""({_INSIDE_TAG})=\s*["'](.*)""", re.DOTALL)
 _CSS_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _CLOSED_CSS = re.compile(
-    rf"""(?:url\(\s*(?:{_CSS_STRING}|[^"')]*)\s*\)|{_CSS_STRING}|/\*.*?\*/|\\.|(?!url\(|/\*)[^"'])*+""",
+    rf"""(?>(?:url\(\s*(?:{_CSS_STRING}|[^"')]*)\s*\)|{_CSS_STRING}|/\*.*?\*/|\\.|(?!url\(|/\*)[^"'])*)""",
     re.DOTALL | re.IGNORECASE,
 )
 _URL_ATTRIBUTES = ("src", "href", "xlink:href", "data", "background")
 _SCHEME = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9.+-]*):")
 _LINK_SCHEMES = ("http", "https", "mailto", "tel")
-_PLAIN_CSS = re.compile(r"(?:(?:rgb|hsl)a?\([\w .,%/]*\)|[\w #.,%+-])*+")
+_PLAIN_CSS = re.compile(r"(?>(?:(?:rgb|hsl)a?\([\w .,%/]*\)|[\w #.,%+-])*)")
 
 
 class Escaper:
@@ -144,7 +145,7 @@ def _link(text: str) -> str:
 def _only(allowed: re.Pattern[str], cause: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if not allowed.fullmatch(text):
-            raise RenderError(f"{cause}: put quotes around it in the template\n{text!r}")
+            raise RenderError(f"{cause}: quote it in the template, or mark your own code `| safe`\n{text!r}")
         return text
 
     return check
