@@ -106,8 +106,8 @@ def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[
         is_absent = all(look_up(record, path) is MISSING for record in records for path in spellings)
         if is_absent and spellings[-1] in paths and not is_line_of_a_list(spellings[-1]):
             raise TemplateError(
-                f"the form's field {_label(field)!r} needs {spellings[-1]!r}, which none of the first records has. "
-                "Mend the name, or list the form's field under `optional` in [form].\n"
+                f"the form's field {_label(field)!r} needs {spellings[-1]!r}, which none of the first "
+                "records has. Mend the name, or list the form's field under `optional` in [form].\n"
                 f"The data has {_keys(records)}."
             )
 
