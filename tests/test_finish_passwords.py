@@ -118,3 +118,10 @@ def test_a_new_shared_password_outdates_the_documents(monkeypatch):
     assert summary(*words, "--overwrite")["commit_receipts"] == 2
     assert pages_of(files_in("out")["2.pdf"], "hunter3") == ["Number 2: fine"]
     assert_nowhere("hunter3")
+
+
+def test_a_preview_is_encrypted_too():
+    prepare([{"n": 1, "text": "fine", "pin": "hunter2"}])
+    pressrun("preview", "in.jsonl", "--template", "t.typ", "--password", "{pin}")
+    [pdf] = [path.read_bytes() for path in Path().glob("*.pdf")]
+    assert b"/Encrypt" in pdf and pages_of(pdf, "hunter2") == ["Number 1: fine"]

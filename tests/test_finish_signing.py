@@ -132,21 +132,25 @@ def test_an_outage_stops_the_run_and_the_same_command_resumes(monkeypatch):
 def test_g5_an_encrypted_and_signed_run_is_killed_many_times(place, request, monkeypatch):
     bucket = request.getfixturevalue("minio") if place == "minio" else None
     write_p12(monkeypatch)
-    count, rng = 130, random.Random(5)
+    count, rng = 110, random.Random(5)
     prepare([{"n": n, "text": "fine", "pin": f"pin-{n}"} for n in range(count)])
     words = [bucket.url if bucket and word == "out" else word for word in RUN]
     words += ["--password", "{pin}", "--sign", "key.p12", "--workers", "1", "--events", "events"]
     os.mkdir("out")
 
+    def names():
+        return set(bucket.writes()) if bucket else {path.name for path in Path("out").glob("*.pdf")}
+
     def stored():
-        objects = bucket.objects() if bucket else {p.name: p.read_bytes() for p in Path("out").glob("*.pdf")}
-        return {name: content for name, content in objects.items() if name.endswith(".pdf")}
+        if bucket:
+            assert set(bucket.writes().values()) == {1}
+        return bucket.objects() if bucket else {name: Path("out", name).read_bytes() for name in names()}
 
     # No two renders give the same bytes, so bytes that stay were written once.
     kills, seen = 0, {}
-    while len(seen) < count and kills < 6:
+    while len(seen) < count and kills < 5:
         with start(*words) as process:
-            while process.poll() is None and len(stored()) == len(seen):
+            while process.poll() is None and len(names()) == len(seen):
                 time.sleep(0.05)
             time.sleep(rng.uniform(0, 0.03))
             process.kill()

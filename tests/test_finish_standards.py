@@ -114,7 +114,7 @@ def test_the_example_passes_the_xsd_and_the_schematron_and_its_page_agrees():
         schema.assertValid(invoice)
         assert broken_rules(xml) == []
         total = Decimal(invoice.findtext(".//{*}DuePayableAmount"))
-        sign = "\N{MINUS SIGN}" if total < 0 else ""
+        sign = "-" if total < 0 else ""
         assert f"Total due {sign}€{abs(total):,}" in " ".join(pages_of(pdf))
     assert "BR-CO-16" in str(broken_rules(xml.replace(b"<ram:DuePayableAmount>", b"<ram:DuePayableAmount>9")))
 
@@ -186,6 +186,11 @@ def test_a_records_file_is_confined_and_checked(name, cause):
     os.symlink("../outside.xml", "xml/link.xml")
     with pytest.raises(FinishError, match=cause):
         finished(plan(factur_x="xml/{n}.xml"), ARCHIVAL, {"n": name})
+
+
+def test_arithmetic_on_a_tables_text_fails():
+    with pytest.raises(FinishError, match=r"arithmetic on text.*t.xml:1"):
+        finished(plan(factur_x=str(write("t.xml", "{{ price * 2 }}"))), ARCHIVAL, {"price": "5"})
 
 
 def test_a_document_that_is_not_pdf_a_3_takes_no_xml():

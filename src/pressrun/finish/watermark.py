@@ -5,8 +5,10 @@ import math
 import textwrap
 import threading
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import pikepdf
@@ -20,6 +22,7 @@ MAX_CHARACTERS = 200
 _LINE_CHARACTERS = 32
 _OPACITY = 0.35
 _SHARE_OF_PAGE = 0.9
+_ALL_BUT_Q = bytes(set(range(256)) - set(b"qQ"))
 _SOURCE = b"""
 #set page(width: auto, height: auto, margin: 2pt, fill: none)
 #set text(size: 60pt, weight: "bold", fill: luma(65%), top-edge: "bounds", bottom-edge: "bounds")
@@ -58,18 +61,26 @@ def _typeset(text: str, fonts: Path | None) -> bytes:
         for piece in textwrap.wrap(line, _LINE_CHARACTERS, break_long_words=False)
     ]
     known = typst.Fonts(font_paths=[fonts] if fonts else [])
+
+    def compiled(standard: "typst.PDFStandard") -> bytes:
+        return typst.compile(
+            _SOURCE,
+            font_paths=known,
+            sys_inputs={"text": "\n".join(lines)},
+            pdf_standards=standard,
+            pdf_tags=False,
+            timestamp=0,
+        )
+
     try:
-        compiler = typst.Compiler(_SOURCE, font_paths=known, sys_inputs={"text": "\n".join(lines)})
+        lettering = compiled("a-2b")  # Under this standard, Typst refuses a missing glyph.
     except UnicodeError:
         raise ConfigurationError("the watermark is not valid text: give it in UTF-8") from None
-    try:
-        lettering = compiler.compile(pdf_standards="a-2b", pdf_tags=False, timestamp=0)
-    except typst.TypstError as error:  # This standard is the one that refuses a missing glyph.
+    except typst.TypstError as error:
         reason = undisplayable(error) or error.message
         raise ConfigurationError(f"the watermark cannot be drawn: {reason}") from None
     with suppress(typst.TypstError):  # This one suits every document, but not every colour glyph.
-        lettering = compiler.compile(pdf_standards="a-1b", pdf_tags=False, timestamp=0)
-    assert isinstance(lettering, bytes)
+        lettering = compiled("a-1b")
     return lettering
 
 
@@ -111,11 +122,19 @@ def _stamp(pdf: pikepdf.Pdf, page: pikepdf.Page, mark: pikepdf.Object, width: fl
 
 def _saves_and_restores(page: pikepdf.Page) -> tuple[int, int]:
     """How many to put before and after the content, so that no clip or scale of its own reaches the mark."""
-    depth = lowest = 0
-    for instruction in pikepdf.parse_content_stream(page, "q Q"):
-        depth += 1 if str(instruction.operator) == "q" else -1
-        lowest = min(lowest, depth)
-    return 1 - lowest, 1 - lowest + depth
+    contents = page.obj.get("/Contents", pikepdf.Array()).wrap_in_array().as_list()
+    # Parsing is slow. Most pages balance even with the letters of their text counted in.
+    lowest, last = _depths(
+        b"".join(part.read_bytes() for part in contents).translate(None, _ALL_BUT_Q).decode()
+    )
+    if lowest or last:
+        lowest, last = _depths(str(each.operator) for each in pikepdf.parse_content_stream(page, "q Q"))
+    return 1 - lowest, 1 - lowest + last
+
+
+def _depths(operators: Iterable[str]) -> tuple[int, int]:
+    depths = list(accumulate((1 if operator == "q" else -1 for operator in operators), initial=0))
+    return min(depths), depths[-1]
 
 
 def _placement(page: pikepdf.Page, width: float, height: float) -> tuple[float, ...]:

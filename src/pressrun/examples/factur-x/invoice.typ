@@ -1,18 +1,15 @@
 // The page of a Factur-X invoice. factur-x.xml.jinja makes its XML from the same record, with the same
 // sums: each line is rounded to cents, and then each rate's VAT. data.json is a sample, for previews.
+#import "pressrun.typ": date, exact, money
 #let invoice = json("data.json")
 #let (seller, buyer) = (invoice.seller, invoice.buyer)
 
 #let cents(amount) = calc.round(amount, digits: 2)
-#let euros(amount) = {
-  let (whole, ..fraction) = str(calc.abs(amount)).split(".")
-  let groups = whole.clusters().rev().chunks(3).map(group => group.rev().join()).rev()
-  let digits = fraction.at(0, default: "").trim("0", at: end)
-  [#if amount < 0 [−]€#groups.join(",").#digits#("0" * calc.max(0, 2 - digits.len()))]
-}
+#let euros(amount) = money(amount, "EUR", "en_IE", rounded: false)
+#let day(iso) = date(iso, "en_IE", format: "long")
 
 #let lines = invoice.items.map(item => {
-  let (quantity, price, rate) = (item.quantity, item.unit_price, item.vat_percent).map(n => decimal(str(n)))
+  let (quantity, price, rate) = (item.quantity, item.unit_price, item.vat_percent).map(exact)
   assert(rate > 0, message: "a VAT rate of 0 needs its own category and reason in the XML")
   assert(price >= 0, message: "EN 16931 allows no negative price: make the quantity negative")
   (name: item.description, quantity: quantity, price: price, rate: rate, amount: cents(quantity * price))
@@ -48,7 +45,8 @@
   columns: (1fr, 1fr),
   row-gutter: 9mm,
   party("From", seller), party("To", buyer),
-  [Issued #invoice.issued \ Delivered #invoice.delivered], [Your reference: #invoice.buyer_reference],
+  [Issued #day(invoice.issued) \ Delivered #day(invoice.delivered)],
+  [Your reference: #invoice.buyer_reference],
 )
 #v(6mm)
 
@@ -74,5 +72,5 @@
     [*Total due*], strong(euros(net + vat)),
   ))
   #v(6mm)
-  Please pay by #invoice.due, by SEPA transfer to #seller.iban, quoting #invoice.number.
+  Please pay by #day(invoice.due), by SEPA transfer to #seller.iban, quoting #invoice.number.
 ]

@@ -1,0 +1,216 @@
+"""Holds each finishing step against the same library, called plainly for each document.
+
+    python benchmarks/finishing.py [--documents N] [--seed N] [--rounds N]
+
+Both sides run warm in this process, on the same rendered invoices. They take turns, and the median CPU time
+of the rounds counts. The plain side keeps what the library lets it keep: its stamp and its signer.
+"""
+
+import argparse
+import io
+import json
+import logging
+import os
+import statistics
+import tempfile
+import time
+import warnings
+from contextlib import chdir
+from datetime import UTC, date, datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+import facturx
+import pikepdf
+import pypdfium2
+import typst
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import pkcs12
+from invoices import invoices
+
+from pressrun import OutputObjectKey, Template
+from pressrun.finish.plan import FinishingOptions, plan_finishing
+from pressrun.finish.print_file import PrintableDocument, PrintFile
+from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.render.finishing import finish
+from pressrun.render.kinds import TemplateSettings
+
+warnings.filterwarnings("ignore", "DSA")
+from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter  # noqa: E402
+from pyhanko.pdf_utils.reader import PdfFileReader  # noqa: E402
+from pyhanko.sign import fields, signers, validation  # noqa: E402
+from pyhanko_certvalidator import ValidationContext  # noqa: E402
+
+EXAMPLE = Path(str(files("pressrun"))) / "examples" / "factur-x"
+
+
+def ours(**options):
+    steps = plan_finishing(FinishingOptions(**options), template_root=None, public_fields=()).steps
+    target = OutputObjectKey("file", "out", "1.pdf")
+
+    def finished(pdf, record):
+        encoded = json.dumps(record).encode()
+        job = RenderJob(
+            offset=1, job_id="1", template="t", record=encoded, output=target, today=date(2027, 1, 1)
+        )
+        return finish(Rendered(1, pdf), job, steps).pdf
+
+    return finished
+
+
+def saved(pdf, **options):
+    pdf.save(buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
+
+
+class Plain:
+    def __init__(self):
+        source = b"#set page(fill: none)\n#place(horizon, rotate(-55deg, text(150pt, luma(50%, 35%))[PROOF]))"
+        self.stamp = pikepdf.open(io.BytesIO(typst.compile(source)))
+        self.signer = signers.SimpleSigner.load_pkcs12("key.p12")
+
+    def watermark(self, pdf, record):
+        with pikepdf.open(io.BytesIO(pdf)) as document:
+            for page in document.pages:
+                page.add_overlay(self.stamp.pages[0])
+            return saved(document)
+
+    def factur_x(self, pdf, record):
+        xml = Path(f"xml/{record['number']}.xml").read_bytes()
+        return facturx.generate_from_binary(pdf, xml, check_xsd=True, check_schematron=False)
+
+    def password(self, pdf, record):
+        with pikepdf.open(io.BytesIO(pdf)) as document:
+            return saved(
+                document, encryption=pikepdf.Encryption(user=record["pin"], owner=record["pin"], R=6)
+            )
+
+    def sign(self, pdf, record, password=None):
+        writer = IncrementalPdfFileWriter(io.BytesIO(pdf))
+        if password:
+            writer.encrypt(password)
+        terms = signers.PdfSignatureMetadata(field_name="Signature", subfilter=fields.SigSeedSubFilter.PADES)
+        return signers.sign_pdf(writer, terms, self.signer).getvalue()
+
+    def three(self, pdf, record):
+        return self.sign(self.password(self.watermark(pdf, record), record), record, record["pin"])
+
+
+def check(pdf, record, steps, certificate):
+    password = record["pin"] if "password" in steps else None
+    pages = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf, password)]
+    assert record["number"] in pages[0]
+    assert all(("PROOF" in "".join(page.split())) == ("watermark" in steps) for page in pages)
+    with pikepdf.open(io.BytesIO(pdf), password=password or "") as document:
+        assert document.is_encrypted == bool(password)
+        if "factur_x" in steps:
+            assert record["number"].encode() in document.attachments["factur-x.xml"].get_file().read_bytes()
+    if "sign" in steps:
+        reader = PdfFileReader(io.BytesIO(pdf))
+        if password:
+            reader.decrypt(password)
+        trust = ValidationContext(trust_roots=[certificate])
+        assert validation.validate_pdf_signature(reader.embedded_signatures[0], trust).bottom_line
+
+
+def prepare(count, seed):
+    """Writes a key and each record's XML, and returns the rendered documents with their records."""
+    key = rsa.generate_private_key(65537, 2048)
+    name, now = x509.Name.from_rfc4514_string("CN=Example GmbH"), datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+        .add_extension(x509.KeyUsage(True, True, *[False] * 7), critical=True)
+        .sign(key, hashes.SHA256())
+    )
+    bundle = pkcs12.serialize_key_and_certificates(b"", key, certificate, None, serialization.NoEncryption())
+    Path("key.p12").write_bytes(bundle)
+    os.mkdir("xml")
+    template = Template(EXAMPLE / "invoice.typ", TemplateSettings(standard="a-3b"))
+    sample, documents = json.loads((EXAMPLE / "data.json").read_bytes()), []
+    embed = ours(factur_x=str(EXAMPLE / "factur-x.xml.jinja"))
+    for invoice in invoices(count, seed):
+        items = [item | {"vat_percent": 19} for item in invoice["items"]]
+        record = sample | {"number": invoice["number"], "items": items, "pin": invoice["order"]}
+        documents.append((pdf := template.render(record), record))
+        with pikepdf.open(io.BytesIO(embed(pdf, record))) as embedded:
+            xml = embedded.attachments["factur-x.xml"].get_file().read_bytes()
+        Path(f"xml/{record['number']}.xml").write_bytes(xml)
+    return documents
+
+
+def merge_plainly(documents):
+    merged = pikepdf.new()
+    with merged.open_outline() as outline:
+        for pdf, record in documents:
+            outline.root.append(pikepdf.OutlineItem(record["number"], len(merged.pages)))
+            with pikepdf.open(io.BytesIO(pdf)) as source:
+                merged.pages.extend(source.pages)
+    merged.save("merged.pdf")
+
+
+def merge(documents):
+    file = PrintFile(duplex=False)
+    for pdf, record in documents:
+        file.add(PrintableDocument(pdf), record["number"])
+    file.save(Path("merged.pdf"))
+
+
+def compare(title, contenders, verify, options):
+    seconds = [[], []]
+    for _ in range(options.rounds):
+        for times, contender in zip(seconds, contenders, strict=True):
+            started = time.process_time()
+            made = contender()
+            times.append(time.process_time() - started)
+            verify(made)
+    plain_ms, our_ms = (1000 * statistics.median(times) / options.documents for times in seconds)
+    print(f"  {title:<30}{plain_ms:>8.2f}{our_ms:>10.2f}{plain_ms / our_ms:>8.2f}x")
+
+
+def main(options):
+    documents, plain = prepare(options.documents, options.seed), Plain()
+    mark, password, sign = {"watermark": "PROOF"}, {"password": "{pin}"}, {"sign": "key.p12"}
+    print(f"{f'CPU ms for each of {len(documents)} invoices':<32}{'plain':>8}{'pressrun':>10}")
+    for title, peer, steps in [
+        ("watermark (pikepdf)", plain.watermark, mark),
+        ("Factur-X file (factur-x)", plain.factur_x, {"factur_x": "xml/{number}.xml"}),
+        ("password (pikepdf)", plain.password, password),
+        ("signature, RSA 2048 (pyHanko)", plain.sign, sign),
+        ("watermark, password, signature", plain.three, mark | password | sign),
+    ]:
+        pair = (peer, ours(**steps))
+        for step in pair:
+            step(*documents[0])
+
+        def verify(made, steps=steps):
+            assert len(made) == len(documents)
+            for index in (0, -1):
+                check(made[index], documents[index][1], steps, plain.signer.signing_cert)
+
+        compare(
+            title, [lambda step=step: [step(*each) for each in documents] for step in pair], verify, options
+        )
+
+    def verify_merged(_):
+        pages = sum(len(pypdfium2.PdfDocument(pdf)) for pdf, _ in documents)
+        merged = pypdfium2.PdfDocument(Path("merged.pdf").read_bytes())
+        assert (len(merged), len(list(merged.get_toc()))) == (pages, len(documents))
+
+    compare(
+        "merge, bookmarks (pikepdf)",
+        [lambda: merge_plainly(documents), lambda: merge(documents)],
+        verify_merged,
+        options,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--documents", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main(parser.parse_args())
