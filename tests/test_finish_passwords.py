@@ -125,3 +125,14 @@ def test_a_preview_is_encrypted_too():
     pressrun("preview", "in.jsonl", "--template", "t.typ", "--password", "{pin}")
     [pdf] = [path.read_bytes() for path in Path().glob("*.pdf")]
     assert b"/Encrypt" in pdf and pages_of(pdf, "hunter2") == ["Number 1: fine"]
+
+
+@pytest.mark.xfail(strict=True, reason="retry does not compare its finishing settings with the run's")
+def test_a_retry_without_the_shared_password_delivers_no_open_document(monkeypatch):
+    prepare([{"n": 1}])
+    monkeypatch.setenv(SHARED, "hunter2")
+    pressrun(*RUN, "--workers", "0", code=1)
+    Path("t.typ").write_text('#json("data.json").n')
+    monkeypatch.delenv(SHARED)
+    pressrun("retry", code=2)
+    assert files_in("out") == {}

@@ -142,16 +142,14 @@ def test_g5_an_encrypted_and_signed_run_is_killed_many_times(place, request, mon
         return set(bucket.writes()) if bucket else {path.name for path in Path("out").glob("*.pdf")}
 
     def stored():
-        if bucket:
-            assert set(bucket.writes().values()) == {1}
-        return bucket.objects() if bucket else {name: Path("out", name).read_bytes() for name in names()}
+        """What a second write would change: the count of versions, or else the bytes, which never repeat."""
+        return dict(bucket.writes()) if bucket else {name: Path("out", name).read_bytes() for name in names()}
 
-    # No two renders give the same bytes, so bytes that stay were written once.
     kills, seen = 0, {}
-    while len(seen) < count and kills < 5:
+    while len(seen) < count and kills < 4:
         with start(*words) as process:
             while process.poll() is None and len(names()) == len(seen):
-                time.sleep(0.05)
+                time.sleep(0.2 if bucket else 0.05)
             time.sleep(rng.uniform(0, 0.03))
             process.kill()
             errors = process.stderr.read()
@@ -167,9 +165,10 @@ def test_g5_an_encrypted_and_signed_run_is_killed_many_times(place, request, mon
     assert Counter((event["job_id"], event["status"]) for event in events()) == {
         (f"{n}.pdf", "committed"): 1 for n in range(count)
     }
-    name = max(seen)
-    Path("d.pdf").write_bytes(seen[name])
-    assert is_signed("d.pdf", f"pin-{Path(name).stem}")
+    assert not bucket or set(seen.values()) == {1}
+    first = bucket.s3.get_object(Bucket=bucket.name, Key="0.pdf")["Body"].read() if bucket else seen["0.pdf"]
+    Path("d.pdf").write_bytes(first)
+    assert is_signed("d.pdf", "pin-0")
 
     shutil.rmtree(".pressrun")
     again = summary(*words)

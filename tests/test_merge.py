@@ -120,6 +120,17 @@ def test_a_live_form_field_prints_its_value():
     assert printed() == [["Filled"]]
 
 
+def test_a_hidden_layer_stays_hidden():
+    pdf = pikepdf.new()
+    layer = pdf.make_indirect(pikepdf.Dictionary(Type=pikepdf.Name.OCG, Name="Notes"))
+    pdf.add_blank_page().Resources = pikepdf.Dictionary(Properties={"/L": layer})
+    pdf.Root.OCProperties = pikepdf.Dictionary(OCGs=[layer], D={"/OFF": [layer]})
+    run({"a": 1}, template=lambda record: saved(pdf), template_version="1")
+    merge()
+    with pikepdf.open("print/print-0001.pdf") as merged:
+        assert [hidden.Name for hidden in merged.Root.OCProperties.D.OFF] == ["Notes"]
+
+
 def test_from_a_bucket(minio):
     run({"b": 1, "a": 2}, out=minio.url)
     assert merge().ok

@@ -29,6 +29,7 @@ from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.renderers import catalog_of
 from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.stream.collaborators import Collaborators
+from pressrun.stream.executors import OpenExecutor
 from pressrun.stream.run import process
 
 Callback = Callable[[JobTerminalEvent], object]
@@ -54,6 +55,7 @@ class DocumentJobStreamProcessor:
         probe: StreamProcessorProbe | None = None,
         emitter: JobCompletionEmitter | Callback | None = None,
         on_event: Callback | None = None,
+        open_executor: OpenExecutor | None = None,
     ) -> None:
         callbacks = [] if on_event is None else [on_event]
         durable_emitter = None
@@ -77,6 +79,7 @@ class DocumentJobStreamProcessor:
             probe=probe,
             durable_emitter=durable_emitter,
             callbacks=tuple(callbacks),
+            open_executor=open_executor,
         )
         self._required_branding: Callable[[], Branding | None] = lambda: None
 
@@ -93,6 +96,10 @@ class DocumentJobStreamProcessor:
 
         It takes the constructor's arguments too.
         """
+        if collaborators.get("open_executor"):
+            raise ConfigurationError(
+                "branding cannot be combined with open_executor, which may render elsewhere"
+            )
 
         def required_branding() -> Branding | None:
             if not entitlement_evaluator.evaluate(license).requires_branding:

@@ -19,7 +19,10 @@ class PrintFile:
 
     def add(self, document: "PrintableDocument", title: str) -> None:
         source = document.pdf
-        self._pdf.add_pages_from(source, forms="strip", outlines="ignore")
+        if "/OCProperties" in source.Root:  # Slower, but hidden layers stay hidden.
+            self._pdf.add_pages_from(source, outlines="ignore")
+        else:
+            self._pdf.pages.extend(source.pages)
         self._bookmarks.append(pikepdf.OutlineItem(title, self.pages))
         if document.padding(self._duplex):
             # The back of the last sheet, so that the next document starts on a front.
