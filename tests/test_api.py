@@ -247,3 +247,39 @@ print(pressrun.run([{"n": 1}, {"n": 2}], template=render, template_version=1, ou
 def test_refusals_raise(records, options, reason):
     with pytest.raises(pressrun.PressrunError, match=reason):
         run(records, **options)
+
+
+def test_on_another_day_documents_keep_their_first_date(monkeypatch):
+    def killed(records):
+        yield from records
+        monkeypatch.setattr(pressrun.FilesystemCheckpointStore, "save", lambda *_: 1 / 0)
+
+    clock, save, events = FakeClock(), pressrun.FilesystemCheckpointStore.save, []
+    monkeypatch.setattr("pressrun.app.processor.SystemClock", lambda: clock)
+    template = write("t.typ", '#json("data.json").n #datetime.today().display()')
+    options = {"template": template, "template_version": None, "on_event": events.append}
+    with pytest.raises(pressrun.RunStoppedError):
+        run(killed(numbered(3)), **options)
+    monkeypatch.setattr(pressrun.FilesystemCheckpointStore, "save", save)
+    first = files_in("out")
+    clock.advance(86400)
+    assert run(iter(numbered(3)), **options).ok
+    os.remove("out/2.pdf")
+    assert run(numbered(3), overwrite=True, **options).commit_receipts == 1
+    assert files_in("out") == first
+    assert (len(events), len({event.delivery_id for event in events})) == (4, 3)
+
+
+def test_no_record_can_block_a_run_or_replace_its_state():
+    write("a.typ", '#json("data.json").n')
+    line = {"job_id": "j", "template": "a.typ", "data": {"n": 1}, "overwrite": True}
+    lines = [line | {"output": name} for name in (".pressrun/state.sqlite3", "fine.pdf")]
+    lines += [
+        line | {"output": "x.pdf", "template": "absent.pdf"},
+        line | {"output": "y.pdf", "data": {"n": 10**5000}},
+    ]
+    result = pressrun.run(lines, manifests=True, template=".", out=".", workers=0)
+    assert (result.commit_receipts, [letter.error_code for letter in result.failures()]) == (
+        1,
+        ["SPEC-MANIFEST-400"] * 3,
+    )

@@ -211,7 +211,7 @@ def test_through_a_faulty_proxy_the_run_converges(minio, monkeypatch):
             seen["outage"] += 1
             outage.append(True)
         if outage:
-            return 403 if seen["puts"] > 200 else None
+            return None if seen["puts"] < 100 else 403  # Which ends obstore's long patience.
         fault = rng.choice(["lost reply", "409", "503", *[None] * 12]) if is_document else None
         if is_document and request.path.endswith("/140.pdf") and not seen["stall"]:
             fault = "stall"
@@ -227,7 +227,7 @@ def test_through_a_faulty_proxy_the_run_converges(minio, monkeypatch):
     words, codes = [*to(minio.url), "--events", "events"], []
     with serving(misbehave) as endpoint:
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
-        monkeypatch.setenv("AWS_TIMEOUT", "8s")
+        monkeypatch.setenv("AWS_TIMEOUT", "4s")
         while 0 not in codes and len(codes) < 8:
             with start(*words) as process:
                 assert "Traceback" not in process.communicate()[1]

@@ -127,7 +127,6 @@ def test_a_preview_is_encrypted_too():
     assert b"/Encrypt" in pdf and pages_of(pdf, "hunter2") == ["Number 1: fine"]
 
 
-@pytest.mark.xfail(strict=True, reason="retry does not compare its finishing settings with the run's")
 def test_a_retry_without_the_shared_password_delivers_no_open_document(monkeypatch):
     prepare([{"n": 1}])
     monkeypatch.setenv(SHARED, "hunter2")

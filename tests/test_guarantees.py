@@ -395,7 +395,7 @@ def test_g10_a_remake_is_reported_even_if_the_crash_hid_it(world):
             "the destination changed",
         ),
         ([replace(manifest, template="other") for manifest in jobs(3)], {}, "the template changed"),
-        (jobs(3), {"settings": {"mark": "proof"}}, "other settings: setting mark"),
+        (jobs(3), {"settings": {"mark": "proof"}}, "other settings: mark"),
         (jobs(3), {"overwrite": True}, "other settings: overwrite"),
     ],
 )
@@ -556,3 +556,43 @@ def test_an_engine_that_can_render_nothing_stops_the_run(world):
     with pytest.raises(RunStoppedError, match="no temporary space"):
         world.run(jobs(3))
     assert world.results() == []
+
+
+def test_g3_a_kept_document_whose_event_a_crash_lost_is_reported(world):
+    crash(world, [job("a"), job("b")], "checkpoints.save")
+    world.run([job("c")], "earlier")
+    crash(world, [job("c", 2, overwrite=True)], "checkpoints.save", "killed")
+    world.renderer.identity = "2"
+    world.run([job("a"), job("b"), job("c", 3)], "keeping", keep_existing=True)
+    stored = [sha256(data).hexdigest() for data in world.client.objects.values()]
+    assert [event.receipt.sha256 for event in world.events("keeping")] == stored
+    assert len(world.client.writes) == 4
+
+
+def test_g10_a_name_clash_is_still_one_in_the_next_run(world):
+    for run_id, options in {"first": {}, "again": {}, "keeping": {"keep_existing": True}}.items():
+        world.run([job("a", 1), job("a", 2)], run_id, **options)
+        assert [letter.cause for letter in world.letters(run_id)] == [
+            "two records have one name, and differ in data"
+        ]
+
+
+def test_g16_large_dead_letters_are_saved_early(world):
+    manifests = [job(number, broken=True, padding="x" * 2**22) for number in range(8)]
+    assert world.run(manifests).checkpoint_saves == 2
+
+
+def test_a_subclass_that_overrides_the_plain_method_is_called(world):
+    class Committer(pressrun.ObjectStorageCommitter):
+        def commit(self, *arguments, **options):
+            return replace(super().commit(*arguments, **options), committed_at=5.0)
+
+    class Outbox(pressrun.FilesystemOutboxEmitter):
+        def emit(self, event):
+            world.outbox.emit(event)
+
+    world.lose_state("state")
+    parts = {"committer": Committer(world.client, "mem"), "emitter": Outbox(".")}
+    world.run(jobs(2), parts=parts)
+    assert [event.receipt.committed_at.year for event in world.events()] == [1970, 1970]
+    assert world.run(jobs(2), "again", parts=parts).skipped_by_idempotency == 2

@@ -18,6 +18,8 @@ from pdfs import files_in, text_of, write
 from servers import wait_for
 
 from pressrun.app.history import RunHistory
+from pressrun.app.options import RunOptions
+from pressrun.sources.opening import SourceOptions, open_source
 
 LENIENT = TEMPLATE.replace('json("data.json")', '(text: "mended") + json("data.json")')
 
@@ -178,3 +180,17 @@ def test_completion_knows_commands_and_options(shell):
     assert "verify" in script and "keep-existing" in script
     if shell == "bash":
         subprocess.run(["bash", "-n"], input=script, text=True, check=True)
+
+
+@pytest.mark.parametrize("source", ["in.jsonl", "-"])
+def test_a_retry_holds_a_forms_records_to_the_fields_that_its_run_did(source):
+    pressrun("init", "--example", "certificate")
+    options = RunOptions.gather({})
+    records = [
+        dict(record.fields) for record in open_source(options.source, SourceOptions(known_fields=None))
+    ][:3]
+    lacking = next(field for field in records[2] if f"{{{field}" not in options.name)
+    del records[2][lacking]
+    pressrun("run", source, code=1, input=prepare(records).read_text())
+    assert summary("retry", code=1)["commit_receipts"] == 0
+    assert lacking in failures()[0]["error_message"]

@@ -1,5 +1,6 @@
 import enum
 import json
+from decimal import Decimal
 from pathlib import Path
 from types import MappingProxyType
 from uuid import UUID
@@ -98,6 +99,9 @@ def test_python_values_that_are_not_plain_json():
     }
     with pytest.raises(RenderManifestError, match="'total' is nan"):
         encode_record({"total": float("nan")})
+    with pytest.raises(RenderManifestError, match="'total' is NaN"):
+        encode_record({"total": Decimal("NaN")})
+    assert encode_record({"tags": set("zebra")})[1] == b'{"tags":["a","b","e","r","z"]}'
 
 
 def test_nesting_is_limited():

@@ -100,7 +100,7 @@ def test_template_assets_and_limits_reach_the_workers(cluster):
     prepare([{"n": 1, "text": "fine"}, {"n": 2, "text": "loops"}, {"n": 3, "text": "eats"}, {"n": 4}])
     write("assets/1.svg", svg("red"))
     write("part.typ", "included")
-    write("t.typ", TEMPLATE + '#include "part.typ" #image("assets/" + str(r.n) + ".svg")')
+    write("t.typ", TEMPLATE + '#include "part.typ"\n#image("assets/" + str(r.n) + ".svg")')
     words = [*RUN, "--date", "2027-01-15", "--watermark", "PROOF", "--timeout", "3", "--max-memory", "200MB"]
     command(*words, "--cluster", cluster.address, code=1)
     assert [failure["error_code"] for failure in failures()] == [

@@ -129,6 +129,7 @@ def test_the_relay_follows_a_state_or_an_outbox(source):
         run(numbered(5), events="events")
         wait_for(lambda: len(accepted) == 5 and (not source or not events()))
         process.terminate()
+        process.communicate()
     assert (offsets(accepted), process.returncode) == ([1, 2, 3, 4, 5], 143)
 
 

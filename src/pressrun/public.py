@@ -6,8 +6,14 @@ from pressrun.app.result import RunResult
 from pressrun.app.state import State
 from pressrun.events.callback import CallbackEmitter
 from pressrun.events.outbox import FilesystemOutboxEmitter
-from pressrun.finish.branding import BrandingApplicator
-from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
+from pressrun.finish.branding import BrandingApplicator, WatermarkApplicator
+from pressrun.finish.licenses import (
+    Entitlement,
+    EntitlementEvaluator,
+    LicenseKey,
+    LicenseStatus,
+    generate_issuer_keys,
+)
 from pressrun.model.checkpoints import Checkpoint, SavedRun
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
@@ -90,6 +96,7 @@ __all__ = [
     "DeadLetterStore",
     "DocumentJobStreamProcessor",
     "EngineError",
+    "Entitlement",
     "EntitlementEvaluator",
     "ErrorCode",
     "FilesystemCheckpointStore",
@@ -107,6 +114,7 @@ __all__ = [
     "JobTerminalStatus",
     "KeyedStateStore",
     "LicenseKey",
+    "LicenseStatus",
     "Mark",
     "NotDurableError",
     "NullObjectStorageClient",
@@ -157,5 +165,7 @@ __all__ = [
     "TemplateSettings",
     "UnreadableRecord",
     "UnsupportedTargetError",
+    "WatermarkApplicator",
+    "generate_issuer_keys",
     "run",
 ]

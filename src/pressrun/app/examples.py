@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError
+from pressrun.render.copying import write_file
+from pressrun.render.typst import library
 
 _EXAMPLES = Path(__file__).parent.with_name("examples")
 
@@ -17,18 +19,23 @@ def write_example(name: str, directory: Path, *, keep_edits: bool = True) -> lis
         raise ConfigurationError(f"there is no example {name!r}. Choose from: {', '.join(example_names())}")
     example = _EXAMPLES / name
     files = {
-        directory / file.relative_to(example): file for file in sorted(example.rglob("*")) if file.is_file()
+        directory / file.relative_to(example): file.read_bytes()
+        for file in sorted(example.rglob("*"))
+        if file.is_file()
     }
+    if any(
+        path.suffix == ".typ" and library.FILE_NAME.encode() in content for path, content in files.items()
+    ):
+        files[directory / library.FILE_NAME] = library.for_editors()
     try:
-        for path, file in files.items():
-            if not keep_edits and path.exists() and path.read_bytes() != file.read_bytes():
+        for path, content in files.items():
+            if not keep_edits and path.exists() and path.read_bytes() != content:
                 raise ConfigurationError(
                     f"{path} exists already, so nothing was written. Choose another folder."
                 )
-        for path, file in files.items():
+        for path, content in files.items():
             if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(file.read_bytes())
+                write_file(path, content)
     except OSError as error:
         raise ConfigurationError(f"{error.filename} cannot be written: {error.strerror}") from None
     return list(files)

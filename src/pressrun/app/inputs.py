@@ -94,13 +94,12 @@ class RunInput:
             raise self._nothing_to_do()
 
     def first_data(self) -> list[Mapping[str, Any]]:
-        """The data of the first records, if the source can be read again."""
-        first = make_manifests(self._preview(), self._maker)
-        return [manifest.data for manifest in first if isinstance(manifest, RenderManifest)]
-
-    def first_manifests(self) -> Iterator[RenderManifest | UnreadableRecord]:
-        """Those of the first records, at no extra reading. Empty for a source that can be read only once."""
-        return make_manifests(self._preview(), self._maker)
+        """The first records, whether or not `--only` takes them. Of a stream, which may be slow, just one."""
+        if self._source.address is None and self._rest is None:
+            self._rest = iter(self._source)
+            self._previewed = list(islice(self._rest, 1))
+        first = self._preview() if self._source.address else self._previewed
+        return [{**record.fields, **self._options.set} for record in first if isinstance(record, Record)]
 
     def _nothing_to_do(self) -> SourceError:
         if self._options.only:

@@ -94,6 +94,7 @@ class Press:
             directory=os.getcwdb(),
             fold_names=fold_names,
             has_webhook=bool(options.webhook),
+            survey=self.rendering.survey,
             **lineage,
         )
         config = replace(self._config, fold_names=fold_names, repair=recipe.purpose == "repair")

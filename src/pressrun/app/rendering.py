@@ -16,6 +16,8 @@ from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.renderers import RecordFunction
 from pressrun.render.templates import Template, TemplateFolder
 
+_MIN_TIMESTAMP_TIMEOUT_S = 15
+
 
 class Rendering:
     """The template and the finishing, checked. `cleanup` closes what it opens."""
@@ -23,6 +25,11 @@ class Rendering:
     def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
         if options.template is None:
             raise ConfigurationError("--template is needed, as in --template invoice.typ")
+        if options.timestamp_url and options.timeout < _MIN_TIMESTAMP_TIMEOUT_S:
+            raise ConfigurationError(
+                "with --timestamp-url, --timeout must be at least "
+                f"{_MIN_TIMESTAMP_TIMEOUT_S}, or a stalled server would fail documents"
+            )
         self._options = options
         self._cleanup = cleanup
         patterns = {"--name": options.name, "--key": options.key, "--job-id": options.job_id}
@@ -39,9 +46,20 @@ class Rendering:
         )
         self.template = self._open_template()
         self.template_name = self.template.name if isinstance(self.template, Template) else "function"
-        own = self.template.snapshot(self.template_name).fields if isinstance(self.template, Template) else []
-        # The template's spelling comes first, since only it cannot be matched loosely.
-        self.fields = tuple(dict.fromkeys([*own, *public, *self.finishing.fields, *options.only]))
+        self.fields: tuple[str, ...] | None = None  # What is read of a record, where that can be known.
+        if isinstance(self.template, Template):
+            self.fields = (*self.template.snapshot(self.template_name).fields, *self.finishing.fields)
+
+    @property
+    def survey(self) -> bytes:
+        """What the template has learnt from the first records, if anything."""
+        path = self.template.survey_path if isinstance(self.template, Template) else None
+        return path.read_bytes() if path and path.exists() else b""
+
+    @survey.setter
+    def survey(self, learnt: bytes) -> None:
+        if learnt and isinstance(self.template, Template):
+            self.template.survey_path.write_bytes(learnt)
 
     def open_engine(self) -> RenderEngine:
         options, steps = self._options, self.finishing.steps

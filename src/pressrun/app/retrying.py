@@ -10,7 +10,7 @@ from pressrun.app.options import RunOptions
 from pressrun.app.press import Manifests, Press
 from pressrun.app.result import RunResult
 from pressrun.app.state import State
-from pressrun.model.errors import RunLockedError
+from pressrun.model.errors import ConfigurationError, RunLockedError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.outcomes import Mark
 from pressrun.model.probes import StreamProcessorProbe
@@ -27,6 +27,12 @@ def retry(history: RunHistory, options: RunOptions, probes: Sequence[StreamProce
         # As a later run, a retry would be free to replace what its parent must not. So each job is
         # judged here.
         press = Press(replace(options, overwrite=False, date=run.today, shard=None), cleanup)
+        if changed := run.changed_settings(press.rendering.finishing.settings):
+            raise ConfigurationError(
+                f"a retry would finish documents otherwise than run {run.run_id} did: {', '.join(changed)}. "
+                "Restore the variables and files that it had, or start a new run."
+            )
+        press.rendering.survey = history.recipe.survey if history.recipe else b""
         return press.deliver(
             lambda: _manifests(history, state, overwrite=options.overwrite),
             f"the failures of {history.last_retry or run.run_id}",

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from pressrun.cli.printing import say
@@ -12,12 +13,15 @@ class _Handler(logging.Handler):
     as_json = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self.as_json:
-            say(f"pressrun: {record.getMessage()}", sys.stderr)
-            return
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
-        sys.stderr.write(f"{json.dumps(line | getattr(record, 'pressrun', {}))}\n")
+        with suppress(OSError):  # A log that nobody reads any more is no reason to stop a run.
+            text = (
+                json.dumps(line | getattr(record, "pressrun", {}))
+                if self.as_json
+                else f"pressrun: {line['message']}"
+            )
+            say(text, sys.stderr)
 
 
 _handler = _Handler()

@@ -11,7 +11,6 @@ from typing import Any
 import cloudpickle
 import msgspec
 from distributed import get_worker
-from distributed.threadpoolexecutor import thread_state
 
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import SystemClock
@@ -91,9 +90,10 @@ class _Fenced:
 
     concurrent = True
 
-    def __init__(self, client: BatchingClient, task_key: object) -> None:
+    def __init__(self, client: BatchingClient) -> None:
         self._client = client
-        self._task = get_worker().state.tasks[task_key]  # type: ignore[index]
+        worker = get_worker()
+        self._task = worker.state.tasks[worker.get_current_task()]
         self.map = client.map
 
     def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
@@ -122,7 +122,7 @@ def deliver_window(
             station.closing.cancel()
     try:
         job = station.assignment
-        client: Any = _Fenced(job.equipment.client, thread_state.key)
+        client: Any = _Fenced(job.equipment.client)
         committer = ObjectStorageCommitter(client, job.equipment.root.scheme)
         delivery = Delivery(station.engine, committer, job.policy, SystemClock(), job.config, job.run)
         return delivery.deliver(msgspec.msgpack.decode(tasks, type=list[Task]))

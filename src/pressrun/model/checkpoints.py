@@ -1,5 +1,6 @@
 """How far a run has come."""
 
+from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
     started_us: int  # Since the epoch. It orders the runs of one store strictly.
     today: date
     settings: dict[str, str] = {}
+    policy: tuple[str, ...] = ()  # Those of `overwrite` and `keep_existing` that are on.
     offset: int = 0
     consumed: InputDigest = InputDigest()
     totals: dict[str, int] = {}  # Outcomes since the run first started, by status and by remark.
@@ -27,6 +29,9 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
     # None if there is no such emitter.
     events_owed_to: str | None = None
     reports_skipped: bool = False
+
+    def changed_settings(self, settings: Mapping[str, str]) -> list[str]:
+        return sorted({name for name, _ in settings.items() ^ self.settings.items()})
 
     def reports(self, outcome: Outcome) -> bool:
         """Whether the outcome has an event."""

@@ -12,6 +12,9 @@ from pressrun.render.assets import AssetFolder
 
 # For each suffix, its package under `render`, which is also the name of its extra if it needs one.
 _KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form"}
+# A kind may have `check_records(snapshot, folder, settings, records) -> notes`, which sees a run's first
+# records. What it learns for the workers goes into this file of its folder, and is kept for a retry.
+SURVEY_FILE = "survey.json"
 
 
 class TemplateSettings(Struct, frozen=True, kw_only=True):

@@ -17,7 +17,7 @@ from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.render.assets import FOLDER_NAME, AssetFolder
-from pressrun.render.kinds import Snapshot, TemplateSettings, WarmTemplate, kind_of
+from pressrun.render.kinds import SURVEY_FILE, Snapshot, TemplateSettings, WarmTemplate, kind_of
 
 if TYPE_CHECKING:
     pass
@@ -184,6 +184,10 @@ class Template(TemplateFolder):
     def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:
         """The PDF of one record, or a `RenderError` that names the cause. Threads take turns."""
         return self._render_record(self.name, record, date)
+
+    @property
+    def survey_path(self) -> Path:
+        return self._folder(self.name) / SURVEY_FILE
 
     def _main_file(self, template: str) -> str:
         return self.name

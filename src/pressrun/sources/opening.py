@@ -31,7 +31,7 @@ def open_source(
     source: str | os.PathLike[str] | Iterable[Mapping[str, Any]], options: SourceOptions = _NO_OPTIONS
 ) -> Source:
     """Nothing is read until the source is iterated."""
-    if isinstance(source, Mapping | bytes):
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable | os.PathLike):
         raise SourceError(f"records must be a path or an iterable of mappings, not {type(source).__name__}")
     rows: Source
     if not isinstance(source, str | os.PathLike):

@@ -14,6 +14,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     directory: bytes  # From which relative paths count.
     fold_names: bool = False
     has_webhook: bool = False
+    survey: bytes = b""
     purpose: Literal["run", "retry", "repair"] = "run"
     parent_id: str | None = None
     parent_offset: int = 0  # A retry covers its parent's failures up to here.

@@ -23,12 +23,10 @@ class RelayStore(DatabaseStore):
 
     def advance(self, run_id: str, offset: int, rejected_body: bytes | None = None) -> None:
         rejected = [] if rejected_body is None else [(run_id, offset, rejected_body)]
+        move = "UPDATE runs SET relayed_offset = ? WHERE run_id = ? AND relayed_offset < ?"
         self._database.write(
             ("INSERT INTO rejected_events VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rejected),
-            (
-                "UPDATE runs SET relayed_offset = ? WHERE run_id = ? AND relayed_offset < ?",
-                [(offset, run_id, offset)],
-            ),
+            (move, [(offset, run_id, offset)]),
         )
 
     def rejected(self) -> Iterator[bytes]:

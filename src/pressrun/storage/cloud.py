@@ -7,10 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from time import monotonic, sleep
 from typing import Any
 
 import obstore
-from obstore.exceptions import AlreadyExistsError, BaseError, InvalidPathError, PermissionDeniedError
+from obstore.exceptions import (
+    AlreadyExistsError,
+    BaseError,
+    GenericError,
+    InvalidPathError,
+    PermissionDeniedError,
+)
 
 from pressrun.model.commits import ObjectWrite, Stamp, StoredObject
 from pressrun.model.errors import RenderManifestError, StoreError
@@ -23,6 +30,8 @@ _CONCURRENT_REQUESTS = 64
 # At the start a fault should show within seconds. In mid-run a short outage should be ridden out.
 _AT_START: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=5)}
 _IN_MID_RUN: Any = {"max_retries": 8, "retry_timeout": timedelta(seconds=30)}
+_BROKEN_CONNECTION_ATTEMPTS = 8
+_QUICK_FAILURE_S = 2
 _SIGNED_QUERY = re.compile(r"(https?://[^\s?]*)\?\S*")
 
 
@@ -138,12 +147,22 @@ def _put(store: Any, write: ObjectWrite, content_type: str = "application/pdf") 
         optional = {"pressrun_origin": stamp.origin, "pressrun_replaces": stamp.replaces}
         attributes |= {name: value for name, value in optional.items() if value}
         attributes["pressrun_order"] = f"{stamp.run_started_us}.{stamp.offset}"
-    try:
-        mode: Any = "overwrite" if write.replace else "create"
-        obstore.put(store, write.key, write.data, attributes=attributes, mode=mode, use_multipart=False)
-    except AlreadyExistsError:  # Also a passing 409, or our own retry: the committer looks and decides.
-        return False
-    return True
+    mode: Any = "overwrite" if write.replace else "create"
+    attempt, started = 1, monotonic()
+    while True:
+        try:
+            obstore.put(store, write.key, write.data, attributes=attributes, mode=mode, use_multipart=False)
+        except AlreadyExistsError:  # Also a passing 409, or our own retry: the committer looks and decides.
+            return False
+        except GenericError as error:
+            # obstore will not repeat a create whose connection broke, since it may have landed. We may.
+            is_quick = attempt < _BROKEN_CONNECTION_ATTEMPTS and monotonic() - started < _QUICK_FAILURE_S
+            if not (is_quick and "error sending request" in str(error)):
+                raise
+            sleep(0.01 * attempt**2)
+            attempt += 1
+        else:
+            return True
 
 
 def _stamp_in(attributes: dict[str, str]) -> Stamp | None:

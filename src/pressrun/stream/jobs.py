@@ -60,11 +60,9 @@ class JobReader:
             try:
                 return self._job(item)
             except RenderManifestError as error:
-                fields = msgspec.structs.asdict(item) if isinstance(item, RenderManifest) else item
+                line = getattr(item, "source_line", None)
                 item = UnreadableRecord(
-                    message=str(error),
-                    text=_sketch.repr(fields),
-                    source_line=getattr(item, "source_line", None),
+                    message=str(error), text=_sketch_of(item), source_line=line if type(line) is int else None
                 )
             # A sketch may hold memory addresses, which differ when the source is read again.
             self._consume(["refused", item.message])
@@ -125,6 +123,13 @@ class JobReader:
             self._last_destination = destination
             destinations = digest_of(self.consumed.destinations, self.offset, destination)
             self.consumed = replace(self.consumed, destinations=destinations)
+
+
+def _sketch_of(item: object) -> str:
+    try:
+        return _sketch.repr(msgspec.structs.asdict(item) if isinstance(item, RenderManifest) else item)
+    except ValueError:  # Python will not print a number of thousands of digits.
+        return ""
 
 
 def _check_fields(manifest: object) -> None:

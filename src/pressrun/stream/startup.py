@@ -61,8 +61,7 @@ def settle_other_runs(parts: Collaborators, run_id: str) -> int:
 
 def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
     """Begin the run or load it, and settle it. The caller holds its lock."""
-    settings = {f"setting {name}": value for name, value in config.settings.items()}
-    settings |= {name: "on" for name in ("overwrite", "keep_existing") if getattr(config, name)}
+    policy = tuple(name for name in ("overwrite", "keep_existing") if getattr(config, name))
     saved = parts.checkpoints.load(config.run_id)
     if saved is None:
         now = utc_now(parts.clock)
@@ -71,11 +70,12 @@ def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
                 run_id=config.run_id,
                 started_us=round(now.timestamp() * 1e6),
                 today=config.date or now.astimezone().date(),
-                settings=settings,
+                settings=dict(config.settings),
+                policy=policy,
             )
         )
     run = saved.checkpoint
-    changed = sorted({name for name, _ in settings.items() ^ run.settings.items()})
+    changed = run.changed_settings(config.settings) + sorted(set(policy) ^ set(run.policy))
     if config.date not in (None, run.today):
         changed.append(f"date (it was {run.today})")
     if changed:

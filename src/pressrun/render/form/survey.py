@@ -10,8 +10,8 @@ from pressrun.model.errors import TemplateError
 from pressrun.model.patterns import MISSING, look_up
 from pressrun.render.form.plan import Field, Plan
 from pressrun.render.form.values import is_blank, is_line_of_a_list
+from pressrun.render.kinds import SURVEY_FILE
 
-_EXPECTED_FILE = "expected.json"
 _NAMES_SHOWN = 12
 
 Record = Mapping[str, Any]
@@ -53,7 +53,7 @@ def mismatch(plan: Plan, records: Sequence[Record]) -> str:
 
 
 def expected_fields(folder: Path) -> set[str]:
-    file = folder / _EXPECTED_FILE
+    file = folder / SURVEY_FILE
     return msgspec.json.decode(file.read_bytes(), type=set[str]) if file.exists() else set()
 
 
@@ -82,7 +82,7 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
             expected.append(field.general_name)
         elif not field.required:
             sparse.insert(0, field)
-    (folder / _EXPECTED_FILE).write_bytes(msgspec.json.encode(expected))
+    (folder / SURVEY_FILE).write_bytes(msgspec.json.encode(expected))
 
     unfilled = [field for field in unfilled if not field.optional and not field.required]
     kept = [field for field in unfilled if field.preset not in ("", "Off")]
