@@ -30,8 +30,8 @@ class RelayStore(DatabaseStore):
         )
 
     def rejected(self) -> Iterator[bytes]:
-        query = """SELECT run_id, source_offset, body FROM rejected_events WHERE (run_id, source_offset) > (?, ?)
-                   ORDER BY run_id, source_offset LIMIT 100"""
+        query = """SELECT run_id, source_offset, body FROM rejected_events
+                   WHERE (run_id, source_offset) > (?, ?) ORDER BY run_id, source_offset LIMIT 100"""
         after = ("", 0)
         while page := self._database.read(query, after):
             yield from (body for _, _, body in page)
