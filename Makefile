@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/pressrun demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -18,8 +18,9 @@ lint: .venv/installed-dev
 safeguards: .venv/installed-dev
 	$(BIN)/python tests/safeguards.py
 
-bench: .venv/installed
-	$(BIN)/python benchmarks/core.py
+bench: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -16,7 +16,11 @@ from pressrun.model.errors import EngineError
 from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
 from pressrun.render import wire
 
+if sys.platform == "linux":
+    import fcntl
+
 _START_TIMEOUT_S = 120
+_PIPE_BYTES = 2**19  # Room for several documents, so that a worker seldom waits to hand one over.
 # A fresh interpreter, not `multiprocessing`: Typst hangs after a fork, spawning would run the caller's
 # script again, and a daemon process such as Celery's may have no children of that kind.
 _BOOTSTRAP = (
@@ -43,7 +47,6 @@ class Worker:
                 [sys.executable, "-P", "-c", _BOOTSTRAP, search_path, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                pipesize=2**18,
                 # Ctrl-C is for the coordinator, and a kill should take the renderer's children too.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -52,6 +55,9 @@ class Worker:
             raise EngineError(f"a worker process cannot be started: {error}") from error
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
+        if sys.platform == "linux":
+            with suppress(OSError):  # A user's pipes have a joint limit, and the usual size will do.
+                fcntl.fcntl(self._replies, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         # What it is busy with, where None is its start, and since when.
         self._busy: tuple[RenderJob | None, float] | None = (None, monotonic())
         self._was_killed = False
