@@ -1,8 +1,10 @@
 """Encrypted documents, and passwords that stay secret."""
 
 import hashlib
+import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pypdfium2
 import pytest
@@ -135,3 +137,17 @@ def test_a_retry_without_the_shared_password_delivers_no_open_document(monkeypat
     monkeypatch.delenv(SHARED)
     pressrun("retry", code=2)
     assert files_in("out") == {}
+
+
+@pytest.mark.parametrize("public", ["Birth Date", "BIRTH  date", "items.0.birth date"])
+def test_a_password_column_may_not_be_public_under_another_spelling(public):
+    with pytest.raises(ConfigurationError, match="anyone can read"):
+        plan([public], password="{birthdate}")
+
+
+@pytest.mark.parametrize("value", ["03/04/1992", 'a"b\\c', 4711])
+def test_a_value_of_the_password_is_concealed_in_a_templates_error(value):
+    [step] = plan(password="{born}").steps
+    job = SimpleNamespace(record=json.dumps({"born": value}).encode())
+    message = step.conceal(f"not a date\n{value!r} {json.dumps(value)}", job)
+    assert message.replace("'", "").replace('"', "") == "not a date\n*** ***"

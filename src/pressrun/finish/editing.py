@@ -48,7 +48,7 @@ class Draft:
 
 
 class Edit(Protocol):
-    """Like a `FinishingStep`, it is pickled to the workers and may have `asset_digest`."""
+    """Like a `FinishingStep`, it is pickled to the workers and may have `asset_digest` and `conceal`."""
 
     @property
     def settings(self) -> Mapping[str, str]: ...
@@ -71,6 +71,13 @@ class Editing:
     def asset_digest(self, path: str) -> str | None:
         digests = (edit.asset_digest(path) for edit in self._edits if hasattr(edit, "asset_digest"))
         return next(filter(None, digests), None)
+
+    def conceal(self, message: str, job: RenderJob) -> str:
+        """An error's message without the job's secrets."""
+        for edit in self._edits:
+            if hasattr(edit, "conceal"):
+                message = edit.conceal(message, job)
+        return message
 
 
 @contextmanager

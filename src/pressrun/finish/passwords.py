@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import unicodedata
 from collections.abc import Collection
 from typing import Protocol
@@ -12,14 +13,16 @@ import pikepdf
 from pressrun.finish.editing import Draft
 from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, FinishError, RenderManifestError
-from pressrun.model.patterns import Pattern
+from pressrun.model.patterns import Pattern, as_text, look_up
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import RenderJob
+from pressrun.sources.columns import folded
 
 MAX_PASSWORD_BYTES = 127  # Readers ignore the rest.
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d\u201e"
 _ASSET = "password:"
+_GROUPED_ROW = re.compile(r"^items\.\d+\.")
 
 
 class Password(Protocol):
@@ -61,6 +64,19 @@ class PatternPassword:
 
     def edit(self, draft: Draft, job: RenderJob) -> None:
         draft.encryption = _encryption(self.of(job))
+
+    def conceal(self, message: str, job: RenderJob) -> str:
+        """A template's error may quote the value that it failed on."""
+        record = msgspec.json.decode(job.record)
+        values = {(as_text(look_up(record, field)) or "").strip() for field in self.fields} - {""}
+        spellings = {
+            spelling
+            for value in values
+            for spelling in (value, repr(value)[1:-1], msgspec.json.encode(value).decode()[1:-1])
+        }
+        for spelling in sorted(spellings, key=len, reverse=True):
+            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", message)
+        return message
 
 
 class SharedPassword:
@@ -116,8 +132,8 @@ def _encryption(password: str) -> pikepdf.Encryption:
 
 
 def _overlap(one: str, other: str) -> bool:
-    """`customer` shows `customer.born`, and a table's header matches in any letter case."""
-    one, other = (f"{field.strip().casefold()}." for field in (one, other))
+    """`customer` shows `customer.born`, a column has many spellings, and --group-by repeats it in `items`."""
+    one, other = (_GROUPED_ROW.sub("", folded(field)) + "." for field in (one, other))
     return one.startswith(other) or other.startswith(one)
 
 
