@@ -21,7 +21,7 @@ def describe_form(form: Path, copy: Path) -> list[dict[str, Any]]:
     options = RunOptions.gather({})
     is_configured = options.template is None or Path(options.template).resolve() == form.resolve()
     # Only the boxes, since a wrong name elsewhere in the table is a reason to type this command.
-    table = {key: options.form[key] for key in ("boxes", "unit") if is_configured and key in options.form}
+    table = {key: value for key, value in options.form.items() if is_configured and key in ("boxes", "unit")}
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         take_snapshot(form.parent, form.name, folder, TemplateSettings(form=table))

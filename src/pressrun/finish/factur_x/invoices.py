@@ -16,6 +16,7 @@ from pressrun.model.errors import ConfigurationError, FinishError, RenderError, 
 from pressrun.model.patterns import Pattern
 from pressrun.model.rendering import RenderJob
 from pressrun.render.html.jinja import Jinja
+from pressrun.render.html.snapshot import attributes_in
 
 MAX_XML_BYTES = 32 * 2**20
 
@@ -88,7 +89,7 @@ class InvoiceTemplate:
                 f"--factur-x {path} reads no field, so every document would get the same invoice. Give a "
                 'Jinja template, or a pattern for each record\'s file, such as "xml/{number}.xml".'
             )
-        self.fields = tuple(sorted(names - {"record"}))
+        self.fields = tuple(sorted((names - {"record"}) | attributes_in(parsed)))
         self.identity = f"template {sha256(self._text.encode()).hexdigest()}"
 
     def xml_of(self, job: RenderJob, assets: dict[str, str]) -> bytes:

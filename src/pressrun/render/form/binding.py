@@ -10,7 +10,7 @@ from pressrun.render.form.plan import Field, RowList, Slot
 from pressrun.render.form.settings import FormSettings
 from pressrun.render.form.values import FieldPattern
 
-_IN_A_ROW = re.compile(r"(.+?)\.(0|[1-9][0-9]{0,5})\.(.+)")
+IN_A_ROW = re.compile(r"(.+?)\.(0|[1-9][0-9]{0,5})\.(.+)")
 
 
 def bind(fields: list[Field], settings: FormSettings) -> dict[str, RowList]:
@@ -21,7 +21,7 @@ def bind(fields: list[Field], settings: FormSettings) -> dict[str, RowList]:
         (patterns | settings.fields).items(), key=lambda item: ("*" not in item[0], item[0])
     ):
         for field in _named(fields, name, "--field or [form.fields]"):
-            in_row = _IN_A_ROW.fullmatch(field.name)
+            in_row = IN_A_ROW.fullmatch(field.name)
             field.pattern = (
                 text.replace(f"{{{in_row[1]}.*.", f"{{{in_row[1]}.{in_row[2]}.") if in_row else text
             )
@@ -85,7 +85,7 @@ def _find_lists(fields: list[Field]) -> dict[str, RowList]:
     candidates: list[tuple[Field, Slot]] = []
     for field in fields:
         paths = [*field.reads, field.name] if field.pattern is not None else [field.name]
-        if found := next(filter(None, map(_IN_A_ROW.fullmatch, paths)), None):
+        if found := next(filter(None, map(IN_A_ROW.fullmatch, paths)), None):
             candidates.append((field, Slot(found[1], int(found[2]), found[3])))
     rows_of_column = defaultdict(set)
     for _, slot in candidates:

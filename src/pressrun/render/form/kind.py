@@ -12,6 +12,7 @@ from pressrun.model.rendering import TemplateIdentity
 from pressrun.render.assets import AssetFolder
 from pressrun.render.copying import copy_template, read_file
 from pressrun.render.form import survey
+from pressrun.render.form.binding import IN_A_ROW
 from pressrun.render.form.filling import WarmForm
 from pressrun.render.form.plan import Plan
 from pressrun.render.form.settings import parse_settings
@@ -24,7 +25,8 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
 
     if settings.standard:
         raise TemplateError(
-            f"a PDF form cannot be made to meet {settings.standard}: drop --standard, or use a Typst template"
+            f"a PDF form cannot be made to meet {settings.standard}: "
+            "drop --standard and --factur-x, or use a Typst or HTML template"
         )
     form_settings = parse_settings(settings.form)
     content = read_file(root / main)
@@ -33,9 +35,7 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
     plan.save(folder)
     digest = digest_of("form", files_digest, msgspec.to_builtins(form_settings, order="sorted"))
     names = {*survey.record_paths(plan), *plan.lists}
-    for field in plan.fields:
-        if field.slot:  # The columns of a table that is grouped into rows.
-            names.update(path.removeprefix(f"{field.slot.list}.{field.slot.row}.") for path in field.reads)
+    names |= {in_row[3] for name in names if (in_row := IN_A_ROW.fullmatch(name))}  # For --group-by.
     names -= {plan.page_number, plan.page_count}
     return Snapshot(identity=TemplateIdentity(digest), main=main, files=[main], fields=sorted(names))
 

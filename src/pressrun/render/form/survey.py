@@ -67,6 +67,7 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
         return plan.notes
     for field in plan.fields:
         _check_some_record_has_it(field, paths, filling)
+    _check_some_record_has_the_lists(plan, filling)
     expected: list[str] = []
     unfilled: list[Field] = []
     sparse: list[Field] = []
@@ -100,7 +101,7 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
 
 def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[Record]) -> None:
     """A misspelt name would otherwise fail every record in turn."""
-    if field.slot or field.optional or not (field.required or field.pattern):
+    if field.slot or not _is_needed(field):
         return
     for spellings in [[path] for path in field.reads] if field.pattern else [field.reads]:
         is_absent = all(look_up(record, path) is MISSING for record in records for path in spellings)
@@ -110,6 +111,23 @@ def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[
                 "records has. Mend the name, or list the form's field under `optional` in [form].\n"
                 f"The data has {_keys(records)}."
             )
+
+
+def _check_some_record_has_the_lists(plan: Plan, records: Sequence[Record]) -> None:
+    for name in sorted({field.slot.list for field in plan.fields if field.slot and _is_needed(field)}):
+        if not any(
+            look_up(record, name) is not MISSING or any(str(key).startswith(f"{name}.") for key in record)
+            for record in records
+        ):
+            raise TemplateError(
+                f"the form has slots for the list {name!r}, which none of the first records has. "
+                "--group-by makes the list 'items' from a table's rows.\n"
+                f"The data has {_keys(records)}."
+            )
+
+
+def _is_needed(field: Field) -> bool:
+    return bool(field.required or field.pattern) and not field.optional
 
 
 def _keys(records: Sequence[Record]) -> str:

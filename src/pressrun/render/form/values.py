@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from pressrun.model.errors import RenderError, RenderManifestError
 from pressrun.model.patterns import MISSING, Pattern, as_text, look_up
 from pressrun.render.form.plan import Field
 
-_MONEY_FORMAT = re.compile(r",?\.\df")
-_AMOUNT = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_MONEY_FORMAT = re.compile(r",?\.2f")
+_AMOUNT = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,2})?")
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
 
@@ -32,9 +32,13 @@ class FieldPattern(Pattern):
         if type(value) is str and value.strip():
             if not spec:
                 return value
-            if _MONEY_FORMAT.fullmatch(spec) and _AMOUNT.fullmatch(value):  # The usual case, the short way.
+            # The usual case, the short way: there is nothing to round.
+            if _MONEY_FORMAT.fullmatch(spec) and _AMOUNT.fullmatch(value):
                 return format(Decimal(value), spec)
-        return "" if is_blank(value) else super()._value(record, field, spec)
+        if is_blank(value):
+            return ""
+        with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in the other kinds of template.
+            return super()._value(record, field, spec)
 
 
 class Reader:

@@ -55,7 +55,7 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
         for path in _references(text):
             _reach(root, resolve(main, path), files)
 
-    fields = (variables - {"today", "record"}).union(*map(_attributes, trees.values()))
+    fields = (variables - {"today", "record"}).union(*map(attributes_in, trees.values()))
     identity = TemplateIdentity(copy_template(root, main, files, folder), "today" in variables)
     return Snapshot(
         identity=identity,
@@ -123,7 +123,8 @@ def _variables(trees: list[nodes.Template]) -> set[str]:
     return (read - given) | (read & {"today"}) | meta.find_undeclared_variables(trees[0])
 
 
-def _attributes(tree: nodes.Template) -> set[str]:
+def attributes_in(tree: nodes.Template) -> set[str]:
+    """The names that may be fields of the record or of its rows, other than variables."""
     methods = {id(call.node) for call in tree.find_all(nodes.Call)}
     names = {node.attr for node in tree.find_all(nodes.Getattr) if id(node) not in methods}
     spelt: list[nodes.Node] = [node.arg for node in tree.find_all(nodes.Getitem)]
@@ -132,6 +133,10 @@ def _attributes(tree: nodes.Template) -> set[str]:
         spelt += use.args[:1] if use.name in _FILTERS_BY_FIELD else []
     for call in tree.find_all(nodes.Call):
         spelt += call.args[:1] if getattr(call.node, "attr", None) == "get" else []
+    if not all(isinstance(node, nodes.Const | nodes.Slice | nodes.Neg) for node in spelt):
+        names.update(_strings(tree))  # A computed name is likely to stand in a list or a call.
+    for test in tree.find_all(nodes.Compare):
+        spelt += [test.expr] if test.ops[0].op in ("in", "notin") else []
     return names | {
         node.value for node in spelt if isinstance(node, nodes.Const) and isinstance(node.value, str)
     }

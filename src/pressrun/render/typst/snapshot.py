@@ -25,7 +25,10 @@ _READS_INPUTS = re.compile(r'\binputs\s*\.\s*(?:data\b|at\(\s*"data")')
 # usual line that reads them is pointed at a file instead, under a name that keeps the columns as they are.
 _INPUTS_LINE = re.compile(rb"^(#let [\w-]+ *= *)json\(bytes\(sys\.inputs\.data\)\)", re.MULTILINE)
 _INPUTS_FILE = ".pressrun-data.json"
-_FIELD = re.compile(r'\.at\(\s*"([^"\n]+)"|[\w)]\.([^\W\d][\w-]*)')
+_NAME = r"[^\W\d][\w-]*"
+_FIELD = re.compile(rf'\.(?:at|contains)\(\s*"([^"\n]+)"|"([^"\n]+)"\s+(?:not\s+)?in\b|(?<=[\w)])\.({_NAME})')
+_UNPACKING = re.compile(r"\blet\s*\(([^()]*)\)\s*=")
+_COMPUTED_FIELD = re.compile(r'\.at\(\s*[^\s"\d-]')
 _READS_DATE = re.compile(r"\bdatetime\s*[.:]\s*today\b")
 
 
@@ -84,9 +87,18 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
     for path, code in (redirected | {path: library.for_runs() for path in libraries}).items():
         write_file(folder / "files" / path, code)
     fonts.prepare(folder, [literal for code in sources.values() for literal in _QUOTED.findall(code)])
-    fields = {quoted or dotted for code in sources.values() for quoted, dotted in _FIELD.findall(code)}
+    fields = _fields_in("\n".join(sources.values()))
     details = msgspec.to_builtins(TypstDetails(list(sources), sorted(record_files), reads_inputs))
     return Snapshot(identity=identity, main=main, files=list(files), fields=sorted(fields), details=details)
+
+
+def _fields_in(code: str) -> set[str]:
+    """The names that may be fields. One too many does no harm, but a missed one could take its default."""
+    fields = {"".join(spellings) for spellings in _FIELD.findall(code)}
+    fields.update(re.findall(_NAME, " ".join(_UNPACKING.findall(code))))
+    if _COMPUTED_FIELD.search(code):  # The name is then likely to stand in a list or a call.
+        fields.update(_QUOTED.findall(code))
+    return fields
 
 
 def _code_of(path: str, content: bytes) -> str:
