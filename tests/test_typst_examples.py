@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import subprocess
 import tomllib
 from decimal import Decimal
 from importlib.resources import files
@@ -9,8 +8,8 @@ from pathlib import Path
 
 import pytest
 import typst
+from finishing import verapdf
 from pdfs import text_of, write
-from servers import program
 
 import pressrun
 from pressrun import RenderError, Template, TemplateError
@@ -85,7 +84,6 @@ def test_the_letter_needs_no_font_of_the_system(monkeypatch):
 
 @pytest.mark.parametrize("standard", ["a-2b", "a-3b", "ua-1"])
 def test_the_examples_meet_each_standard(standard):
-    verapdf = program("verapdf")
     records = {
         "invoice": [max(lines_of("invoice/invoices.jsonl"), key=lambda record: len(record["items"]))],
         "statement": [long_statement(60)],
@@ -95,10 +93,8 @@ def test_the_examples_meet_each_standard(standard):
         warm = Template(EXAMPLES / name / f"{name}.typ", TemplateSettings(standard=standard))
         for index, record in enumerate(records[name]):
             Path(f"{name}{index}.pdf").write_bytes(warm.render(record))
-    flavour = {"a-2b": "2b", "a-3b": "3b", "ua-1": "ua1"}[standard]
-    command = [verapdf, "--format", "text", "--verbose", "--flavour", flavour, *Path().glob("*.pdf")]
-    report = subprocess.run(command, capture_output=True, text=True).stdout
-    assert report.count("PASS ") == 7, report
+    profile = {"a-2b": "PDF/A-2b", "a-3b": "PDF/A-3b", "ua-1": "PDF/UA-1"}[standard]
+    assert list(verapdf(Path().glob("*.pdf")).values()) == [{profile: []}] * 7
 
 
 @pytest.mark.parametrize(
