@@ -20,6 +20,7 @@ Show = Callable[[str], str]
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|AM/PM|.', re.IGNORECASE | re.DOTALL)
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
+_SPACED_THOUSANDS = re.compile(r"^[^0]*#[\s']##0(?!\s*[-0#?])")  # As in # ##0, which is no code.
 _DIGITS = ("0", "#", "?")
 # East Asian versions of Excel have built-in formats of their own.
 _REGIONAL_FORMATS = dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd") | dict.fromkeys(
@@ -74,9 +75,12 @@ def _number_format(tokens: list[str]) -> Show:
     # Fractions, exponents and thousands in place of units would not read back as the cell's value.
     if not found or re.search(r"\?/|[Ee][-+]|[0#?],+(?![0#?,])", outline):
         return general
-    is_code = len(re.findall("[0#?]+", "".join(token if len(token) == 1 else " " for token in tokens))) > 1
+    places = "".join(token if len(token) == 1 else " " for token in tokens)
+    is_code = len(re.findall("[0#?]+", places)) > 1 and not _SPACED_THOUSANDS.search(places)
     if (is_code or "00" in outline) and not {".", ",", "%"}.intersection(tokens):
         return partial(_masked, tokens)
+    if _SPACED_THOUSANDS.search(places):
+        found = re.search(r"(0)(?:\.([0#?]*))?", outline) or found
     whole, decimals = found[1], found[2] or ""
     step = Decimal(1).scaleb(-len(decimals))
     return partial(_fixed, whole.count("0"), decimals.rfind("0") + 1, step, "%" in tokens)
