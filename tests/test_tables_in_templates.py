@@ -45,6 +45,11 @@ def test_html_finds_a_column_however_it_names_it(body):
     assert printed("t.html") == ["5.10"]
 
 
+def test_a_set_field_replaces_a_column_under_any_spelling():
+    write("t.typ", '#json("data.json").NetPay')
+    assert printed("t.typ", set={"net pay": "7.00"}) == ["7.00"]
+
+
 def test_factur_x_names_the_columns_that_it_reads_of_rows():
     write("x.jinja", '{{ record["Order No"] }}{% for row in items %}{{ row.UnitPrice }}{% endfor %}')
     assert {"Order No", "UnitPrice", "items"} <= set(plan(factur_x="x.jinja").fields)

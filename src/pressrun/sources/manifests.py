@@ -11,7 +11,7 @@ from pressrun.model.manifests import ManifestFields, RenderManifest, UnreadableR
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
 from pressrun.model.records import encode_record
 from pressrun.model.targets import OutputObjectKey
-from pressrun.sources.columns import fields_for_options
+from pressrun.sources.columns import fields_for_options, folded
 from pressrun.sources.records import Record
 
 
@@ -25,8 +25,9 @@ class Shaping(Struct, frozen=True, kw_only=True):
     def shape(self, record: Record) -> Record | None:
         """None for a record that is not wanted."""
         if self.added:
-            gaps = tuple(gap for gap in record.gaps if gap.field not in self.added)
-            record = msgspec.structs.replace(record, fields={**record.fields, **self.added}, gaps=gaps)
+            added = self._added_to(record)
+            gaps = tuple(gap for gap in record.gaps if gap.field not in added)
+            record = msgspec.structs.replace(record, fields={**record.fields, **added}, gaps=gaps)
         for field, values in self.only.items():
             if as_text(look_up(fields_for_options(record), field)) not in values:
                 return None
@@ -35,6 +36,14 @@ class Shaping(Struct, frozen=True, kw_only=True):
             if gap.is_read:
                 raise RenderManifestError(gap.message)
         return record
+
+    def _added_to(self, record: Record) -> Mapping[str, Any]:
+        """A value replaces a table's column under each of its spellings."""
+        if not record.is_row:
+            return self.added
+        values = {folded(field): value for field, value in self.added.items()}
+        columns = (*record.fields, *(gap.field for gap in record.gaps))
+        return {**{name: values[folded(name)] for name in columns if folded(name) in values}, **self.added}
 
     def metadata(self, data: Mapping[str, Any]) -> dict[str, Any]:
         metadata = {field: look_up(data, field) for field in self.event_fields}
