@@ -5,6 +5,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import finishing
 import pikepdf
 import pypdfium2
 from pikepdf import Dictionary, Name
@@ -59,8 +60,7 @@ class Form:
 
 
 def pages_of(pdf):
-    with closing(pypdfium2.PdfDocument(pdf)) as document:
-        return [page.get_textpage().get_text_range().split() for page in document]
+    return [text.split() for text in finishing.pages_of(pdf)]
 
 
 def picture(pdf, page=0, scale=1):
