@@ -180,6 +180,8 @@ def test_without_the_right_to_list_a_403_means_absent_only_while_the_probe_is_re
     with serving(without_listing) as endpoint:
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
         assert run(minio.url, template=lambda record: b"x" * (1 // record["n"])).commit_receipts == 1
+        minio.s3.delete_object(Bucket=minio.name, Key="1.pdf")
+        assert summary("verify", code=1)["missing"] == ["1.pdf"]
         with pytest.raises(pressrun.RunStoppedError, match="refuses these credentials"):
             run(minio.url, state="new-state", template=lambda record: revoked.append(0) or 1 / 0)
 

@@ -151,3 +151,11 @@ def test_a_value_of_the_password_is_concealed_in_a_templates_error(value):
     job = SimpleNamespace(record=json.dumps({"born": value}).encode())
     message = step.conceal(f"not a date\n{value!r} {json.dumps(value)}", job)
     assert message.replace("'", "").replace('"', "") == "not a date\n*** ***"
+
+
+def test_a_template_that_fails_on_the_password_does_not_show_it():
+    prepare([{"n": 1, "born": "03/04/1992"}])
+    Path("t.typ").write_text('#import "pressrun.typ": date\n#date(json("data.json").born, "en")')
+    shown = pressrun(*RUN, "--password", "{born}", code=1).stdout + pressrun("failures").stdout
+    assert "not a date" in shown
+    assert "1992" not in shown

@@ -17,6 +17,7 @@ from command import RUN, TEMPLATE, events, failures, prepare, pressrun, start, s
 from pdfs import files_in, text_of, write
 from servers import wait_for
 
+import pressrun as library
 from pressrun.app.history import RunHistory
 from pressrun.app.options import RunOptions
 from pressrun.sources.opening import SourceOptions, open_source
@@ -194,3 +195,65 @@ def test_a_retry_holds_a_forms_records_to_the_fields_that_its_run_did(source):
     pressrun("run", source, code=1, input=prepare(records).read_text())
     assert summary("retry", code=1)["commit_receipts"] == 0
     assert lacking in failures()[0]["error_message"]
+
+
+def test_retries_of_two_runs_end_with_the_later_runs_document():
+    for run_id in ("older", "newer"):
+        prepare([{"n": 1, "run": run_id}])
+        pressrun(*RUN, "--overwrite", "--run-id", run_id, code=1)
+    write("t.typ", '#json("data.json").run')
+    pressrun("retry", "--run-id", "older")
+    pressrun("retry", "--run-id", "newer")
+    assert text_of("out/1.pdf") == "newer"
+
+
+def test_a_repair_leaves_what_a_killed_later_run_wrote_and_does_not_outrank_it(monkeypatch):
+    prepare([fine(1, "old"), fine(2, "old")])
+    pressrun(*RUN, "--run-id", "older")
+    later = {"template": "t.typ", "out": "out", "name": "{n}.pdf", "overwrite": True, "run_id": "later"}
+    with monkeypatch.context() as patch, pytest.raises(library.RunStoppedError):
+        patch.setattr(library.FilesystemCheckpointStore, "save", lambda *_: 1 / 0)
+        library.run([fine(1, "new")], **later)
+    os.remove("out/2.pdf")
+    repair = summary("verify", "--run-id", "older", "--repair", "--overwrite", code=1)
+    assert (repair["repaired"], repair["altered"], text_of("out/1.pdf")) == (1, ["1.pdf"], "Number 1: new")
+    assert library.run([fine(1, "new"), fine(2, "new")], **later).commit_receipts == 2
+
+
+def test_verify_expects_collected_documents_to_be_gone():
+    prepare(2)
+    pressrun(*RUN, "--collected")
+    os.remove("out/1.pdf")
+    assert (summary("verify", "--repair")["collected"], os.listdir("out")) == (1, ["2.pdf"])
+
+
+def test_prune_keeps_the_only_copy_of_a_failed_record():
+    pressrun("run", "-", *RUN[2:], input=prepare([{"n": 1}]).read_text(), code=1)
+    assert "only copy" in pressrun("prune", "--older-than", "0").stdout
+
+
+def test_no_secret_of_an_option_is_stored_and_a_retry_asks_for_it_again():
+    prepare([{"n": 1, "born": "1990"}])
+    pressrun(*RUN, "--password", "pepper-{born}", code=1)
+    assert not any(b"pepper" in path.read_bytes() for path in Path(".pressrun").glob("state*"))
+    write("t.typ", LENIENT)
+    assert "password" in pressrun("retry", code=2).stderr
+    pressrun("retry", env=os.environ | {"PRESSRUN_PASSWORD": "pepper-{born}"})
+    for option, value in [
+        ("--state", "host=db password=pepper"),
+        ("--state", "postgresql:/u:pepper@db"),
+        ("--out", "s3://u:pepper@b"),
+    ]:
+        assert (
+            "pepper"
+            not in pressrun(
+                *RUN[:4], *RUN[6:], *["--out", "out"] * (option != "--out"), option, value, code=2
+            ).stderr
+        )
+
+
+def test_slices_that_could_replace_each_others_documents_are_refused():
+    prepare(1)
+    assert "slices" in pressrun(*RUN, "--shard", "1/2", "--overwrite", "--key", "{text}", code=2).stderr
+    pressrun(*RUN, "--shard", "1/2", "--overwrite", "--key", "k{n}")
+    assert "only slice 1/2" in pressrun("verify").stderr

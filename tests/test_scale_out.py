@@ -12,6 +12,7 @@ import pytest
 import servers
 from command import RUN, TEMPLATE, events, failures, prepare, start, summary
 from command import pressrun as command
+from http_servers import WireStore, serving
 from pdfs import files_in, svg, text_of, write
 from servers import wait_for
 from test_pool import assert_all_end
@@ -224,3 +225,12 @@ def test_a_frozen_coordinator_is_replaced_and_saves_nothing_when_it_thaws(words)
         assert frozen.wait(120) == 3
     [run] = summary("status", "--state", words[words.index("--state") + 1])["runs"]
     assert (run["status"], run["committed"]) == ("finished", RECORDS)
+
+
+def test_workers_that_see_another_store_are_refused(cluster, minio, monkeypatch):
+    prepare(1)
+    with serving(WireStore(("if-none-match", "*"))) as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        out = [minio.url if word == "out" else word for word in RUN]
+        assert "see another" in command(*out, "--cluster", cluster.address, code=2).stderr
+    assert minio.writes() == {}

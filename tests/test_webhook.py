@@ -172,3 +172,36 @@ def test_the_example_receiver_sends_one_mail_for_each_delivery():
     finally:
         mail_server.stop()
     assert inbox == [[record["email"]] for record in records]
+
+
+def test_jobs_that_share_a_state_keep_their_events_apart():
+    def outs(accepted):
+        return [Path(event["receipt"]["target"]["container"]).name for event in accepted]
+
+    is_up = []
+    with (
+        receiver(lambda event: 200 if is_up else 400) as (payroll, for_payroll),
+        receiver() as (billing, for_billing),
+    ):
+        run(numbered(1), out="proofs")
+        run(numbered(1), out="payslips", webhook=payroll)
+        assert run(numbered(1), out="invoices", webhook=billing).ok
+        assert outs(for_billing) == ["invoices"]
+        pressrun("relay", "--webhook", billing)
+        is_up.append(True)
+        pressrun("relay", "--webhook", payroll)
+    assert (outs(for_billing), outs(for_payroll)) == (["invoices", "proofs"], ["payslips"])
+
+
+def test_a_receiver_that_rejects_everything_is_an_outage(quick_backoff):
+    requests = []
+    with receiver(lambda event: requests.append(0) or 400) as (url, _):
+        assert run(numbered(500), webhook=url, webhook_wait=60).events_pending == 500
+    assert len(requests) < 300
+
+
+def test_prune_keeps_events_that_a_separate_relay_could_not_send():
+    run(numbered(2))
+    pressrun("relay", "--webhook", f"http://127.0.0.1:{servers.free_port()}/?api-key=x", code=1)
+    assert summary("prune", "--older-than", "0")["pruned"] == []
+    assert len(summary("prune", "--older-than", "0", "--force")["pruned"]) == 1

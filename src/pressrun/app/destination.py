@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,10 @@ class Destination:
         if self.is_folder:
             self.root = OutputObjectKey("file", os.path.realpath(local_folder(out, "--out")), "")
         elif scheme in _CLOUD_SCHEMES:
+            if "@" in path and re.match(r"[^/]*[:@]", path):
+                raise ConfigurationError(
+                    "--out takes no credentials: they come from the cloud's usual variables"
+                )
             bucket, _, prefix = path.rstrip("/").partition("/")
             try:
                 check_key(path.rstrip("/"))

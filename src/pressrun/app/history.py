@@ -1,6 +1,7 @@
 """What the state holds about one run, with its retries and repairs."""
 
 import heapq
+import logging
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
@@ -13,23 +14,40 @@ from pressrun.model.events import JobTerminalEvent, events_of
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Outcome, Remark
 from pressrun.model.targets import OutputObjectKey
 
+log = logging.getLogger("pressrun")
+
 
 class RunHistory:
     """By default that of the latest run, in the usual state. It takes no lock, so it works during a run."""
 
-    def __init__(self, state: str | None = None, run_id: str | None = None) -> None:
+    def __init__(self, state: str | None = None, run_id: str | None = None, *, quiet: bool = False) -> None:
         self.state = StateAddress(state or setting("state"))
         with self._open() as opened:
-            wanted = run_id or next(reversed(opened.checkpoints.run_ids()), "")
+            run_ids = opened.checkpoints.run_ids()
+            wanted = run_id or next(reversed(run_ids), "")
             recipe = opened.recipes.load(wanted)
             self.run_id = recipe.parent_id if recipe and recipe.parent_id else wanted
             saved = opened.checkpoints.load(self.run_id)
             if saved is None:
-                raise ConfigurationError(f"the state in {self.state} has no run {run_id or 'yet'}")
-            if 0 < opened.checkpoints.pruned_offset(self.run_id) == saved.checkpoint.offset:
+                near = ", ".join([other for other in run_ids if run_id and other.startswith(run_id)][-10:])
+                advice = f". It has {near}" if near else ""
+                raise ConfigurationError(f"the state in {self.state} has no run {run_id or 'yet'}{advice}")
+            pruned = 0 if quiet else opened.checkpoints.pruned_offset(self.run_id)
+            if 0 < pruned == saved.checkpoint.offset:
                 raise ConfigurationError(f"the details of run {self.run_id} have been pruned")
+            if pruned:
+                log.warning(
+                    "the first %d records of run %s have been pruned, and are left out", pruned, self.run_id
+                )
             self.checkpoint = saved.checkpoint
             self.recipe = opened.recipes.load(self.run_id)
+            if self.recipe and self.recipe.options["shard"] and not run_id:
+                log.warning(
+                    "run %s is only slice %s. Name each of the others with --run-id: "
+                    "pressrun status lists them.",
+                    self.run_id,
+                    self.recipe.options["shard"],
+                )
             self.children = opened.recipes.children(self.run_id)
             self._retries = [child for child, its in self.children.items() if its.purpose == "retry"]
             # Each retry takes all that the one before left, so the last to finish holds what still fails.

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 from msgspec import Meta, Struct
 
-from pressrun.model.addresses import without_secrets
+from pressrun.model.addresses import is_plain, without_secrets
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.patterns import as_text
+from pressrun.model.patterns import Pattern, as_text
 from pressrun.model.records import encode_record
 
 CONFIG_FILE = "pressrun.toml"
@@ -106,6 +106,17 @@ class RunOptions(Struct, frozen=True, kw_only=True):
                 "with --manifests each line has its own names: drop --name, --key and --job-id"
             )
 
+        if self.shard and self.overwrite and (self.manifests or not self._one_name_has_one_key()):
+            raise ConfigurationError(
+                "with --shard and --overwrite, two records with one name and different keys would fall into "
+                "different slices and replace each other. Use one slice, --cluster, or only "
+                "the name's fields in --key."
+            )
+
+    def _one_name_has_one_key(self) -> bool:
+        in_name = Pattern(self.name, "--name").fields if self.name else []
+        return self.key is None or all(field in in_name for field in Pattern(self.key, "--key").fields)
+
     def to_store(self) -> dict[str, Any]:
         """What `gather` needs to run it again, but for what is secret, momentary or only in this process."""
         momentary = ("state", "run_id", "cluster", "metrics_port", "metrics_host", "workers")
@@ -119,8 +130,10 @@ class RunOptions(Struct, frozen=True, kw_only=True):
         stored["set"] = msgspec.json.decode(encode_record(self.set)[0])
         stored["shard"] = self.shard and "/".join(map(str, self.shard))
         for name in ("webhook", "timestamp_url"):
-            if stored[name] and stored[name] != without_secrets(stored[name]):
-                stored[name] = None
+            if stored[name] and not is_plain(stored[name]):
+                del stored[name]
+        if self.password and re.sub(r"\{[^{}]*\}", "", self.password):  # Its own text is a secret.
+            del stored["password"]
         return dict(msgspec.json.decode(msgspec.json.encode(stored)))
 
 

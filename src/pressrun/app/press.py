@@ -18,6 +18,7 @@ from pressrun.app.result import RunResult
 from pressrun.app.state import State
 from pressrun.app.watching import watching
 from pressrun.events.outbox import FilesystemOutboxEmitter
+from pressrun.model.addresses import receiver_of
 from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
 from pressrun.model.errors import ConfigurationError, InputChangedError, needing_extra
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
@@ -72,7 +73,7 @@ class Press:
         if options.webhook:
             from pressrun.app.relaying import BackgroundRelay  # Here, so that other runs do not wait for it.
 
-            self._relay = BackgroundRelay(options.state, options.webhook)
+            self._relay = BackgroundRelay(options.state, options.webhook, str(self.destination.root))
 
     def deliver(
         self,
@@ -93,7 +94,8 @@ class Press:
             options=options.to_store(),
             directory=os.getcwdb(),
             fold_names=fold_names,
-            has_webhook=bool(options.webhook),
+            destination=str(self.destination.root),
+            receiver=receiver_of(options.webhook) if options.webhook else None,
             survey=self.rendering.survey,
             **lineage,
         )
@@ -118,12 +120,18 @@ class Press:
             unfinished = state.recipes.unfinished_run_of(command)
         if self._relay:
             cleanup.enter_context(self._relay)
+
+        def process(run_id: str) -> ProcessingSummary:
+            if self._relay:
+                self._relay.run_id = run_id
+            return processor.process(manifests(), replace(config, run_id=run_id))
+
         if unfinished:
             with suppress(InputChangedError):  # Raised before any work.
-                summary = processor.process(manifests(), replace(config, run_id=unfinished))
+                summary = process(unfinished)
         if summary is None:
             state.recipes.start(config.run_id, recipe, command)
-            summary = processor.process(manifests(), config)
+            summary = process(config.run_id)
         state.recipes.finish(summary.run_id, summary.final_committed_offset)
         return self._result(state, summary)
 

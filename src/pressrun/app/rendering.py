@@ -37,6 +37,10 @@ class Rendering:
             field for option, text in patterns.items() if text for field in Pattern(text, option).fields
         ]
         public += options.event_field
+        if options.password and options.group_by and "items" in map(str.casefold, options.event_field):
+            raise ConfigurationError(
+                "--event-field items would copy each row into the event, with its --password fields"
+            )
         self.finishing = plan_finishing(
             FinishingOptions(
                 **{name: getattr(options, name) for name in FinishingOptions.__dataclass_fields__}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from typing import Any
 
+from pressrun.app.destination import Destination
 from pressrun.app.history import RunHistory
 from pressrun.app.options import RunOptions, setting
 from pressrun.model.errors import ConfigurationError
@@ -23,9 +24,16 @@ def as_it_was_run(history: RunHistory, given: Mapping[str, Any]) -> Iterator[Run
     for name in ("source", "template", "events"):
         if name in changes and changes[name] != "-" and "://" not in changes[name]:
             changes[name] = os.path.abspath(changes[name])
-    # A URL that holds a password was not stored.
-    for name in ("webhook", "timestamp_url"):
-        changes.setdefault(name, recipe.options.get(name) or setting(name))
+    # These were not stored if they might hold a secret.
+    for name in ("webhook", "timestamp_url", "password"):
+        if name not in recipe.options:
+            changes.setdefault(name, setting(name))
     options = RunOptions.gather({**recipe.options, **changes, "state": history.state}, alone=True)
     with chdir(os.fsdecode(recipe.directory) if os.path.isdir(recipe.directory) else os.curdir):
+        if (destination := str(Destination(options.out or "").root)) != recipe.destination:
+            raise ConfigurationError(
+                f"run {history.run_id} delivered to {recipe.destination}, and its --out now "
+                f"leads to {destination}. "
+                "Move the folder back, or start a new run, which recognises what is delivered."
+            )
         yield options

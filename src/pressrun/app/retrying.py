@@ -57,13 +57,16 @@ def _manifests(history: RunHistory, state: State, *, overwrite: bool) -> Manifes
         if may_replace:
             name = target_name(manifest.output, fold=fold)
             latest = state.idempotency.load([name]).get(name)
-            may_replace = latest is None or _is_older(latest, manifest, history)
+            may_replace = latest is None or _is_older(latest, manifest, history, state)
             replaced.add(manifest.output)
         yield replace(manifest, overwrite=may_replace)
 
 
-def _is_older(latest: Mark, manifest: RenderManifest, history: RunHistory) -> bool:
+def _is_older(latest: Mark, manifest: RenderManifest, history: RunHistory, state: State) -> bool:
     """Whether the job could have replaced this delivery, had it not failed."""
     if latest.run_id == history.run_id or latest.run_id in history.children:
         return manifest.overwrite and (latest.source_line or 0) <= (manifest.source_line or 0)
-    return latest.run_started_us < history.checkpoint.started_us
+    recipe = state.recipes.load(latest.run_id)
+    parent = state.checkpoints.load(recipe.parent_id) if recipe and recipe.parent_id else None
+    # What a retry delivered is as old as the run that it mended.
+    return (parent.checkpoint.started_us if parent else latest.run_started_us) < history.checkpoint.started_us

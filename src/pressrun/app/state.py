@@ -22,6 +22,8 @@ class StateAddress(str):
     def __new__(cls, address: str) -> Self:
         whole = getattr(address, "secret", address)
         if not whole.startswith(("postgresql://", "postgres://")):
+            if whole.startswith(("postgresql:", "postgres:")) or "password=" in whole:
+                raise ConfigurationError("--state must be a folder, or a URL that begins with postgresql://")
             whole = os.path.abspath(local_folder(whole, "--state"))
         self = super().__new__(cls, without_secrets(whole))
         self.secret = whole
@@ -53,7 +55,7 @@ def _open(address: str, create: bool) -> Database:
         lease = os.environ.get("PRESSRUN_LEASE") or str(DEFAULT_LEASE_S)
         if not lease.isdecimal() or int(lease) < 1:
             raise ConfigurationError(f"PRESSRUN_LEASE must be a whole number of seconds, not {lease!r}")
-        return PostgresDatabase(address, int(lease))
+        return PostgresDatabase(address, int(lease), create=create)
     if not create and not os.path.isfile(os.path.join(address, FILE_NAME)):
         raise ConfigurationError(f"there is no state in {address}: run from the same folder, or give --state")
     return SqliteDatabase(create_folder(address, "--state", 0o700))

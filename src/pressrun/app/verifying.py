@@ -27,6 +27,7 @@ _READERS = 16
 
 class Verification(Struct):
     checked: int = 0
+    collected: int = 0  # Gone, as a run with --collected expects.
     missing: list[OutputObjectKey] = []
     altered: list[OutputObjectKey] = []
 
@@ -38,7 +39,9 @@ def verify(history: RunHistory, only: set[OutputObjectKey] | None = None) -> Ver
         while batch := list(islice(receipts, _BATCH_DOCUMENTS)):
             for receipt, digest in zip(batch, readers.map(_digest_in_store, batch), strict=True):
                 found.checked += 1
-                if digest != receipt.sha256:
+                if digest is None and history.recipe and history.recipe.options["collected"]:
+                    found.collected += 1
+                elif digest != receipt.sha256:
                     (found.missing if digest is None else found.altered).append(receipt.target)
     return found
 

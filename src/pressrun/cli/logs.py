@@ -32,4 +32,6 @@ def log_to_standard_error(*, as_json: bool = False) -> None:
     _handler.as_json = as_json
     log.addHandler(_handler)
     log.propagate = False
+    for name in ("distributed.client", "distributed.batched", "distributed.comm", "tornado.application"):
+        logging.getLogger(name).disabled = True  # Their tracebacks would bury our own word of a lost cluster.
     log.setLevel(logging.INFO if as_json else logging.WARNING)

@@ -10,12 +10,13 @@ from pressrun.app import state as stored
 from pressrun.app.options import setting
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
-from pressrun.cli.shared import Json, State
+from pressrun.cli.shared import Flag, Json, State
 
 
 def prune(
     *,
     older_than: Annotated[float, Parameter(validator=validators.Number(gte=0, lte=100_000))] = 90,
+    force: Flag = False,
     state: State = None,
     json: Json = False,
 ) -> Exit:
@@ -25,11 +26,13 @@ def prune(
     ----------
     older_than
         Days since a run started.
+    force
+        Also drop unsent events, and failures whose records came from a stream.
     """
 
     def work() -> Exit:
         with stored.State(state or setting("state"), create=False) as opened:
-            pruned, kept = overview.prune(opened, timedelta(days=older_than))
+            pruned, kept = overview.prune(opened, timedelta(days=older_than), force=force)
         if json:
             print_json({"pruned": pruned, "kept": kept})
         else:

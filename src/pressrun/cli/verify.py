@@ -39,7 +39,7 @@ def verify(
             raise ConfigurationError("--overwrite goes with --repair")
         history = RunHistory(state, run_id)
         found = verifying.verify(history)
-        checked, repaired, events_pending = found.checked, 0, 0
+        checked, collected, repaired, events_pending = found.checked, found.collected, 0, 0
         if repair and (wanted := {*found.missing, *(found.altered if overwrite else ())}):
             with as_it_was_run(history, given(limits, source=source)) as options:
                 events_pending = verifying.repair(history, options, wanted)
@@ -52,20 +52,30 @@ def verify(
             "altered": [target.key for target in found.altered],
         }
         if json:
-            totals = {"checked": checked, "repaired": repaired, "events_pending": events_pending}
+            totals = {
+                "checked": checked,
+                "collected": collected,
+                "repaired": repaired,
+                "events_pending": events_pending,
+            }
             print_json({"run_id": history.run_id, "ok": ok, **totals, **names})
             return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
         say(
             f"Run {history.run_id}: {counted(checked, 'document')} checked, {len(found.missing):,} missing, "
             f"{len(found.altered):,} altered{f', {repaired:,} repaired' if repair else ''}."
         )
+        if collected:
+            say(f"{collected:,} have been collected, as the run expects.")
         for fault, keys in names.items():
             for key in keys[:_SHOWN_NAMES]:
                 say(f"  {fault}: {key}")
             if len(keys) > _SHOWN_NAMES:
                 say(f"  and {len(keys) - _SHOWN_NAMES:,} more, which --json lists")
         if repair and (found.missing or (found.altered and overwrite)):
-            say("These cannot be made as they were: their record, template or settings have changed or gone.")
+            say(
+                "These cannot be made as they were: their record, template or settings have "
+                "changed, or a later run has replaced them."
+            )
         if found.missing and not repair:
             say("Add --repair to make the missing ones again.")
         if found.altered and not overwrite:

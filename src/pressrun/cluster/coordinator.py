@@ -19,6 +19,7 @@ from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import ConfigurationError, EngineError
 from pressrun.model.origins import digest_of
 from pressrun.render.templates import TemplateFolder
+from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.staging import RESERVED_PREFIX
 from pressrun.stream.admission import Task
 from pressrun.stream.collaborators import Collaborators
@@ -48,14 +49,14 @@ class Cluster:
     def open_executor(
         self, parts: Collaborators, config: StreamProcessorConfig, run: Checkpoint
     ) -> "_DaskExecutor":
-        root, token_path = self._equipment.root, None
-        if root.scheme == "file":
+        root, client = self._equipment.root, self._equipment.client
+        if isinstance(client, CloudStorageClient):
+            landmark = client.fingerprint(root.container, root.key)
+        else:
             # Named for the run, so that a resume clears away what a killed coordinator left.
-            token_path = os.path.join(
-                root.container, f"{RESERVED_PREFIX}cluster-{digest_of(run.run_id)[:16]}"
-            )
+            landmark = os.path.join(root.container, f"{RESERVED_PREFIX}cluster-{digest_of(run.run_id)[:16]}")
         return _DaskExecutor(
-            self._client, station.Assignment(self._equipment, parts.retry_policy, config, run, token_path)
+            self._client, station.Assignment(self._equipment, parts.retry_policy, config, run, landmark)
         )
 
 
@@ -69,15 +70,16 @@ class _DaskExecutor:
         self._done: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted_at = -1, 0.0
         with ExitStack() as cleanup:
-            if assignment.token_path:
-                path = Path(assignment.token_path)
+            root = assignment.equipment.root
+            if root.scheme == "file" and assignment.landmark:
+                path = Path(assignment.landmark)
                 cleanup.callback(path.unlink, missing_ok=True)
                 try:
                     path.write_text(self._token)
                 except OSError as error:
                     raise ConfigurationError(f"{path.parent} cannot be written: {error.strerror}") from None
             try:
-                problems = client.run(station.unshared_folder, assignment.token_path, self._token)
+                problems = client.run(station.unshared_destination, root, assignment.landmark, self._token)
             except Exception as error:
                 raise ConfigurationError(
                     f"the cluster's workers need this version of pressrun: {error!r}"

@@ -1,6 +1,5 @@
 """What a Dask worker does for a run: the same delivery as anywhere, on worker processes of its own."""
 
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -16,7 +15,7 @@ from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import SystemClock
 from pressrun.model.commits import ObjectWrite, StoredObject
 from pressrun.model.config import RetryPolicy, StreamProcessorConfig
-from pressrun.model.errors import EngineError
+from pressrun.model.errors import EngineError, PressrunError
 from pressrun.model.seams import FinishingStep, Renderer
 from pressrun.model.targets import OutputObjectKey
 from pressrun.render.copying import write_file
@@ -25,6 +24,7 @@ from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.scratch import Scratch
 from pressrun.render.templates import TemplateFolder
 from pressrun.storage.batching import BatchingClient
+from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.stream.admission import Task
 from pressrun.stream.delivery import Delivery, WindowReport
@@ -49,12 +49,13 @@ class Assignment:
     policy: RetryPolicy
     config: StreamProcessorConfig
     run: Checkpoint
-    token_path: str | None  # A file in the destination folder, which holds the call's token.
+    # For a folder, a file in it that holds the call's token. For a bucket, its client's fingerprint of it.
+    landmark: str | None
 
 
 class _Station:
     def __init__(self, token: str, assignment: Assignment) -> None:
-        if problem := unshared_folder(assignment.token_path, token):
+        if problem := unshared_destination(assignment.equipment.root, assignment.landmark, token):
             raise EngineError(problem)
         self.assignment = assignment
         self.users = 0
@@ -145,14 +146,20 @@ def close_station(token: str) -> None:
             station.cleanup.close()
 
 
-def unshared_folder(token_path: str | None, token: str) -> str | None:
+def unshared_destination(root: OutputObjectKey, landmark: str | None, token: str) -> str | None:
     """Why this machine may not write the run's documents, if it may not."""
+    if root.scheme != "file":
+        try:
+            if CloudStorageClient(root.scheme).fingerprint(root.container, root.key) == landmark:
+                return None
+        except PressrunError as error:
+            return f"on the cluster's workers, {error}"
+        return f"the cluster's workers see another {root} than the coordinator: give them the same endpoint"
     with suppress(OSError):
-        if token_path is None or Path(token_path).read_text() == token:
+        if Path(landmark or "").read_text() == token:
             return None
     return (
-        f"the cluster's workers do not see the folder {os.path.dirname(token_path or '')} "
-        "that the coordinator sees. "
+        f"the cluster's workers do not see the folder {root.container} that the coordinator sees. "
         "Mount it at that path on every machine, or deliver to a bucket."
     )
 

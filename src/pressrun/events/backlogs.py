@@ -3,8 +3,8 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import Protocol, Self
@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from pressrun.events.outbox import FilesystemOutboxEmitter, file_name
+from pressrun.model.errors import RunLockedError
 from pressrun.model.events import events_of
 from pressrun.state.checkpoints import FilesystemCheckpointStore
 from pressrun.state.database import Database
@@ -33,9 +34,9 @@ class Pending(Struct, frozen=True):
 
 
 class Backlog(Protocol):
-    def lock(self) -> AbstractContextManager[object]: ...
+    is_shared: bool  # The last pass left out a run that another relay was at.
 
-    def queues(self) -> Iterator[Iterator[Pending]]:
+    def queues(self) -> Generator[Iterator[Pending], None, None]:
         """One for each run, in order, without the events that are set aside."""
 
     def passed(self, event: Pending, *, accepted: bool) -> None:
@@ -52,18 +53,27 @@ class Backlog(Protocol):
 
 
 class StateBacklog:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, takes: Callable[[str], bool] = lambda run_id: True) -> None:
+        self.is_shared = False
+        self._takes = takes
         self._checkpoints = FilesystemCheckpointStore(database)
         self._store = RelayStore(database)
         self._unsaved: dict[str, int] = {}
         self._saved_at = monotonic()
         self._turn = threading.RLock()
 
-    def lock(self) -> AbstractContextManager[object]:
-        return self._store.lock()
-
-    def queues(self) -> Iterator[Iterator[Pending]]:
-        return (self._queue(run_id, offset) for run_id, offset in self._store.cursors().items())
+    def queues(self) -> Generator[Iterator[Pending], None, None]:
+        """It leaves out a run that another relay is at, which keeps that run's events in order."""
+        self.is_shared = False
+        for run_id in filter(self._takes, self._store.cursors()):
+            try:
+                with self._store.lock(run_id):
+                    try:
+                        yield self._queue(run_id, self._store.begin(run_id))
+                    finally:
+                        self.flush()
+            except RunLockedError:
+                self.is_shared = True
 
     def passed(self, event: Pending, *, accepted: bool) -> None:
         with self._turn:
@@ -74,7 +84,7 @@ class StateBacklog:
                 self.flush()
 
     def set_aside(self) -> Iterator[Pending]:
-        return map(Pending.of, self._store.rejected())
+        return (event for event in map(Pending.of, self._store.rejected()) if self._takes(event.run_id))
 
     def accepted_after_all(self, event: Pending) -> None:
         self._store.forget_rejected(event.run_id, event.source_offset)
@@ -86,11 +96,14 @@ class StateBacklog:
             self._saved_at = monotonic()
 
     def count(self) -> int:
-        return self._store.count_rejected() + sum(self.count_by_run().values())
+        rejected = (count for run_id, count in self._store.count_rejected().items() if self._takes(run_id))
+        return sum(rejected) + sum(self.count_by_run().values())
 
     def count_by_run(self) -> dict[str, int]:
         counts = {}
         for run_id, offset in self._store.cursors().items():
+            if not self._takes(run_id):
+                continue
             saved = self._checkpoints.load(run_id)
             assert saved is not None
             first = next(self._checkpoints.outcomes(run_id, offset))
@@ -118,15 +131,14 @@ class StateBacklog:
 class OutboxBacklog:
     """A file is deleted once its event is accepted."""
 
+    is_shared = False
+
     def __init__(self, directory: str) -> None:
         self._outbox = FilesystemOutboxEmitter(directory)
         self._folder = Path(self._outbox.address)
         self._set_aside: dict[str, None] = {}
 
-    def lock(self) -> AbstractContextManager[object]:
-        return nullcontext()
-
-    def queues(self) -> Iterator[Iterator[Pending]]:
+    def queues(self) -> Generator[Iterator[Pending], None, None]:
         runs: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         names = (name for name in os.listdir(self._folder) if name not in self._set_aside)
         for event in self._read(names):

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from time import monotonic
 
@@ -15,6 +16,7 @@ from pressrun.model.config import RetryPolicy
 _BACKOFF = RetryPolicy(max_attempts=12, base_delay_ms=20, max_delay_ms=1000)
 _ATTEMPTS = {Answer.FAILED: _BACKOFF.max_attempts, Answer.REJECTED: 6, Answer.UNREACHABLE: 3}
 _LOOKAHEADS = [2**power for power in range(13)]
+_TRUSTED_REJECTIONS = 3
 _SET_ASIDE_RETRY_S = 60
 _POLL_S = 0.25
 _MAX_PAUSE_S = 60
@@ -38,7 +40,8 @@ class Relay:
     def deliver_pending(self) -> bool:
         """One pass. False if the receiver seems to be down."""
         try:
-            is_up = all([self._drain(queue) for queue in self._backlog.queues()])  # noqa: C419 - no run waits for another
+            with closing(self._backlog.queues()) as queues:
+                drained = [self._drain(queue) for queue in queues]
             if monotonic() >= self._set_aside_due:
                 self._set_aside_due = monotonic() + _SET_ASIDE_RETRY_S
                 for event in self._backlog.set_aside():
@@ -49,7 +52,7 @@ class Relay:
             return False
         finally:
             self._backlog.flush()
-        return is_up
+        return all(drained)
 
     def follow(self) -> None:
         """Deliver events as they come, until `finish` or `stop`."""
@@ -57,8 +60,11 @@ class Relay:
         while True:
             is_last = self._finishing.is_set()
             is_up = self.deliver_pending()
-            if is_last:
+            # Events that are left though all went well are with another relay, which is waited for.
+            if self._stopping.is_set() or (is_last and not (is_up and self._backlog.is_shared)):
                 return
+            if is_last:
+                self._stopping.wait(_POLL_S)
             if not is_up and pause_s == _POLL_S and not self._stopping.is_set():
                 log.warning("events stay pending for now: %s", self._sender.last_problem)
             pause_s = _POLL_S if is_up else min(2 * pause_s, _MAX_PAUSE_S)
@@ -74,10 +80,14 @@ class Relay:
 
     def _drain(self, queue: Iterator[Pending]) -> bool:
         ahead: deque[Pending] = deque()
+        rejections = 0  # In a row. Many of them suggest a wrong secret, and not as many faulty events.
         while event := ahead.popleft() if ahead else next(queue, None):
             answer = self._send(event, _BACKOFF.max_attempts)
-            if answer is Answer.FAILED and not self._accepts_a_later_one(ahead, queue):
-                return False
+            rejections = 0 if answer is Answer.ACCEPTED else rejections + 1
+            if answer is Answer.FAILED or rejections > _TRUSTED_REJECTIONS:
+                if not self._accepts_a_later_one(ahead, queue):
+                    return False
+                rejections = 0
             if answer is Answer.ACCEPTED:
                 self.delivered += 1
             else:

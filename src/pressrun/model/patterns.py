@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from string import Formatter
 from typing import Any
 from uuid import UUID
@@ -133,7 +133,8 @@ def _formatted(text: str, spec: str) -> str:
         if _INTEGER.fullmatch(text) and (spec.endswith("d") or not spec.endswith(("f", "F", "%"))):
             return format(int(text), spec)
         if _INTEGER.fullmatch(text) or _DECIMAL.fullmatch(text):
-            return format(Decimal(text), spec)
+            with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in templates.
+                return format(Decimal(text), spec)
         raise ValueError(text)
     return format(text, spec)
 

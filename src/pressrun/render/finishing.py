@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pressrun.model.errors import EngineError, FinishError
+from pressrun.model.errors import EngineError, FinishError, RenderError
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.seams import FinishingStep, Renderer, TemplateRenderer
 from pressrun.render.renderers import as_template_renderer
@@ -23,7 +23,13 @@ class FinishedRenderer:
         return self._renderer.asset_digest(template, path)
 
     def render_job(self, job: RenderJob) -> Rendered:
-        return finish(self._renderer.render_job(job), job, self._steps)
+        try:
+            return finish(self._renderer.render_job(job), job, self._steps)
+        except RenderError as error:
+            for step in self._steps:
+                if hasattr(step, "conceal"):
+                    error.args = (step.conceal(str(error), job),)
+            raise
 
 
 def finish(document: Rendered, job: RenderJob, steps: Sequence[FinishingStep]) -> Rendered:

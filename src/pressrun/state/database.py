@@ -26,6 +26,7 @@ CREATE TABLE runs (
     emitted_offset BIGINT NOT NULL DEFAULT 0,
     owes_events BOOLEAN NOT NULL DEFAULT FALSE,
     relayed_offset BIGINT NOT NULL DEFAULT 0,
+    is_relayed BOOLEAN NOT NULL DEFAULT FALSE,  -- A relay has been at its events.
     pruned_offset BIGINT NOT NULL DEFAULT 0
 );
 CREATE TABLE intervals (

@@ -23,7 +23,7 @@ _LOCK_POLL_S = 0.05
 
 
 class PostgresDatabase(Database):
-    def __init__(self, url: str, lease_s: float = DEFAULT_LEASE_S) -> None:
+    def __init__(self, url: str, lease_s: float = DEFAULT_LEASE_S, *, create: bool = True) -> None:
         self.name = without_secrets(url)
         self._turn = threading.RLock()
         self._held: set[int] = set()  # The server would grant a session its own lock again.
@@ -50,6 +50,8 @@ class PostgresDatabase(Database):
             )
             with self.lock("the state's creation", BUSY_TIMEOUT_S):
                 if not self.read("SELECT 1 FROM pg_tables WHERE schemaname = 'pressrun'"):
+                    if not create:
+                        raise StateError(f"there is no state in {self.name}")
                     has_schema = self.read("SELECT 1 FROM pg_namespace WHERE nspname = 'pressrun'")
                     self._connection.execute(SCHEMA if has_schema else f"CREATE SCHEMA pressrun; {SCHEMA}")
         self._check_format()

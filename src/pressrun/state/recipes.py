@@ -13,7 +13,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     options: dict[str, Any]  # With no secret.
     directory: bytes  # From which relative paths count.
     fold_names: bool = False
-    has_webhook: bool = False
+    destination: str = ""
+    receiver: str | None = None
     survey: bytes = b""
     purpose: Literal["run", "retry", "repair"] = "run"
     parent_id: str | None = None

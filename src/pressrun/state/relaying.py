@@ -11,8 +11,19 @@ SELECT COALESCE(SUM(events), 0) FROM intervals WHERE run_id = ? AND first_offset
 
 
 class RelayStore(DatabaseStore):
-    def lock(self) -> AbstractContextManager[None]:
-        return self._database.lock("the relay of this state", 0)
+    def lock(self, run_id: str) -> AbstractContextManager[None]:
+        return self._database.lock(f"the relay of run {run_id}", 0)
+
+    def begin(self, run_id: str) -> int:
+        """Note that a relay wants this run's events, and return its cursor."""
+        query = "SELECT relayed_offset, is_relayed FROM runs WHERE run_id = ?"
+        [(offset, is_relayed)] = self._database.read(query, (run_id,))
+        if not is_relayed:
+            self._database.write(("UPDATE runs SET is_relayed = TRUE WHERE run_id = ?", [(run_id,)]))
+        return int(offset)
+
+    def begun(self) -> set[str]:
+        return {run_id for (run_id,) in self._database.read("SELECT run_id FROM runs WHERE is_relayed")}
 
     def cursors(self) -> dict[str, int]:
         """For each run that has outcomes past its cursor, that cursor. Oldest first."""
@@ -41,8 +52,9 @@ class RelayStore(DatabaseStore):
         statement = "DELETE FROM rejected_events WHERE run_id = ? AND source_offset = ?"
         self._database.write((statement, [(run_id, offset)]))
 
-    def count_rejected(self) -> int:
-        return int(self._database.read("SELECT COUNT(*) FROM rejected_events")[0][0])
+    def count_rejected(self) -> dict[str, int]:
+        rows = self._database.read("SELECT run_id, COUNT(*) FROM rejected_events GROUP BY run_id")
+        return {row[0]: row[1] for row in rows}
 
     def count_events_in_intervals_after(self, run_id: str, offset: int) -> int:
         return int(self._database.read(_EVENTS_IN_LATER_INTERVALS, (run_id, offset))[0][0])

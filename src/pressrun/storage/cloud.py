@@ -46,11 +46,9 @@ class CloudStorageClient(BatchingClient):
         self._stores: dict[str, Any] = {}
         self._connecting = threading.Lock()
         self._threads = ThreadPoolExecutor(_CONCURRENT_REQUESTS, "pressrun-store")
-        # For each bucket that answers 403 for an absent key, an object that we know we may read.
-        self._known_object: dict[str, str] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return CloudStorageClient, (self._scheme,), {"_known_object": self._known_object}
+        return CloudStorageClient, (self._scheme,)
 
     def map(self, call: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return self._threads.map(call, items)
@@ -93,12 +91,6 @@ class CloudStorageClient(BatchingClient):
                     "unseen. Use a store that honours If-None-Match, or a folder."
                 )
             obstore.get(store, write.key, options={"head": True})
-            try:
-                obstore.get(store, f"{write.key}-absent", options={"head": True})
-            except FileNotFoundError:
-                pass
-            except PermissionDeniedError:
-                self._known_object[bucket] = write.key
         return False
 
     def _get(self, bucket: str, key: str, *, head: bool) -> Any:
@@ -107,12 +99,34 @@ class CloudStorageClient(BatchingClient):
         except FileNotFoundError:
             return None
         except PermissionDeniedError:
-            # Without the right to list, S3 says 403 for an absent key. That is believed only where the
-            # probe saw it do so, and while an object beside this one can still be read.
-            if bucket not in self._known_object:
+            if not self._hides_absence(bucket, key):
                 raise
-            obstore.get(self._store(bucket), self._known_object[bucket], options={"head": True})
             return None
+
+    def _hides_absence(self, bucket: str, key: str) -> bool:
+        """Without the right to list, S3 says 403 for an absent key.
+
+        That is believed only if a run's probe object above the key can be read at this moment, while a
+        name beside it that nobody writes gets 403 too.
+        """
+        store, segments = self._store(bucket), key.split("/")
+        for depth in range(len(segments)):
+            probe = "/".join([*segments[:depth], PROBE_NAME])
+            try:
+                obstore.get(store, probe, options={"head": True})
+            except (PermissionDeniedError, FileNotFoundError):
+                continue
+            try:
+                obstore.get(store, f"{probe}-absent", options={"head": True})
+            except (PermissionDeniedError, FileNotFoundError) as error:
+                return isinstance(error, PermissionDeniedError)
+        return False
+
+    def fingerprint(self, bucket: str, prefix: str) -> str | None:
+        """When the probe object was made, which tells two stores with a bucket of one name apart."""
+        with self._own_errors(bucket):
+            head = self._get(bucket, prefix + PROBE_NAME, head=True)
+            return None if head is None else str(head.meta["last_modified"])
 
     def _store(self, bucket: str) -> Any:
         with self._connecting:

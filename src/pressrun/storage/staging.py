@@ -96,31 +96,30 @@ def _shared(folder: str) -> Iterator[None]:
         with suppress(FileExistsError):
             os.mkdir(folder)
         yield
-        return
-    descriptor = _enter(folder)
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.path.samestat(os.fstat(descriptor), os.lstat(folder)):
-                for name in os.listdir(descriptor):
-                    os.unlink(name, dir_fd=descriptor)
-                os.rmdir(folder)
-        os.close(descriptor)
-
-
-def _enter(folder: str) -> int:
-    assert sys.platform != "win32"
-    while True:  # It goes round again only when another writer has just removed the folder.
-        with suppress(FileExistsError):
-            os.mkdir(folder)
+    else:
+        while True:  # It goes round again only when another writer has just removed the folder.
+            with suppress(FileExistsError):
+                os.mkdir(folder)
+            with suppress(FileNotFoundError):
+                descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+                fcntl.flock(descriptor, fcntl.LOCK_SH)
+                if _is_at(descriptor, folder):
+                    break
+                os.close(descriptor)
         try:
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        except FileNotFoundError:
-            continue
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
-        with suppress(FileNotFoundError):
-            if os.path.samestat(os.fstat(descriptor), os.lstat(folder)):
-                return descriptor
-        os.close(descriptor)
+            yield
+        finally:
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if _is_at(descriptor, folder):
+                    for name in os.listdir(descriptor):
+                        os.unlink(name, dir_fd=descriptor)
+                    os.rmdir(folder)
+            os.close(descriptor)
+
+
+def _is_at(descriptor: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.lstat(path))
+    except FileNotFoundError:
+        return False

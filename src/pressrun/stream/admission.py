@@ -77,7 +77,9 @@ class Admission:
         may_replace = self._may_replace(job, latest)
         if not changes:
             verifies = self._config.overwrite and not self._is_ours(latest)
-            if key_is_new:
+            if self._config.repair:
+                outcome = self._skip(job, latest)
+            elif key_is_new:
                 outcome = self._verdicts.adopted(job, latest)
             else:
                 outcome = self._verdicts.confirmed(job, latest) if verifies else self._skip(job, latest)

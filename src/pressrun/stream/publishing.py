@@ -43,6 +43,8 @@ class Publisher:
             job, request = task.job, task.job.request
             origin = job.origin.whole(document.assets) if job.has_identity else None
             stamp = Stamp(origin, self._run.started_us, request.offset)
+            if self._config.repair and task.latest:
+                stamp = Stamp(origin, task.latest.run_started_us, task.latest.offset)
             requests.append(
                 CommitRequest(request.job_id, request.output, document.pdf, task.overwrite, stamp)
             )
@@ -52,9 +54,8 @@ class Publisher:
             if isinstance(answer, Exception):
                 outcomes.append(self._rejected(task, document, answer, attempts))
             else:
-                receipt = _with_replaced(answer, task)
                 outcomes.append(
-                    self._verdicts.committed(task.job, receipt, document.assets, attempts, document.render_us)
+                    self._committed(task, task.job, answer, document.assets, attempts, document.render_us)
                 )
 
     def found_in_place(self, tasks: list[Task]) -> list[Outcome]:
@@ -127,7 +128,16 @@ class Publisher:
         receipt = CommitReceipt.of(
             job.request.job_id, job.request.output, stored, utc_now(self._clock), reuse=True
         )
-        return self._verdicts.committed(job, _with_replaced(receipt, task), assets, attempts)
+        return self._committed(task, job, receipt, assets, attempts)
+
+    def _committed(
+        self, task: Task, job: Job, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
+    ) -> Outcome:
+        outcome = self._verdicts.committed(job, _with_replaced(receipt, task), assets, attempts, render_us)
+        if self._config.repair and task.latest:
+            # A repair has the rank of the delivery that it remakes, so whatever could replace that still can.
+            return replace(outcome, mark=replace(task.latest, receipt=receipt))
+        return outcome
 
     def _is_in_place(self, task: Task, stored: StoredObject | None) -> bool:
         assert task.latest is not None

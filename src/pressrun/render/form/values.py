@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from decimal import ROUND_HALF_UP, Decimal, localcontext
+from decimal import Decimal
 from typing import Any
 
 from pressrun.model.errors import RenderError, RenderManifestError
@@ -37,8 +37,7 @@ class FieldPattern(Pattern):
                 return format(Decimal(value), spec)
         if is_blank(value):
             return ""
-        with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in the other kinds of template.
-            return super()._value(record, field, spec)
+        return super()._value(record, field, spec)
 
 
 class Reader:
