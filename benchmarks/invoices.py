@@ -1,6 +1,7 @@
 """Made-up invoices of 1 to 45 rows, for the shipped example template."""
 
 import random
+from decimal import ROUND_HALF_UP, Decimal
 
 GOODS = [
     ("Letterhead, A4, 100 gsm laid, per 500", 38),
@@ -43,3 +44,20 @@ def invoices(count, seed):
                 for description, pounds in rng.choices(GOODS, k=rng.randint(1, 45))
             ],
         }
+
+
+def with_sums(invoice):
+    """A form does no arithmetic, so its records bring their sums."""
+    items = [
+        item | {"amount": str(item["quantity"] * Decimal(item["unit_price"]))} for item in invoice["items"]
+    ]
+    net = sum(Decimal(item["amount"]) for item in items)
+    vat = (net * invoice["vat_percent"] / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return invoice | {"items": items, "subtotal": str(net), "vat": str(vat), "total": str(net + vat)}
+
+
+def invoice_texts(invoice):
+    """What its document must show."""
+    summed = with_sums(invoice)
+    sums = [summed["total"], *(item["amount"] for item in summed["items"])]
+    return [invoice["number"], invoice["customer"]["name"], *(f"£{amount}" for amount in sums)]

@@ -1,34 +1,27 @@
-"""Holds each finishing step against the same library, called plainly for each document.
+"""Finishing steps. Both sides run warm in this process on the same invoices, and CPU time counts."""
 
-    python benchmarks/finishing.py [--documents N] [--seed N] [--rounds N]
-
-Both sides run warm in this process, on the same rendered invoices. They take turns, and the median CPU time
-of the rounds counts. The plain side keeps what the library lets it keep: its stamp and its signer.
-"""
-
-import argparse
 import io
 import json
 import logging
 import os
 import statistics
-import tempfile
 import time
 import warnings
 from contextlib import chdir
 from datetime import UTC, date, datetime, timedelta
-from importlib.resources import files
 from pathlib import Path
 
-import facturx
 import pikepdf
 import pypdfium2
-import typst
+from checking import page_texts
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
+from inputs import EXAMPLES
 from invoices import invoices
+from plain_finishing import Plain, merge_plainly
+from reporting import measured
 
 from pressrun import OutputObjectKey, Template
 from pressrun.finish.plan import FinishingOptions, plan_finishing
@@ -38,12 +31,12 @@ from pressrun.render.finishing import finish
 from pressrun.render.kinds import TemplateSettings
 
 warnings.filterwarnings("ignore", "DSA")
-from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter  # noqa: E402
 from pyhanko.pdf_utils.reader import PdfFileReader  # noqa: E402
-from pyhanko.sign import fields, signers, validation  # noqa: E402
+from pyhanko.sign import validation  # noqa: E402
 from pyhanko_certvalidator import ValidationContext  # noqa: E402
 
-EXAMPLE = Path(str(files("pressrun"))) / "examples" / "factur-x"
+EXAMPLE = EXAMPLES / "factur-x"
+DOCUMENTS = 20
 
 
 def ours(**options):
@@ -60,47 +53,9 @@ def ours(**options):
     return finished
 
 
-def saved(pdf, **options):
-    pdf.save(buffer := io.BytesIO(), **options)
-    return buffer.getvalue()
-
-
-class Plain:
-    def __init__(self):
-        source = b"#set page(fill: none)\n#place(horizon, rotate(-55deg, text(150pt, luma(50%, 35%))[PROOF]))"
-        self.stamp = pikepdf.open(io.BytesIO(typst.compile(source)))
-        self.signer = signers.SimpleSigner.load_pkcs12("key.p12")
-
-    def watermark(self, pdf, record):
-        with pikepdf.open(io.BytesIO(pdf)) as document:
-            for page in document.pages:
-                page.add_overlay(self.stamp.pages[0])
-            return saved(document)
-
-    def factur_x(self, pdf, record):
-        xml = Path(f"xml/{record['number']}.xml").read_bytes()
-        return facturx.generate_from_binary(pdf, xml, check_xsd=True, check_schematron=False)
-
-    def password(self, pdf, record):
-        with pikepdf.open(io.BytesIO(pdf)) as document:
-            return saved(
-                document, encryption=pikepdf.Encryption(user=record["pin"], owner=record["pin"], R=6)
-            )
-
-    def sign(self, pdf, record, password=None):
-        writer = IncrementalPdfFileWriter(io.BytesIO(pdf))
-        if password:
-            writer.encrypt(password)
-        terms = signers.PdfSignatureMetadata(field_name="Signature", subfilter=fields.SigSeedSubFilter.PADES)
-        return signers.sign_pdf(writer, terms, self.signer).getvalue()
-
-    def three(self, pdf, record):
-        return self.sign(self.password(self.watermark(pdf, record), record), record, record["pin"])
-
-
 def check(pdf, record, steps, certificate):
     password = record["pin"] if "password" in steps else None
-    pages = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf, password)]
+    pages = page_texts(pdf, password)
     assert record["number"] in pages[0]
     assert all(("PROOF" in "".join(page.split())) == ("watermark" in steps) for page in pages)
     with pikepdf.open(io.BytesIO(pdf), password=password or "") as document:
@@ -140,16 +95,6 @@ def prepare(count, seed):
     return documents
 
 
-def merge_plainly(documents):
-    merged = pikepdf.new()
-    with merged.open_outline() as outline:
-        for pdf, record in documents:
-            outline.root.append(pikepdf.OutlineItem(record["number"], len(merged.pages)))
-            with pikepdf.open(io.BytesIO(pdf)) as source:
-                merged.pages.extend(source.pages)
-    merged.save("merged.pdf")
-
-
 def merge(documents):
     file = PrintFile(duplex=False)
     for pdf, record in documents:
@@ -157,22 +102,21 @@ def merge(documents):
     file.save(Path("merged.pdf"))
 
 
-def compare(title, contenders, verify, options):
+def compare(title, contenders, verify, bench):
     seconds = [[], []]
-    for _ in range(options.rounds):
+    for _ in range(bench.rounds):
         for times, contender in zip(seconds, contenders, strict=True):
             started = time.process_time()
             made = contender()
             times.append(time.process_time() - started)
             verify(made)
-    plain_ms, our_ms = (1000 * statistics.median(times) / options.documents for times in seconds)
-    print(f"  {title:<30}{plain_ms:>8.2f}{our_ms:>10.2f}{plain_ms / our_ms:>8.2f}x")
+    plain_ms, our_ms = (1000 * statistics.median(times) / (bench.documents or DOCUMENTS) for times in seconds)
+    measured(f"{title}: {plain_ms:.2f} ms plainly, {our_ms:.2f} ms in pressrun", plain_ms / our_ms)
 
 
-def main(options):
-    documents, plain = prepare(options.documents, options.seed), Plain()
+def compare_all(bench):
+    documents, plain = prepare(bench.documents or DOCUMENTS, bench.seed), Plain()
     mark, password, sign = {"watermark": "PROOF"}, {"password": "{pin}"}, {"sign": "key.p12"}
-    print(f"{f'CPU ms for each of {len(documents)} invoices':<32}{'plain':>8}{'pressrun':>10}")
     for title, peer, steps in [
         ("watermark (pikepdf)", plain.watermark, mark),
         ("Factur-X file (factur-x)", plain.factur_x, {"factur_x": "xml/{number}.xml"}),
@@ -190,7 +134,7 @@ def main(options):
                 check(made[index], documents[index][1], steps, plain.signer.signing_cert)
 
         compare(
-            title, [lambda step=step: [step(*each) for each in documents] for step in pair], verify, options
+            title, [lambda step=step: [step(*each) for each in documents] for step in pair], verify, bench
         )
 
     def verify_merged(_):
@@ -202,15 +146,12 @@ def main(options):
         "merge, bookmarks (pikepdf)",
         [lambda: merge_plainly(documents), lambda: merge(documents)],
         verify_merged,
-        options,
+        bench,
     )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--documents", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3)
+def finishing(bench):
+    """Each finishing step on 20 invoices, against its library called plainly."""
     logging.disable(logging.WARNING)
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        main(parser.parse_args())
+    with chdir(bench.folder):
+        compare_all(bench)

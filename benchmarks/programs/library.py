@@ -1,0 +1,81 @@
+"""pressrun as a library: library.py FUNCTION [WORD...]"""
+
+import json
+import os
+import sys
+from collections import Counter
+
+from constant import constant_pdf
+
+import pressrun
+
+JOB = {"out": "out", "name": "{number}.pdf"}
+
+
+def run(template):
+    result = pressrun.run("../records.jsonl", template=f"../{template}", **JOB)
+    codes = Counter(failure.error_code.value for failure in result.iter_failures())
+    print(json.dumps({"failures": codes, "retries": result.render_retries}))
+
+
+def run_constant(padding, workers):
+    def render(record):
+        return constant_pdf(record["number"], int(padding))
+
+    result = pressrun.run(
+        "../records.jsonl", template=render, template_version=1, workers=int(workers), **JOB
+    )
+    assert result.ok
+    print(json.dumps({"committed": result.commit_receipts}))
+
+
+def process(count, address, engine, client):
+    out = os.path.abspath("out")
+    manifests = (
+        pressrun.RenderManifest(
+            job_id=str(number),
+            template="constant",
+            data={"number": number},
+            output=pressrun.OutputObjectKey("file", out, f"{number}.pdf"),
+        )
+        for number in range(int(count))
+    )
+    with pressrun.State(address) as state:
+        summary = pressrun.DocumentJobStreamProcessor(
+            engine=engine,
+            committer=pressrun.ObjectStorageCommitter(client, "file"),
+            idempotency=state.idempotency,
+            checkpoints=state.checkpoints,
+            dead_letters=state.dead_letters,
+        ).process(manifests, pressrun.StreamProcessorConfig("bench"))
+    print(json.dumps({"committed": summary.commit_receipts}))
+
+
+def engine_of(padding):
+    def render(manifest):
+        return constant_pdf(manifest.job_id, padding)
+
+    render.identity = "1"
+    return pressrun.InProcessRenderEngine(render)
+
+
+def processor(count):
+    process(count, "state", engine_of(40_000), pressrun.FolderStorageClient())
+
+
+class InstantClient(pressrun.FolderStorageClient):
+    """Says at once that all is stored, and stores nothing."""
+
+    def write_batch(self, writes):
+        return [True] * len(writes)
+
+    def describe(self, bucket, key):
+        return None
+
+
+def coordinator(count, address):
+    process(count, address, engine_of(0), InstantClient())
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

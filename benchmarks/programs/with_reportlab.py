@@ -1,0 +1,68 @@
+"""A peer that draws the plain invoice straight on a canvas, which is ReportLab's fastest way."""
+
+from reportlab import rl_config
+from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfgen.canvas import Canvas
+
+LEFT, RIGHT, TOP, ROW = 57, 538, 785, 18
+LOGO = [
+    ("#17454f", [(0, 0), (48, 0), (48, 48), (0, 48)]),
+    ("#ffffff", [(10, 36), (10, 19), (24, 11), (24, 28)]),
+    ("#e3a857", [(24, 28), (24, 11), (38, 19), (38, 36)]),
+    ("#7fb3b8", [(10, 36), (24, 28), (38, 36)]),
+]
+ROWS_ON_FIRST_PAGE, ROWS_ON_LATER_PAGES = 29, 38
+
+
+def draw_heading(canvas, record):
+    for colour, corners in LOGO:
+        path = canvas.beginPath()
+        for index, (x, y) in enumerate(corners):
+            (path.lineTo if index else path.moveTo)(LEFT + x, TOP - y)
+        canvas.setFillColor(colour)
+        canvas.drawPath(path, stroke=0, fill=1)
+    canvas.setFillColor("#000000")
+    canvas.setFont("Bold", 18)
+    canvas.drawRightString(RIGHT, TOP - 18, f"Invoice {record['number']}")
+    text = canvas.beginText(LEFT, TOP - 70)
+    text.setFont("Regular", 10, 14)
+    text.textLines(["Example Paper & Print Ltd", record["customer"]["name"], *record["customer"]["address"]])
+    text.textLine(f"Issued {record['issued']}, due {record['due']}, order {record['order']}")
+    canvas.drawText(text)
+
+
+def draw_rows(canvas, top, font, rows):
+    canvas.setFont(font, 10)
+    for index, (description, *numbers) in enumerate(rows):
+        y = top - ROW * index
+        canvas.drawString(LEFT, y, description)
+        for x, number in zip((RIGHT - 150, RIGHT - 75, RIGHT), numbers, strict=True):
+            canvas.drawRightString(x, y, number)
+        canvas.line(LEFT, y - 5, RIGHT, y - 5)
+
+
+def make(_, record):
+    rows = [
+        (item["description"], str(item["quantity"]), f"£{item['unit_price']}", f"£{item['amount']}")
+        for item in record["items"]
+    ]
+    rows += [(label, "", "", f"£{record[label.lower()]}") for label in ("Subtotal", "VAT", "Total")]
+    later = range(ROWS_ON_FIRST_PAGE, len(rows), ROWS_ON_LATER_PAGES)
+    pages = [rows[:ROWS_ON_FIRST_PAGE], *(rows[at : at + ROWS_ON_LATER_PAGES] for at in later)]
+    canvas = Canvas(None, initialFontName="Regular")
+    draw_heading(canvas, record)
+    for number, page in enumerate(pages, 1):
+        top = TOP - 170 if number == 1 else TOP
+        draw_rows(canvas, top, "Bold", [("Description", "Quantity", "Unit price", "Amount")])
+        draw_rows(canvas, top - ROW, "Regular", page)
+        canvas.drawString(LEFT, 34, f"Page {number} of {len(pages)}")
+        canvas.showPage()
+    return canvas.getpdfdata()
+
+
+def invoice(fonts):
+    rl_config.useA85 = 0  # Binary streams are smaller and quicker.
+    for style in ("Regular", "Bold"):
+        registerFont(TTFont(style, f"{fonts}/LiberationSans-{style}.ttf"))
+    return make

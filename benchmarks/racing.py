@@ -1,0 +1,94 @@
+"""Times contenders in turn. A contender works in a new folder beside the inputs, and writes to `out`."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from reporting import figure, say
+
+PROGRAMS = Path(__file__).resolve().with_name("programs")
+RECORDS = "../records.jsonl"
+_SETTINGS = ("PRESSRUN_", "AWS_", "AZURE_", "GOOGLE_", "DBOS")
+_WATCH_EVERY_S = 0.25
+
+
+def program(name, *words):
+    return [sys.executable, str(PROGRAMS / f"{name}.py"), *map(str, words)]
+
+
+def command(*words):
+    return [sys.executable, "-m", "pressrun", *map(str, words)]
+
+
+def pressrun_run(template, *options, out="out"):
+    job = ("--template", f"../{template}", "--out", out, "--name", "{number}.pdf")
+    return command("run", RECORDS, *job, *options)
+
+
+def timed(words, place, variables=None, watch=None):
+    """Seconds from start to exit. What it prints is kept in `place`, as `printed`."""
+    # The user's own settings and credentials must not reach a contender.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
+    environment |= variables or {}
+    with open(place / "printed", "w") as printed, open(place / "errors", "w") as errors:
+        started = time.perf_counter()
+        with subprocess.Popen(words, cwd=place, env=environment, stdout=printed, stderr=errors) as process:
+            while watch and process.poll() is None:
+                watch(process.pid)
+                time.sleep(_WATCH_EVERY_S)
+        seconds = time.perf_counter() - started
+    assert process.returncode == 0, f"{words} failed:\n{(place / 'errors').read_text()[-2000:]}"
+    return seconds
+
+
+def printed(place):
+    return json.loads((place / "printed").read_bytes())
+
+
+@dataclass
+class Bench:
+    folder: Path
+    documents: int | None
+    rounds: int
+    seed: int
+
+    def write_records(self, records):
+        with open(self.folder / Path(RECORDS).name, "w") as source:
+            source.writelines(f"{json.dumps(record)}\n" for record in records)
+
+    def new_place(self):
+        place = Path(tempfile.mkdtemp(dir=self.folder))
+        (place / "out").mkdir()
+        os.sync()
+        return place
+
+    def race(self, contenders, count, check):
+        """Prints and returns each contender's documents a second.
+
+        A contender is a command, or a function from its folder to a context manager. That prepares a turn
+        off the clock, and gives the command and its variables. `check` gets the folder after each turn.
+        """
+        seconds = {name: [] for name in contenders}
+        rates = {}
+        say(f"{count:,} documents")
+        for rounds_left in reversed(range(self.rounds)):
+            for name, contender in contenders.items():
+                place = self.new_place()
+                with contender(place) if callable(contender) else nullcontext((contender, {})) as turn:
+                    seconds[name].append(timed(turn[0], place, turn[1]))
+                try:
+                    check(place)
+                except AssertionError as error:
+                    raise SystemExit(f"{name} made the wrong documents: {error}") from None
+                if not rounds_left:
+                    median = statistics.median(seconds[name])
+                    rates[name] = count / median
+                    figure(name, f"{rates[name]:,.1f}/s", f"in {median:.2f} s")
+        return rates

@@ -1,0 +1,94 @@
+"""Typst invoices of 1 to 45 rows."""
+
+import shutil
+
+import pikepdf
+import pypdfium2
+from inputs import FONTS, other_libraries, prepare_invoices
+from racing import pressrun_run, program, timed
+from reporting import measured, ratio
+
+WARM, WITH_FILE, COLD = "warm pool", "warm pool, record in a file", "typst.compile per document"
+OURS = "pressrun run"
+CONTENDERS = {
+    WARM: program("pools", "typst.warm", "sys.inputs.typ"),
+    WITH_FILE: program("pools", "typst.warm_with_file", "data.json.typ"),
+    COLD: program("pools", "typst.per_document", "sys.inputs.typ"),
+    OURS: pressrun_run("data.json.typ"),
+    "pressrun run, sys.inputs": pressrun_run("sys.inputs.typ"),
+}
+
+
+def race(bench, count, design, others):
+    rates = bench.race(CONTENDERS | others, count, prepare_invoices(bench, count, design))
+    ratio(rates, OURS, WARM, 1.1)
+    ratio(rates, "pressrun run, sys.inputs", WARM, 1.0)
+    ratio(rates, OURS, COLD, 2)
+    for name in (WITH_FILE, *others):
+        ratio(rates, OURS, name)
+
+
+def invoices(bench):
+    """2,000 of the example invoice, against pools that call Typst."""
+    race(
+        bench,
+        bench.documents or 2000,
+        "example",
+        {"pressrun.run": program("library", "run", "data.json.typ")},
+    )
+
+
+def plain(bench):
+    """2,000 of a plain invoice, against pools that call Typst, fullbleed and ReportLab."""
+    race(bench, bench.documents or 2000, "plain", other_libraries(bench))
+
+
+def hundred(bench):
+    """100 of the plain invoice, where start-up counts."""
+    count = bench.documents or 100
+    contenders = {name: CONTENDERS[name] for name in (WARM, COLD, OURS)} | other_libraries(bench)
+    rates = bench.race(contenders, count, prepare_invoices(bench, count, "plain"))
+    for peer in contenders:
+        if peer != OURS:
+            ratio(rates, OURS, peer)
+
+
+def standard(bench):
+    """1,000 of the example invoice as PDF/A-2b, against the warm pool."""
+    count = bench.documents or 1000
+    check = prepare_invoices(bench, count)
+    for template in bench.folder.glob("*.*.typ"):  # PDF/A needs a date.
+        template.write_text(f"#set document(date: datetime.today())\n{template.read_text('utf-8')}", "utf-8")
+
+    def check_standard(place):
+        check(place)
+        with pikepdf.open(next(place.glob("out/*.pdf"))) as pdf:
+            assert pdf.open_metadata().pdfa_status == "2B", "it does not claim PDF/A-2b"
+
+    contenders = {WARM: [*CONTENDERS[WARM], "a-2b"], OURS: [*CONTENDERS[OURS], "--standard", "a-2b"]}
+    ratio(bench.race(contenders, count, check_standard), OURS, WARM)
+
+
+def pictures(path):
+    return [bytes(page.render(scale=2, grayscale=True).buffer) for page in pypdfium2.PdfDocument(path)]
+
+
+def size(bench):
+    """The bytes of 100 example invoices against the warm pool's, still tagged and looking the same."""
+    for font, target in (("Libertinus Serif", 1), ("Liberation Sans", 0.75)):
+        if font == "Liberation Sans":
+            shutil.copytree(FONTS, bench.folder / "fonts")
+        check, made = prepare_invoices(bench, bench.documents or 100, font=font), []
+        for name in (WARM, OURS):
+            timed(CONTENDERS[name], place := bench.new_place())
+            check(place)
+            made.append(sorted(place.glob("out/*.pdf")))
+        theirs, ours = ([path.stat().st_size for path in paths] for paths in made)
+        label = f"{font}, {sum(ours) // len(ours):,} bytes against {sum(theirs) // len(theirs):,}"
+        measured(label, sum(ours) / sum(theirs), at_most=target)
+        measured("  the worst document", max(a / b for a, b in zip(ours, theirs, strict=True)), at_most=1)
+        with pikepdf.open(made[1][0]) as pdf:
+            assert "/StructTreeRoot" in pdf.Root, "pressrun's document is not tagged"
+        pixels = zip(*(b"".join(pictures(paths[0])) for paths in made), strict=True)
+        differences = [abs(a - b) for a, b in pixels]
+        measured("  mean difference in grey, of 255, in the first", sum(differences) / len(differences), "")
