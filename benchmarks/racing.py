@@ -16,7 +16,7 @@ from reporting import figure, say
 PROGRAMS = Path(__file__).resolve().with_name("programs")
 RECORDS = "../records.jsonl"
 _SETTINGS = ("PRESSRUN_", "AWS_", "AZURE_", "GOOGLE_", "DBOS")
-_WATCH_EVERY_S = 0.25
+_WATCH_EVERY_S = 0.1
 
 
 def program(name, *words):

@@ -5,7 +5,7 @@ import sys
 
 import typst
 
-# No peer searches the system's fonts. One that needs more than Typst's own finds them here.
+# This spares a search of the system's fonts. A peer that needs more than Typst's own finds them here.
 FONTS = {"ignore_system_fonts": True, "font_paths": ["../fonts"] if os.path.isdir("../fonts") else []}
 
 
@@ -33,6 +33,11 @@ def warm_with_file(template):
 
 def per_document(template):
     return lambda line, _: typst.compile(f"../{template}", sys_inputs={"data": line}, **FONTS)
+
+
+def per_document_as_usual(template):
+    """As most scripts call it, with a search of the system's fonts each time."""
+    return lambda line, _: typst.compile(f"../{template}", sys_inputs={"data": line})
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def huge(bench):
     peak, giant = max((each.memory, pid) for _, tree in samples for pid, each in tree.items())
     during = [(at, tree) for at, tree in samples if giant in tree]
     (start, first), (end, _) = during[0], during[-1]
-    if end - start < 1 or os.cpu_count() == 1:
+    if end - start < 0.5 or os.cpu_count() == 1:
         return say("there is no other core, or the large document was too quick to watch")
     last = {pid: each for _, tree in during for pid, each in tree.items() if pid != giant}
     others_s = sum(each.cpu_s - (first[pid].cpu_s if pid in first else 0) for pid, each in last.items())
@@ -81,7 +81,7 @@ def watch_memory(bench, words):
             samples.append((coordinator.memory, max((each.memory for each in tree.values()), default=0)))
 
     measured("the run", timed(words, place, watch=watch), " s")
-    if len(samples) < 10:
+    if len(samples) < 25:
         say("it was too short to watch")
         return place
     for name, series in zip(("coordinator", "largest worker"), zip(*samples, strict=True), strict=True):

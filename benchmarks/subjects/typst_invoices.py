@@ -4,16 +4,18 @@ import shutil
 
 import pikepdf
 import pypdfium2
+import typst
 from inputs import FONTS, other_libraries, prepare_invoices
 from racing import pressrun_run, program, timed
 from reporting import measured, ratio
 
 WARM, WITH_FILE, COLD = "warm pool", "warm pool, record in a file", "typst.compile per document"
-OURS = "pressrun run"
+USUAL, OURS = "typst.compile per document, with system fonts", "pressrun run"
 CONTENDERS = {
     WARM: program("pools", "typst.warm", "sys.inputs.typ"),
     WITH_FILE: program("pools", "typst.warm_with_file", "data.json.typ"),
     COLD: program("pools", "typst.per_document", "sys.inputs.typ"),
+    USUAL: program("pools", "typst.per_document_as_usual", "sys.inputs.typ"),
     OURS: pressrun_run("data.json.typ"),
     "pressrun run, sys.inputs": pressrun_run("sys.inputs.typ"),
 }
@@ -24,6 +26,7 @@ def race(bench, count, design, others):
     ratio(rates, OURS, WARM, 1.1)
     ratio(rates, "pressrun run, sys.inputs", WARM, 1.0)
     ratio(rates, OURS, COLD, 2)
+    ratio(rates, OURS, USUAL, 2)
     for name in (WITH_FILE, *others):
         ratio(rates, OURS, name)
 
@@ -75,16 +78,22 @@ def pictures(path):
 
 def size(bench):
     """The bytes of 100 example invoices against the warm pool's, still tagged and looking the same."""
-    for font, target in (("Libertinus Serif", 1), ("Liberation Sans", 0.75)):
-        if font == "Liberation Sans":
+    cases = [("Libertinus Serif", None, 1), ("Liberation Sans", "2.1", 0.75)]
+    if "Liberation Sans" in typst.Fonts().families():
+        cases.append(("Liberation Sans", "of the system", 0.75))
+    for font, version, target in cases:
+        shutil.rmtree(bench.folder / "fonts", ignore_errors=True)
+        if version == "2.1":
             shutil.copytree(FONTS, bench.folder / "fonts")
+        peer = USUAL if version == "of the system" else WARM  # Both make the same bytes.
         check, made = prepare_invoices(bench, bench.documents or 100, font=font), []
-        for name in (WARM, OURS):
+        for name in (peer, OURS):
             timed(CONTENDERS[name], place := bench.new_place())
             check(place)
             made.append(sorted(place.glob("out/*.pdf")))
         theirs, ours = ([path.stat().st_size for path in paths] for paths in made)
-        label = f"{font}, {sum(ours) // len(ours):,} bytes against {sum(theirs) // len(theirs):,}"
+        means = f"{sum(ours) // len(ours):,} bytes against {sum(theirs) // len(theirs):,}"
+        label = f"{font} {version or '(the default)'}, {means}"
         measured(label, sum(ours) / sum(theirs), at_most=target)
         measured("  the worst document", max(a / b for a, b in zip(ours, theirs, strict=True)), at_most=1)
         with pikepdf.open(made[1][0]) as pdf:
