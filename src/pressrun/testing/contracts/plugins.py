@@ -30,7 +30,9 @@ class RenderEngineContract:
             first, failed, last = sorted(
                 engine.render_batch(RenderWindow(jobs)), key=lambda result: result.offset
             )
-            assert (first, last) == (Rendered(7, b"%PDF-a"), Rendered(12, b"%PDF-c"))
+            assert isinstance(first, Rendered)
+            assert isinstance(last, Rendered)
+            assert [(its.offset, its.pdf) for its in (first, last)] == [(7, b"%PDF-a"), (12, b"%PDF-c")]
             assert isinstance(failed, RenderFailed)
             assert failed.offset == 8
             assert "text" in failed.message
