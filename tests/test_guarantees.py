@@ -596,3 +596,13 @@ def test_a_subclass_that_overrides_the_plain_method_is_called(world):
     world.run(jobs(2), parts=parts)
     assert [event.receipt.committed_at.year for event in world.events()] == [1970, 1970]
     assert world.run(jobs(2), "again", parts=parts).skipped_by_idempotency == 2
+
+
+def test_windows_grow_only_where_documents_are_quick(world):
+    def render_batch(window):
+        return [pressrun.Rendered(job.offset, b"pdf", render_us=render_us) for job in window]
+
+    world.engine = SimpleNamespace(max_batch_size=256, render_batch=render_batch)
+    for render_us, windows in [(100, 1 + 2), (10_000, 17)]:
+        manifests = [job(f"{render_us}-{number}") for number in range(32 + 512)]
+        assert world.run(manifests, str(render_us), max_window_size=256).windows == windows

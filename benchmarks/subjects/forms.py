@@ -103,4 +103,5 @@ def line_items(bench):
         **other_libraries(bench),
     }
     rates = bench.race(contenders | {"pressrun run": beside_its_settings}, count, check)
+    ratio_to_fastest({name: rates[name] for name in ("warm Typst pool", "pressrun run")}, "pressrun run", 4)
     ratio_to_fastest(rates, "pressrun run", 4)

@@ -5,6 +5,7 @@ import hashlib
 import os
 import stat
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
@@ -16,8 +17,9 @@ from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.staging import RESERVED_PREFIX, flush_path, staging_in
 
-# Staged files stay open until they are flushed, so this bounds the open files of one thread.
-_BATCH_FILES = 32
+# Staged files stay open until they are flushed. Together these keep within the usual limit on open files.
+_BATCH_FILES = 128 if sys.platform == "linux" else 32
+_CONCURRENT_BATCHES = threading.BoundedSemaphore(4)
 # Once staging has worked in the root, these belong to one key and not to the whole folder.
 _FAULTS_OF_ONE_KEY = {
     errno.EACCES,
@@ -44,7 +46,8 @@ class FolderStorageClient(BatchingClient):
         for root, group in groupby(writes, lambda write: write.bucket):
             same_root = list(group)
             for start in range(0, len(same_root), _BATCH_FILES):
-                results += self._write(root, same_root[start : start + _BATCH_FILES])
+                with _CONCURRENT_BATCHES:
+                    results += self._write(root, same_root[start : start + _BATCH_FILES])
         return results
 
     def describe(self, bucket: str, key: str) -> StoredObject | None:

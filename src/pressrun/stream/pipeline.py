@@ -25,6 +25,7 @@ MAX_WAITING_JOBS = 20_000
 MAX_WAITING_RECORD_BYTES = 128 * 2**20
 # Windows shrink where records or documents are so large that a full one would pass this.
 WINDOW_BYTES = 16 * 2**20
+_GROWN_WINDOW_US = 100_000
 _MAX_WARNINGS = 20
 
 log = logging.getLogger("pressrun")
@@ -212,8 +213,7 @@ class Pipeline:
         self.counts["render_batch_calls"] += report.render_batch_calls
         self.counts["render_retries"] += report.render_retries
         if report.pdf_bytes:
-            fitting = WINDOW_BYTES * len(places) // report.pdf_bytes
-            self._window_size = max(1, min(self._config.window_size, fitting))
+            self._window_size = _next_window_size(self._config, report)
 
     def _advance(self, *, block: bool = False) -> None:
         """Collect delivered windows, then finalise from the head of the queue as far as it goes."""
@@ -255,3 +255,9 @@ class Pipeline:
                 self._claims.pop(name, None)
         self._unsaved, self._unsaved_names, self._unsaved_bytes = [], set(), 0
         self._parts.state.clear(self._config.run_id)
+
+
+def _next_window_size(config: StreamProcessorConfig, report: WindowReport) -> int:
+    documents, render_us = len(report.outcomes), sum(outcome.render_us for outcome in report.outcomes)
+    grown = min(config.max_window_size, _GROWN_WINDOW_US * documents // (render_us + 1))
+    return max(1, min(max(config.window_size, grown), WINDOW_BYTES * documents // report.pdf_bytes))
