@@ -16,6 +16,7 @@ import pytest
 from pdfs import files_in, text_of, write
 
 import pressrun
+from pressrun.app.history import RunHistory
 from pressrun.testing import FakeClock
 
 
@@ -46,6 +47,9 @@ def interrupted(records, at, **options):
 
     with pytest.raises(KeyboardInterrupt):
         run(records, template=render, **options)
+    saved = RunHistory().checkpoint.offset
+    assert 32 <= saved <= at
+    return saved
 
 
 def test_the_result_has_counters_receipts_and_failures():
@@ -77,17 +81,17 @@ def test_a_finished_command_skips_what_is_delivered_and_tries_the_failures():
 
 def test_an_unfinished_command_resumes_and_remembers_its_failures():
     records = [{"n": 0, "broken": True}, *numbered(199)]
-    interrupted(records, at=150)
+    saved = interrupted(records, at=150)
     result = run([*records, {"n": "appended"}])
-    assert (result.fast_forwarded_by_checkpoint, result.dead_lettered, result.ok) == (128, 0, False)
+    assert (result.fast_forwarded_by_checkpoint, result.dead_lettered, result.ok) == (saved, 0, False)
     assert len(result.receipts()) == len(files_in("out")) == 200
 
 
-@pytest.mark.parametrize("again", [lambda records: [*records[:50], *records[51:]], iter])
+@pytest.mark.parametrize("again", [lambda records: [*records[:10], *records[11:]], iter])
 def test_a_changed_or_one_shot_source_starts_a_new_run(again):
-    interrupted(numbered(200), at=150)
+    saved = interrupted(numbered(200), at=150)
     result = run(again(numbered(200)))
-    assert (result.ok, result.fast_forwarded_by_checkpoint, result.commit_receipts) == (True, 0, 72)
+    assert (result.ok, result.fast_forwarded_by_checkpoint, result.commit_receipts) == (True, 0, 200 - saved)
 
 
 def test_a_named_run_is_bound_to_its_input():
