@@ -31,7 +31,7 @@ SAFEGUARDS = {
     "the barrier runs on the way out": ("stream/run.py", "pipeline.abandon()", "pass", guarantee("g7")),
     "one writer": ("stream/run.py", "with parts.checkpoints.lock(config.run_id):", "if True:", guarantee("g12")),
     "durability is checked": ("stream/startup.py", "if config.crash_safe and forgetful:", "if False:", guarantee("g13")),
-    "start-up settles its own run": ("stream/startup.py", "    barrier.catch_up()\n    return", "    return", SWEEP),
+    "start-up settles its own run": ("stream/startup.py", "    barrier.settle()\n    return", "    return", SIMULATION),
     "start-up settles other runs": ("stream/startup.py", "if other_id == run_id:", "if True:", guarantee("g3")),
     "a run is bound to its input": ("stream/startup.py", "reader.consumed.jobs != run.consumed.jobs", "False", guarantee("g11")),
     "a silent source is watched": ("stream/feeding.py", "self._pipeline.save_what_is_ready()", "pass", guarantee("trickles")),

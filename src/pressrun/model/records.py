@@ -17,7 +17,8 @@ MAX_NESTING = 64
 TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES // 2**20} MiB"
 _TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels"
 _INT64 = range(-(2**63), 2**63)
-_NUMBER_SHAPES = bytes.maketrans(b"123456789.E+", b"0000000000e-")
+# With like characters made the same, a few quick searches tell whether a record needs a closer look.
+_SHAPES = bytes.maketrans(b"123456789.E+[", b"0000000000e-{")
 
 
 def parse_record(text: bytes) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def parse_record(text: bytes) -> dict[str, Any]:
         exact = (
             not _may_hold_wide_number(text)
             and msgspec.json.encode(record).count(b":") == text.count(b":")
-            and b"\\u003" not in text
+            and not (b"\\" in text and b"\\u003" in text)
         )
     except (ValueError, RecursionError):
         exact = False
@@ -48,13 +49,8 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
         if len(encoded) > MAX_RECORD_BYTES:
             raise RenderManifestError(TOO_LARGE)
         # Walking a record costs more than encoding it, so only those that may need it are walked.
-        brackets = encoded.count(b"{") + encoded.count(b"[")
-        if (
-            brackets > MAX_NESTING
-            or b"null" in encoded
-            or b'NaN"' in encoded
-            or _may_hold_wide_number(encoded)
-        ):
+        shapes = encoded.translate(_SHAPES)
+        if shapes.count(b"{") > MAX_NESTING or b"0" * 19 in shapes or b"null" in shapes or b'NaN"' in shapes:
             encoded = _encoder.encode(
                 _exact(msgspec.to_builtins(record, builtin_types=(Decimal,), enc_hook=_plain), "", 1)
             )
@@ -73,8 +69,8 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
 
 
 def _may_hold_wide_number(text: bytes) -> bool:
-    shapes = text.translate(_NUMBER_SHAPES)
-    return b"0" * 16 in shapes or b"0e000" in shapes or b"0e-000" in shapes
+    shapes = text.translate(_SHAPES)
+    return b"0" * 16 in shapes or (b"0e" in shapes and (b"0e000" in shapes or b"0e-000" in shapes))
 
 
 def _parse_with_care(text: bytes) -> Any:

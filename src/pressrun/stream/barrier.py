@@ -1,7 +1,7 @@
 """Saves a checkpoint with its outcomes, then applies them: marks, dead letters, events.
 
 The save is the one moment at which outcomes become fact. All that follows can be done again from the
-checkpoint store, and `catch_up` does so after a crash or a failed emitter.
+checkpoint store, and `settle` does so after a crash.
 """
 
 import inspect
@@ -28,7 +28,7 @@ class Barrier:
         self.saves = 0
         self._parts = parts
         self._run_id = saved.checkpoint.run_id
-        self._applied = saved.applied_offset
+        self._applied = self._acknowledged = saved.applied_offset
         self._emitted = saved.emitted_offset
         self._emitter_is_down = False
 
@@ -47,9 +47,9 @@ class Barrier:
             self.checkpoint = checkpoint
             self.saves += 1
             self._parts.observe(Step.CHECKPOINT_SAVED, self._run_id, checkpoint.offset)
-        self.catch_up(fresh)
+        self._catch_up(fresh)
 
-    def catch_up(self, in_hand: Sequence[Outcome] = ()) -> None:
+    def _catch_up(self, in_hand: Sequence[Outcome] = ()) -> None:
         for outcomes in self._past(self._applied, in_hand):
             self._apply(outcomes)
         if self._parts.durable_emitter is not None:
@@ -59,10 +59,20 @@ class Barrier:
                 if not self._emit(outcomes, is_replay):
                     break
 
+    def settle(self) -> None:
+        if self._applied < self.checkpoint.offset or not self._emitter_is_down:
+            self._catch_up()
+        if self._acknowledged < self._applied:
+            self._acknowledge(self._applied, self._emitted)
+
     def events_pending(self) -> int:
         if self.checkpoint.events_owed_to is None:
             return 0
         return sum(1 for outcomes in self._past(self._emitted) for _ in self._events(outcomes))
+
+    def _acknowledge(self, applied: int, emitted: int) -> None:
+        self._parts.checkpoints.acknowledge(self._run_id, applied, emitted)
+        self._acknowledged = applied
 
     def _past(self, offset: int, in_hand: Sequence[Outcome] = ()) -> Iterable[Sequence[Outcome]]:
         if offset >= self.checkpoint.offset:
@@ -79,8 +89,10 @@ class Barrier:
         if letters := [outcome.dead_letter for outcome in outcomes if outcome.dead_letter]:
             parts.dead_letters.save(letters)
         parts.observe(Step.MARKS_WRITTEN, self._run_id, outcomes[-1].offset)
-        # Acknowledged before the callbacks hear of it, which makes them at most once.
-        parts.checkpoints.acknowledge(self._run_id, outcomes[-1].offset, self._emitted)
+        # Acknowledged before the callbacks hear of it, which makes them at most once. Skips alone have
+        # nothing to apply, so a later acknowledgement will do for them.
+        if marks or letters or any(map(self.checkpoint.reports, outcomes)):
+            self._acknowledge(outcomes[-1].offset, self._emitted)
         self._applied = outcomes[-1].offset
         if parts.callbacks:
             self._call_back(outcomes)
@@ -118,7 +130,7 @@ class Barrier:
                 log.warning("events of run %s stay pending, as the emitter failed: %s", self._run_id, error)
             self._emitter_is_down = True
         if reached > self._emitted:
-            self._parts.checkpoints.acknowledge(self._run_id, self._applied, reached)
+            self._acknowledge(self._applied, reached)
             self._emitted = reached
             self._parts.observe(Step.EVENTS_EMITTED, self._run_id, reached)
         return not self._emitter_is_down

@@ -108,6 +108,7 @@ class Pipeline:
         while self._queue:
             self._advance(block=True)
         self._save()
+        self._barrier.settle()
 
     def abandon(self) -> None:
         """Start nothing more, and save the outcomes that are in. An interrupt may have cut any step short."""

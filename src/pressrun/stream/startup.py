@@ -53,7 +53,7 @@ def settle_other_runs(parts: Collaborators, run_id: str) -> int:
                 is_ours = None not in (owed_to, address) and (owed_to == address or "" in (owed_to, address))
                 emitter = parts.durable_emitter if is_ours else None
                 barrier = Barrier(replace(parts, durable_emitter=emitter, callbacks=(), probe=None), saved)
-                barrier.catch_up()
+                barrier.settle()
                 pending += barrier.events_pending() if is_ours else 0
         except RunLockedError:
             continue
@@ -88,7 +88,7 @@ def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
         reports_skipped=config.emit_skipped_completions,
     )
     barrier = Barrier(parts, msgspec.structs.replace(saved, checkpoint=run))
-    barrier.catch_up()
+    barrier.settle()
     return barrier
 
 
