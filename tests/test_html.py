@@ -130,12 +130,12 @@ def test_the_snapshot_holds_what_is_reached_and_no_more():
 
 
 def test_a_template_in_a_folder_reaches_its_neighbours():
-    write("all/shared/base.html", BARE_PAGE + "{% block body %}{% endblock %}")
-    write("all/shared/a.css", "img { display: block }")
+    write("all/common/base.html", BARE_PAGE + "{% block body %}{% endblock %}")
+    write("all/common/a.css", "img { display: block }")
     write("all/de/assets/a.svg", svg("red"))
     write(
         "all/de/t.html",
-        '{% extends "shared/base.html" %}{% block body %}<link rel="stylesheet" href="../shared/a.css">'
+        '{% extends "common/base.html" %}{% block body %}<link rel="stylesheet" href="../common/a.css">'
         '<img src="assets/{{ a }}">{% endblock %}',
     )
     done = pressrun.TemplateFolder("all").render_job(job({"a": "a.svg"}, "de/t.html"))

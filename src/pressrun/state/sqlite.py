@@ -30,7 +30,7 @@ class SqliteDatabase(Database):
             with self.lock("the state's creation", BUSY_TIMEOUT_S):
                 if not path.exists():
                     _create(path)
-            self._connection = sqlite3.connect(path, BUSY_TIMEOUT_S, check_same_thread=False)
+            self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, check_same_thread=False)
             self._close = weakref.finalize(self, self._connection.close)
             self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
         self._check_format()
