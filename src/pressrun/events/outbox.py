@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 
 from pressrun.model.commits import ObjectWrite
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
 from pressrun.storage.folder import FolderStorageClient
+from pressrun.storage.staging import staging_in
 
 
 class FilesystemOutboxEmitter:
@@ -20,6 +22,9 @@ class FilesystemOutboxEmitter:
             raise ConfigurationError(f"the outbox directory {directory} does not exist: create it first")
         self.address = os.path.realpath(directory)
         self._client = FolderStorageClient()
+        # Clears away what a killed writer staged, even if no event is left to write.
+        with suppress(OSError), staging_in(self.address):
+            pass
 
     def emit(self, event: JobTerminalEvent) -> None:
         self._write([event])
