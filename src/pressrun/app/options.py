@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pressrun.model.addresses import is_plain, without_secrets
+from pressrun.model.config import DEFAULT_MAX_MEMORY_BYTES
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.patterns import Pattern, as_text
 from pressrun.model.records import encode_record
@@ -64,7 +65,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
 
     workers: Annotated[int, Meta(ge=0, le=1024)] | None = None
     timeout: Annotated[float, Meta(gt=0)] = 60
-    max_memory: int = 2 * 2**30
+    max_memory: int = DEFAULT_MAX_MEMORY_BYTES
     cluster: str | None = None
 
     events: str | None = None

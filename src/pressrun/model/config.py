@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from pressrun.model.errors import ConfigurationError
 
+DEFAULT_MAX_MEMORY_BYTES = 2 * 2**30
+
 
 class StreamProcessorConfig(Struct, frozen=True):
     run_id: str

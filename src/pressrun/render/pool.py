@@ -11,6 +11,7 @@ from typing import Self
 
 import cloudpickle
 
+from pressrun.model.config import DEFAULT_MAX_MEMORY_BYTES
 from pressrun.model.errors import ConfigurationError, EngineError, TemplateError
 from pressrun.model.rendering import RenderJob, RenderResult
 from pressrun.model.seams import Renderer, TemplateRenderer
@@ -18,7 +19,6 @@ from pressrun.render.in_process import MAX_BATCH_JOBS
 from pressrun.render.renderers import as_template_renderer
 from pressrun.render.worker import Worker, WorkerLimits
 
-DEFAULT_MAX_MEMORY_BYTES = 2 * 2**30
 _POLICE_INTERVAL_S = 0.05
 # A worker is handed about this much work at once: few round trips, and little stuck behind a slow job.
 _SHARE_S = 0.05

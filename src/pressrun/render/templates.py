@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import msgspec
 
@@ -18,9 +18,6 @@ from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.render.assets import FOLDER_NAME, AssetFolder
 from pressrun.render.kinds import SURVEY_FILE, Snapshot, TemplateSettings, WarmTemplate, kind_of
-
-if TYPE_CHECKING:
-    pass
 
 _CACHED_NAMES = 4096
 

@@ -56,6 +56,8 @@ class Admission:
         if keyed.receipt.target != job.request.output:
             cause = "the idempotency key was delivered to another target"
             return self._refuse(job, ErrorCode.IDEMPOTENCY, cause, keyed)
+        if self._config.repair:
+            return None
         changes = self._changes(job, keyed)
         if not changes:
             superseded = latest is None or latest.origin != keyed.origin or latest.assets != keyed.assets
@@ -74,25 +76,23 @@ class Admission:
             cause = "the destination cannot tell this name from another"
             return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
         changes = self._changes(job, latest)
+        if self._config.repair:  # Only the very document that was delivered may be made again.
+            if changes:
+                return self._verdicts.skipped(job, latest, Remark.KEPT)
+            return Task(job, True, latest, self._skip(job, latest))
         may_replace = self._may_replace(job, latest)
         if not changes:
             verifies = self._config.overwrite and not self._is_ours(latest)
-            if self._config.repair:
-                outcome = self._skip(job, latest)
-            elif key_is_new:
+            if key_is_new:
                 outcome = self._verdicts.adopted(job, latest)
             else:
                 outcome = self._verdicts.confirmed(job, latest) if verifies else self._skip(job, latest)
             return Task(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
-        if (
-            not may_replace
-            and not self._config.repair
-            and (self._is_ours(latest) or job.origin.data in latest.rivals)
-        ):
+        if not may_replace and (self._is_ours(latest) or job.origin.data in latest.rivals):
             return self._clash(job, latest, changes)
         if self._keeps(latest):
             kept = self._verdicts.skipped(job, latest, Remark.KEPT)
-            return Task(job, False, latest, kept) if latest.in_doubt and not self._config.repair else kept
+            return Task(job, False, latest, kept) if latest.in_doubt else kept
         if not may_replace:
             cause = f"already delivered, and its {_listed(changes)} changed since"
             remark = Remark.TEMPLATE_CHANGED if "template" in changes else Remark.CHANGED
@@ -125,12 +125,10 @@ class Admission:
         return mark.run_id == self._run.run_id
 
     def _may_replace(self, job: Job, mark: Mark) -> bool:
-        if self._config.repair:
-            return not self._changes(job, mark)
         return job.request.overwrite or (self._config.overwrite and not self._is_ours(mark))
 
     def _keeps(self, mark: Mark) -> bool:
-        return self._config.repair or (self._config.keep_existing and not self._is_ours(mark))
+        return self._config.keep_existing and not self._is_ours(mark)
 
     def _skip(self, job: Job, mark: Mark) -> Outcome:
         return self._verdicts.skipped(job, mark, Remark.DUPLICATE if self._is_ours(mark) else None)
