@@ -605,4 +605,4 @@ def test_windows_grow_only_where_documents_are_quick(world):
     world.engine = SimpleNamespace(max_batch_size=256, render_batch=render_batch)
     for render_us, windows in [(100, 1 + 2), (10_000, 17)]:
         manifests = [job(f"{render_us}-{number}") for number in range(32 + 512)]
-        assert world.run(manifests, str(render_us), max_window_size=256).windows == windows
+        assert world.run(manifests, str(render_us), adaptive=True).windows == windows

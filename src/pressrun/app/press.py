@@ -67,7 +67,7 @@ class Press:
             overwrite=options.overwrite,
             keep_existing=options.keep_existing,
             collected=options.collected,
-            max_window_size=256,
+            adaptive=True,
             key_scope=str(self.destination.root),
         )
         self._relay = None

@@ -32,8 +32,8 @@ class StreamProcessorConfig(Struct, frozen=True):
     fold_names: bool = False
     # With `overwrite`: remake only what would come out as it was delivered, and skip the rest.
     repair: bool = False
-    # Where documents are quick to make, windows may grow to this, so that each commit's fixed cost is spread.
-    max_window_size: int = 0
+    # Where jobs are quick, windows and checkpoint intervals grow up to eightfold, to spread their fixed cost.
+    adaptive: bool = False
 
     def __post_init__(self) -> None:
         if not self.run_id or ":" in self.run_id or not self.run_id.isprintable():

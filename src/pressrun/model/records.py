@@ -18,17 +18,27 @@ TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES // 2**20} MiB"
 _TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels"
 _INT64 = range(-(2**63), 2**63)
 # With like characters made the same, a few quick searches tell whether a record needs a closer look.
-_SHAPES = bytes.maketrans(b"123456789.E+[", b"0000000000e-{")
+_SHAPES = bytes.maketrans(b"123456789.E[", b"0000000000e{")
 
 
-def parse_record(text: bytes) -> dict[str, Any]:
+class _Parsed(dict[str, Any]):
+    """A record as it was read, with its JSON, so that it is not encoded and searched a second time."""
+
+    __slots__ = ("encoded",)
+    encoded: bytes
+
+
+def parse_record(text: bytes) -> Mapping[str, Any]:
     """Read one JSON object. A number that 64 bits would change becomes text."""
+    shapes = text.translate(_SHAPES, b"+-")
     try:
         record = msgspec.json.decode(text)
-        # A repeated field name loses a colon on the way back, unless an escaped colon makes up for it.
+        encoded = _encoder.encode(record)
         exact = (
-            not _may_hold_wide_number(text)
-            and msgspec.json.encode(record).count(b":") == text.count(b":")
+            b"0" * 16 not in shapes
+            and b"0e000" not in shapes
+            # A repeated field name loses a colon on the way back, unless an escaped colon makes up for it.
+            and encoded.count(b":") == text.count(b":")
             and not (b"\\" in text and b"\\u003" in text)
         )
     except (ValueError, RecursionError):
@@ -37,12 +47,17 @@ def parse_record(text: bytes) -> dict[str, Any]:
         record = _parse_with_care(text)
     if not isinstance(record, dict):
         raise RenderManifestError('a record must be a JSON object, such as {"number": 1}')
+    if exact and shapes.count(b"{") <= MAX_NESTING and len(encoded) <= MAX_RECORD_BYTES:
+        record = _Parsed(record)
+        record.encoded = encoded
     return record
 
 
 def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
     """The JSON that a template reads, and the same with sorted keys for digests."""
-    if not isinstance(record, Mapping):
+    if type(record) is _Parsed:
+        return record.encoded, _sorting_encoder.encode(record)
+    if not isinstance(record, dict | Mapping):  # The first is quicker to tell.
         raise RenderManifestError(f"a record must be a mapping, not {type(record).__name__}")
     try:
         encoded = _encoder.encode(record)
@@ -66,11 +81,6 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
         raise
     except (TypeError, ValueError, OverflowError) as error:
         raise RenderManifestError(f"the record cannot be written as JSON: {error}") from None
-
-
-def _may_hold_wide_number(text: bytes) -> bool:
-    shapes = text.translate(_SHAPES)
-    return b"0" * 16 in shapes or (b"0e" in shapes and (b"0e000" in shapes or b"0e-000" in shapes))
 
 
 def _parse_with_care(text: bytes) -> Any:

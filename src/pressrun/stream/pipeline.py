@@ -18,14 +18,12 @@ from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.delivery import WindowReport
 from pressrun.stream.executors import local_executor
 from pressrun.stream.jobs import Job
+from pressrun.stream.pacing import Pace
 from pressrun.stream.verdicts import Verdicts
 
 # Loose, so that the other workers stay busy behind one slow document.
 MAX_WAITING_JOBS = 20_000
 MAX_WAITING_RECORD_BYTES = 128 * 2**20
-# Windows shrink where records or documents are so large that a full one would pass this.
-WINDOW_BYTES = 16 * 2**20
-_GROWN_WINDOW_US = 100_000
 _MAX_WARNINGS = 20
 
 log = logging.getLogger("pressrun")
@@ -55,9 +53,9 @@ class Pipeline:
         self._verdicts = Verdicts(run, parts.clock)
         self._admission = Admission(config, run, parts.catalog, self._verdicts)
 
+        self._pace = Pace(config, parts.engine.max_batch_size)
         self._window: list[_Place] = []  # Read, and not yet admitted.
         self._window_bytes = 0
-        self._window_size = config.window_size
         self._queue: deque[_Place] = deque()  # Admitted, and not yet finalised.
         self._queue_bytes = 0
         self._unsaved: list[_Place] = []  # Finalised, and not yet behind a checkpoint.
@@ -89,7 +87,7 @@ class Pipeline:
             )
         self._window.append(place)
         self._window_bytes += place.record_bytes
-        if len(self._window) >= self._window_size or self._window_bytes >= WINDOW_BYTES:
+        if self._pace.fills_window(len(self._window), self._window_bytes):
             self._admit_window()
             self._advance()
             while self._queue and (self._is_failing or self._is_full()):
@@ -213,8 +211,7 @@ class Pipeline:
                 log.warning("%s", warning)
         self.counts["render_batch_calls"] += report.render_batch_calls
         self.counts["render_retries"] += report.render_retries
-        if report.pdf_bytes:
-            self._window_size = _next_window_size(self._config, report)
+        self._pace.note_delivery(report)
 
     def _advance(self, *, block: bool = False) -> None:
         """Collect delivered windows, then finalise from the head of the queue as far as it goes."""
@@ -245,7 +242,7 @@ class Pipeline:
         self.counts[outcome.status] += 1
         self._parts.observe(Step.JOB_FINALISED, self._config.run_id, head.offset, outcome)
         self._unsaved_bytes += head.record_bytes if outcome.dead_letter else 0
-        if len(self._unsaved) >= self._config.checkpoint_interval_jobs or self._unsaved_bytes >= WINDOW_BYTES:
+        if self._pace.fills_interval(len(self._unsaved), self._unsaved_bytes):
             self._save()
 
     def _save(self) -> None:
@@ -256,9 +253,4 @@ class Pipeline:
                 self._claims.pop(name, None)
         self._unsaved, self._unsaved_names, self._unsaved_bytes = [], set(), 0
         self._parts.state.clear(self._config.run_id)
-
-
-def _next_window_size(config: StreamProcessorConfig, report: WindowReport) -> int:
-    documents, render_us = len(report.outcomes), sum(outcome.render_us for outcome in report.outcomes)
-    grown = min(config.max_window_size, _GROWN_WINDOW_US * documents // (render_us + 1))
-    return max(1, min(max(config.window_size, grown), WINDOW_BYTES * documents // report.pdf_bytes))
+        self._pace.note_save()

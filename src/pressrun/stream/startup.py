@@ -20,10 +20,9 @@ _FAST_FORWARD_REPORT_JOBS = 1000
 
 
 def check_collaborators(parts: Collaborators, config: StreamProcessorConfig) -> None:
-    window_size = max(config.window_size, config.max_window_size)
-    if window_size > parts.engine.max_batch_size:
+    if config.window_size > parts.engine.max_batch_size:
         raise ConfigurationError(
-            f"window_size {window_size} is above the engine's max_batch_size "
+            f"window_size {config.window_size} is above the engine's max_batch_size "
             f"{parts.engine.max_batch_size}: lower it"
         )
     forgetful = [
