@@ -14,7 +14,8 @@ from pyhanko.sign import fields, signers  # noqa: E402
 
 
 def saved(pdf, **options):
-    pdf.save(buffer := io.BytesIO(), **options)
+    # Packing objects is the quicker way to save a tagged document.
+    pdf.save(buffer := io.BytesIO(), object_stream_mode=pikepdf.ObjectStreamMode.generate, **options)
     return buffer.getvalue()
 
 

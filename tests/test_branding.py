@@ -255,6 +255,24 @@ def test_g15_a_second_mark_keeps_the_first():
     assert "PROOF" in page and "EVALUATION COPY" in page
 
 
+def test_pages_that_share_their_resources_share_one_name_for_the_mark():
+    pdf = pikepdf.new()
+    resources = pdf.make_indirect(pikepdf.Dictionary())
+    for _ in range(150):
+        pdf.add_blank_page().Resources = resources
+    marked = PROOF.apply(saved(pdf))
+    assert pages_of(marked) == ["PROOF"] * 150
+    with pikepdf.open(io.BytesIO(marked)) as document:
+        assert list(document.pages[-1].Resources.XObject.keys()) == ["/Watermark"]
+
+
+@pytest.mark.parametrize(("standard", "is_packed"), [("1.4", False), ("a-1b", False), ("1.7", True)])
+def test_objects_are_packed_only_where_the_version_allows_it(standard, is_packed):
+    plain = typeset("#set document(date: datetime(year: 2027, month: 1, day: 1))\nHello", standard)
+    marked = PROOF.apply(plain)
+    assert (marked[:8], b"/ObjStm" in marked) == (plain[:8], is_packed)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

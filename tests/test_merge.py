@@ -128,6 +128,7 @@ def test_a_hidden_layer_stays_hidden():
     run({"a": 1}, template=lambda record: saved(pdf), template_version="1")
     merge()
     with pikepdf.open("print/print-0001.pdf") as merged:
+        assert merged.Root.Outlines.First.Dest[0].objgen == merged.pages[0].objgen
         assert [hidden.Name for hidden in merged.Root.OCProperties.D.OFF] == ["Notes"]
 
 

@@ -98,7 +98,9 @@ def prepare(count, seed):
 def merge(documents):
     file = PrintFile(duplex=False)
     for pdf, record in documents:
-        file.add(PrintableDocument(pdf), record["number"])
+        document = PrintableDocument(pdf)
+        with document.pdf:
+            file.add(document, record["number"])
     file.save(Path("merged.pdf"))
 
 

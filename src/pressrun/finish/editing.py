@@ -9,7 +9,9 @@ from typing import Protocol
 
 import msgspec
 import pikepdf
+from pikepdf import ObjectStreamMode
 
+from pressrun.finish.opening import open_pdf
 from pressrun.model.errors import FinishError
 from pressrun.model.rendering import Rendered, RenderJob
 
@@ -38,11 +40,14 @@ class Draft:
     def save(self) -> bytes:
         # A whole new file: an appended update could be cut off again, and its watermark with it.
         saved = io.BytesIO()
+        # Packed objects are quicker to write and half the size, where the document's version has them.
+        can_pack = self.pdf.pdf_version >= "1.5" and self.archive_part != 1
         self.pdf.save(
             saved,
             encryption=self.encryption,
             deterministic_id=self.encryption is None,
             fix_metadata_version=False,
+            object_stream_mode=ObjectStreamMode.generate if can_pack else ObjectStreamMode.preserve,
         )
         return saved.getvalue()
 
@@ -83,7 +88,7 @@ class Editing:
 @contextmanager
 def open_draft(document: bytes) -> Iterator[Draft]:
     try:
-        with pikepdf.open(io.BytesIO(document)) as pdf:
+        with open_pdf(document) as pdf:
             if pdf.is_encrypted:
                 raise pikepdf.PasswordError
             if not pdf.pages:

@@ -1,9 +1,10 @@
 """Many documents in one PDF, for a printer."""
 
-import io
 from pathlib import Path
 
 import pikepdf
+
+from pressrun.finish.opening import open_pdf
 
 
 class PrintFile:
@@ -23,7 +24,9 @@ class PrintFile:
             self._pdf.add_pages_from(source, outlines="ignore")
         else:
             self._pdf.pages.extend(source.pages)
-        self._bookmarks.append(pikepdf.OutlineItem(title, self.pages))
+        # This finds the copy just made. Finding it by its number takes longer with each page.
+        first = self._pdf.copy_foreign(source.pages[0].obj)
+        self._bookmarks.append(pikepdf.OutlineItem(title, pikepdf.Array([first, pikepdf.Name.Fit])))
         if document.padding(self._duplex):
             # The back of the last sheet, so that the next document starts on a front.
             last, blank = source.pages[-1], self._pdf.add_blank_page()
@@ -50,7 +53,7 @@ class PrintableDocument:
 
     def __init__(self, content: bytes) -> None:
         try:
-            self.pdf = pikepdf.open(io.BytesIO(content))
+            self.pdf = open_pdf(content)
             self._flatten()
         except pikepdf.PasswordError:
             raise ValueError("encrypted, and pressrun keeps no passwords") from None
@@ -65,10 +68,11 @@ class PrintableDocument:
         return self.pages % 2 if duplex else 0
 
     def _flatten(self) -> None:
-        if any("/Annots" in page for page in self.pdf.pages):
+        pages = [page.obj for page in self.pdf.pages]
+        if any("/Annots" in page for page in pages):
             self.pdf.generate_appearance_streams()
             self.pdf.flatten_annotations("print")
-        for page in self.pdf.pages:
+        for page in pages:
             # Links, signatures and tags point into a document that the print file is not.
             for name in ("/Annots", "/StructParents"):
                 if name in page:

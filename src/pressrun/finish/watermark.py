@@ -109,7 +109,8 @@ def _form(lettering: bytes, is_outline: bool, thread: int) -> tuple[pikepdf.Pdf,
 def _stamp(pdf: pikepdf.Pdf, page: pikepdf.Page, mark: pikepdf.Object, width: float, height: float) -> None:
     taken = page.resources.get("/XObject", Dictionary())
     name = "/Watermark"
-    while name in taken:
+    # Pages may share their resources, and then the mark is among them already.
+    while name in taken and taken[name].objgen != mark.objgen:
         name += "_"
     page.add_resource(mark, Name.XObject, Name(name))
     matrix = " ".join(f"{number:.5f}" for number in _placement(page, width, height))
