@@ -9,13 +9,15 @@ SAMPLE = 20
 
 
 def page_texts(pdf, password=None):
-    with closing(pypdfium2.PdfDocument(pdf, password)) as document:
-        return [page.get_textpage().get_text_range() for page in document]
+    with closing(pypdfium2.PdfDocument(pdf, password)) as pages:
+        return [page.get_textpage().get_text_range() for page in pages]
 
 
-def check_text(pdf, texts):
+def check_text(pdf, texts, password=None):
     """Line breaks and thousands separators make no difference."""
-    shown, *wanted = ("".join(text.replace(",", "").split()) for text in ["".join(page_texts(pdf)), *texts])
+    shown, *wanted = (
+        "".join(text.replace(",", "").split()) for text in ["".join(page_texts(pdf, password)), *texts]
+    )
     missing = [text for text in wanted if text not in shown]
     assert not missing, f"{pdf.name} lacks {missing}"
 
@@ -30,12 +32,17 @@ def sample(records):
     return [*records[:: max(1, len(records) // SAMPLE)], records[-1]]
 
 
-def showing(records, wanted):
+def document(place, record):
+    return place / "out" / f"{record['number']}.pdf"
+
+
+def showing(records, wanted, password=lambda _: None):
     """A check that there is a document for each record, and that a sample shows what `wanted` gives."""
 
     def check(place):
         check_count(place, len(records))
         for record in sample(records):
-            check_text(place / "out" / f"{record['number']}.pdf", wanted(record))
+            assert document(place, record).exists(), f"{record['number']} is missing"
+            check_text(document(place, record), wanted(record), password(record))
 
     return check

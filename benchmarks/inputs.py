@@ -32,6 +32,11 @@ def supply_library(template, record):
                 raise
 
 
+def write_each_reading(folder, source):
+    for reading, code in READINGS.items():
+        (folder / f"{reading}.typ").write_text(source.replace(READINGS["data.json"], code), "utf-8")
+
+
 def prepare_invoices(bench, count, design="example", font="Libertinus Serif"):
     """Writes the records, and a template named after each of `READINGS`. Returns the check."""
     records = list(invoices(count, bench.seed))
@@ -40,9 +45,7 @@ def prepare_invoices(bench, count, design="example", font="Libertinus Serif"):
     bench.write_records(records)
     for path in (EXAMPLES / "invoice/logo.svg", TEMPLATES / "plain.html", TEMPLATES / "plain.css"):
         shutil.copy(path, bench.folder)
-    source = DESIGNS[design].read_text("utf-8").replace("Libertinus Serif", font)
-    for reading, code in READINGS.items():
-        (bench.folder / f"{reading}.typ").write_text(source.replace(READINGS["data.json"], code), "utf-8")
+    write_each_reading(bench.folder, DESIGNS[design].read_text("utf-8").replace("Libertinus Serif", font))
     supply_library(bench.folder / "sys.inputs.typ", records[0])
     return showing(records, invoice_texts)
 

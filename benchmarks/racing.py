@@ -10,6 +10,7 @@ import time
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from reporting import figure, say
 
@@ -27,9 +28,9 @@ def command(*words):
     return [sys.executable, "-m", "pressrun", *map(str, words)]
 
 
-def pressrun_run(template, *options, out="out"):
+def pressrun_run(template, *options, source=RECORDS, out="out"):
     job = ("--template", f"../{template}", "--out", out, "--name", "{number}.pdf")
-    return command("run", RECORDS, *job, *options)
+    return command("run", source, *job, *options)
 
 
 def timed(words, place, variables=None, watch=None):
@@ -52,6 +53,11 @@ def printed(place):
     return json.loads((place / "printed").read_bytes())
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_s: float  # With its workers, and without the servers.
+
+
 @dataclass
 class Bench:
     folder: Path
@@ -69,24 +75,30 @@ class Bench:
         os.sync()
         return place
 
-    def race(self, contenders, count, check):
-        """Prints and returns each contender's documents a second.
+    def turn(self, name, contender, check):
+        """Runs a contender once, gives its folder to `check`, and returns its cost.
 
         A contender is a command, or a function from its folder to a context manager. That prepares a turn
-        off the clock, and gives the command and its variables. `check` gets the folder after each turn.
+        off the clock, and gives the command and its variables.
         """
+        place = self.new_place()
+        with contender(place) if callable(contender) else nullcontext((contender, {})) as (words, variables):
+            before = sum(os.times()[2:4])
+            cost = Cost(timed(words, place, variables), sum(os.times()[2:4]) - before)
+        try:
+            check(place)
+        except AssertionError as error:
+            raise SystemExit(f"{name} made the wrong documents: {error}") from None
+        return cost
+
+    def race(self, contenders, count, check):
+        """Prints and returns each contender's documents a second."""
         seconds = {name: [] for name in contenders}
         rates = {}
-        say(f"{count:,} documents")
+        say(f"documents: {count:,}")
         for rounds_left in reversed(range(self.rounds)):
             for name, contender in contenders.items():
-                place = self.new_place()
-                with contender(place) if callable(contender) else nullcontext((contender, {})) as turn:
-                    seconds[name].append(timed(turn[0], place, turn[1]))
-                try:
-                    check(place)
-                except AssertionError as error:
-                    raise SystemExit(f"{name} made the wrong documents: {error}") from None
+                seconds[name].append(self.turn(name, contender, check).seconds)
                 if not rounds_left:
                     median = statistics.median(seconds[name])
                     rates[name] = count / median

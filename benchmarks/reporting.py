@@ -22,6 +22,7 @@ def ratio(rates, ours, peer, at_least=None):
     measured(f"{ours} / {peer}", rates[ours] / rates[peer], at_least=at_least)
 
 
-def ratio_to_fastest(rates, ours, at_least=None):
-    peers = [name for name in rates if not name.startswith("pressrun")]
-    ratio(rates, ours, max(peers, key=rates.get), at_least)
+def ratio_to_each(rates, ours, at_least=None):
+    for peer in rates:
+        if peer != ours:
+            ratio(rates, ours, peer, at_least)

@@ -3,8 +3,12 @@
 import asyncio
 import threading
 from contextlib import contextmanager, suppress
+from urllib.parse import unquote
+
+from racing import pressrun_run
 
 DELAY_S = 0.03
+SCHEMES = ("s3", "gs", "az")
 _HEADERS = 'ETag: "1"\r\nLast-Modified: Fri, 01 Jan 2027 00:00:00 GMT\r\n'
 
 
@@ -47,3 +51,23 @@ def slow_store():
             loop.call_soon_threadsafe(done.set)
             thread.join()
             server.close()
+
+
+def _variables(endpoint):
+    """For each scheme, dummy credentials and the local endpoint."""
+    s3 = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_REGION": "us-east-1"}
+    azure = "DefaultEndpointsProtocol=http;AccountName=dummy;AccountKey=ZHVtbXk="
+    return {
+        "s3": s3 | {"AWS_ENDPOINT_URL": endpoint},
+        "az": {"AZURE_STORAGE_CONNECTION_STRING": f"{azure};BlobEndpoint={endpoint}/dummy;"},
+        "gs": {"STORAGE_EMULATOR_HOST": endpoint, "GOOGLE_BEARER_TOKEN": "dummy"},
+    }
+
+
+@contextmanager
+def to_bucket(scheme, template, place):
+    """A contender. Its objects are copied to `out` afterwards, to be checked."""
+    with slow_store() as (endpoint, objects):
+        yield pressrun_run(template, out=f"{scheme}://bench"), _variables(endpoint)[scheme]
+    for path, content in objects.items():
+        (place / "out" / unquote(path).rpartition("/")[2]).write_bytes(content)

@@ -9,36 +9,48 @@ from constant import constant_pdf
 
 import pressrun
 
+RECORDS = "../records.jsonl"
 JOB = {"out": "out", "name": "{number}.pdf"}
 
 
-def run(template):
-    result = pressrun.run("../records.jsonl", template=f"../{template}", **JOB)
+def records():
+    with open(RECORDS) as source:
+        yield from map(json.loads, source)
+
+
+def run(template, source=RECORDS):
+    result = pressrun.run(source, template=f"../{template}", **JOB)
     codes = Counter(failure.error_code.value for failure in result.iter_failures())
     print(json.dumps({"failures": codes, "retries": result.render_retries}))
+
+
+def run_iterable(template):
+    run(template, records())
 
 
 def run_constant(padding, workers):
     def render(record):
         return constant_pdf(record["number"], int(padding))
 
-    result = pressrun.run(
-        "../records.jsonl", template=render, template_version=1, workers=int(workers), **JOB
-    )
+    result = pressrun.run(RECORDS, template=render, template_version=1, workers=int(workers), **JOB)
     assert result.ok
     print(json.dumps({"committed": result.commit_receipts}))
 
 
-def process(count, address, engine, client):
+def numbered(count):
+    return ({"number": number} for number in range(int(count)))
+
+
+def process(records, address, engine, client, template="constant"):
     out = os.path.abspath("out")
     manifests = (
         pressrun.RenderManifest(
-            job_id=str(number),
-            template="constant",
-            data={"number": number},
-            output=pressrun.OutputObjectKey("file", out, f"{number}.pdf"),
+            job_id=str(record["number"]),
+            template=template,
+            data=record,
+            output=pressrun.OutputObjectKey("file", out, f"{record['number']}.pdf"),
         )
-        for number in range(int(count))
+        for record in records
     )
     with pressrun.State(address) as state:
         summary = pressrun.DocumentJobStreamProcessor(
@@ -60,7 +72,12 @@ def engine_of(padding):
 
 
 def processor(count):
-    process(count, "state", engine_of(40_000), pressrun.FolderStorageClient())
+    process(numbered(count), "state", engine_of(40_000), pressrun.FolderStorageClient())
+
+
+def process_template(template):
+    with pressrun.ProcessPoolRenderEngine(pressrun.Template(f"../{template}")) as engine:
+        process(records(), "state", engine, pressrun.FolderStorageClient(), os.path.basename(template))
 
 
 class InstantClient(pressrun.FolderStorageClient):
@@ -74,7 +91,7 @@ class InstantClient(pressrun.FolderStorageClient):
 
 
 def coordinator(count, address):
-    process(count, address, engine_of(0), InstantClient())
+    process(numbered(count), address, engine_of(0), InstantClient())
 
 
 if __name__ == "__main__":

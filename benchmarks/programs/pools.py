@@ -4,7 +4,6 @@ A peer's function runs once in each worker, and returns one that makes a PDF of 
 """
 
 import json
-import multiprocessing
 import os
 import sys
 from functools import cache
@@ -24,10 +23,19 @@ def write_one(line):
         file.write(maker()(line, record))
 
 
-if __name__ == "__main__":
-    with open("../records.jsonl") as source:
-        lines = source.readlines()
+def write_all(lines):
+    import multiprocessing
+
     chunk = max(1, min(32, len(lines) // (50 * os.cpu_count())))  # Few messages, and no core idle at the end.
     with multiprocessing.Pool() as pool:
         for _ in pool.imap_unordered(write_one, lines, chunk):
             pass
+
+
+if __name__ == "__main__":
+    with open("../records.jsonl") as source:
+        lines = source.readlines()
+    if len(lines) == 1:  # Nobody would start a pool for that.
+        write_one(lines[0])
+    else:
+        write_all(lines)

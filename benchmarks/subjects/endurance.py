@@ -27,8 +27,11 @@ def usage(pid):
     """Of a process and its descendants, by id."""
     found = {}
     with suppress(psutil.NoSuchProcess):
-        for process in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
+        parent = psutil.Process(pid)
+        for process in (parent, *parent.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
+                if process != parent and process.cmdline() == parent.cmdline():
+                    continue  # Between fork and exec, a new worker shows its parent's memory.
                 found[process.pid] = Usage(sum(process.cpu_times()[:2]), process.memory_info().rss)
     return found
 

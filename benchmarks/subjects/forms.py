@@ -1,25 +1,18 @@
 """PDF forms, against the fastest other way to the same document."""
 
-import io
 import random
 import shutil
-import sys
 from contextlib import nullcontext
 
-import pikepdf
-import typst
 from checking import showing
-from inputs import EXAMPLES, FONTS, READINGS, ROOT, other_libraries, prepare_invoices, write_unhinted_fonts
+from form_design import write_form
+from inputs import EXAMPLES, other_libraries, prepare_invoices, write_unhinted_fonts
 from invoices import TOWNS, TRADES
 from racing import pressrun_run, program
-from reporting import ratio_to_fastest
-
-sys.path.append(str(ROOT / "tools/forms"))
-from make_examples import add_field, make_fillable
+from reporting import ratio_to_each
 
 SUMS = [f"amount_{number}" for number in range(1, 17)]
 NAMES = ["number", "company", "street", "town", "reference", "period", "paid", "account", *SUMS]
-PLACES = {name: (50 + 255 * (at % 2), 130 + 52 * (at // 2)) for at, name in enumerate(NAMES)}
 SYLLABLES = [
     "al",
     "bro",
@@ -56,36 +49,19 @@ def statements(count, seed):
         } | {name: f"{rng.randint(0, 999_999) / 100:,.2f}" for name in SUMS}
 
 
-def write_statement_templates(folder):
-    """The base PDF, the same with fields, and a Typst template that writes over it."""
-    page = '#set page(paper: "a4", margin: 0pt)\n#set text(font: "Liberation Sans", size: 9.5pt)\n'
-    base = page + "#place(dx: 50pt, dy: 60pt, text(22pt)[Annual statement])\n"
-    overlay = page + f'#let record = {READINGS["sys.inputs"]}\n#place(image("base.pdf", width: 100%))\n'
-    for name, (x, top) in PLACES.items():
-        base += f'#place(dx: {x}pt, dy: {top - 11}pt, text(8pt, "{name.replace("_", " ").title()}"))\n'
-        base += f"#place(dx: {x}pt, dy: {top}pt, rect(width: 240pt, height: 20pt, stroke: 0.5pt))\n"
-        overlay += f"#place(dx: {x + 2}pt, dy: {top + 7}pt, record.{name})\n"
-    (folder / "overlay.typ").write_text(overlay, encoding="utf-8")
-    (folder / "base.pdf").write_bytes(typst.compile(base.encode(), font_paths=[FONTS]))
-    with pikepdf.open(io.BytesIO((folder / "base.pdf").read_bytes())) as pdf:
-        make_fillable(pdf)
-        for name, (x, top) in PLACES.items():
-            add_field(pdf, name, x, top, 240, 20)
-        pdf.save(folder / "form.pdf")
-
-
 def fields(bench):
     """20,000 forms of 24 fields, against Typst over the base PDF and against pikepdf."""
     records = list(statements(bench.documents or 20_000, bench.seed))
     bench.write_records(records)
-    write_statement_templates(bench.folder)
+    write_form(bench.folder, NAMES)
     write_unhinted_fonts(bench.folder / "fonts")
     contenders = {
-        "Typst over the base": program("pools", "typst.warm", "overlay.typ"),
+        "Typst over the base": program("pools", "typst.warm", "sys.inputs.typ"),
+        "warm Typst, record in a file": program("pools", "typst.warm_with_file", "data.json.typ"),
         "pikepdf fill and flatten": program("pools", "pikepdf.fill", "form.pdf"),
         "pressrun run": pressrun_run("form.pdf"),
     }
-    ratio_to_fastest(bench.race(contenders, len(records), showing(records, dict.values)), "pressrun run", 4)
+    ratio_to_each(bench.race(contenders, len(records), showing(records, dict.values)), "pressrun run", 4)
 
 
 def line_items(bench):
@@ -100,8 +76,8 @@ def line_items(bench):
 
     contenders = {
         "warm Typst pool": program("pools", "typst.warm", "sys.inputs.typ"),
+        "warm Typst, record in a file": program("pools", "typst.warm_with_file", "data.json.typ"),
         **other_libraries(bench),
+        "pressrun run": beside_its_settings,
     }
-    rates = bench.race(contenders | {"pressrun run": beside_its_settings}, count, check)
-    ratio_to_fastest({name: rates[name] for name in ("warm Typst pool", "pressrun run")}, "pressrun run", 4)
-    ratio_to_fastest(rates, "pressrun run", 4)
+    ratio_to_each(bench.race(contenders, count, check), "pressrun run", 4)

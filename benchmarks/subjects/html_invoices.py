@@ -6,7 +6,7 @@ from checking import page_texts, sample, showing
 from inputs import EXAMPLES
 from invoices import invoice_texts, invoices
 from racing import pressrun_run, program
-from reporting import ratio
+from reporting import ratio_to_each
 
 
 def html(bench):
@@ -27,5 +27,4 @@ def html(bench):
         "WeasyPrint, shared styles and fonts": program("pools", "weasyprint.tuned"),
     }
     rates = bench.race(peers | {"pressrun run": pressrun_run("invoice.html")}, len(records), check)
-    for peer in peers:
-        ratio(rates, "pressrun run", peer)
+    ratio_to_each(rates, "pressrun run")

@@ -4,8 +4,8 @@ import logging
 import os
 from contextlib import contextmanager, nullcontext
 
-from databases import postgres_server
 from inputs import prepare_invoices
+from loopback import postgres_server
 from racing import pressrun_run, printed, program
 from reporting import measured, ratio
 

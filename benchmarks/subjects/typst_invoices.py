@@ -5,6 +5,7 @@ import shutil
 import pikepdf
 import pypdfium2
 import typst
+from evidence import claims
 from inputs import FONTS, other_libraries, prepare_invoices
 from racing import pressrun_run, program, timed
 from reporting import measured, ratio
@@ -46,16 +47,6 @@ def plain(bench):
     race(bench, bench.documents or 2000, "plain", other_libraries(bench))
 
 
-def hundred(bench):
-    """100 of the plain invoice, where start-up counts."""
-    count = bench.documents or 100
-    contenders = {name: CONTENDERS[name] for name in (WARM, COLD, OURS)} | other_libraries(bench)
-    rates = bench.race(contenders, count, prepare_invoices(bench, count, "plain"))
-    for peer in contenders:
-        if peer != OURS:
-            ratio(rates, OURS, peer)
-
-
 def standard(bench):
     """1,000 of the example invoice as PDF/A-2b, against the warm pool."""
     count = bench.documents or 1000
@@ -65,8 +56,7 @@ def standard(bench):
 
     def check_standard(place):
         check(place)
-        with pikepdf.open(next(place.glob("out/*.pdf"))) as pdf:
-            assert pdf.open_metadata().pdfa_status == "2B", "it does not claim PDF/A-2b"
+        claims("a-2b")(next(place.glob("out/*.pdf")))
 
     contenders = {WARM: [*CONTENDERS[WARM], "a-2b"], OURS: [*CONTENDERS[OURS], "--standard", "a-2b"]}
     ratio(bench.race(contenders, count, check_standard), OURS, WARM)

@@ -1,0 +1,5 @@
+// As little as every standard accepts.
+#let notice = json("data.json")
+#set document(title: "Notice")
+= Notice #notice.number
+#notice.customer, account #notice.account, owes #notice.amount on #notice.date.
