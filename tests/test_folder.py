@@ -2,14 +2,19 @@ import os
 import stat
 import subprocess
 import sys
+from functools import cache
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from test_contracts import remove_extended_attributes
 
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
+from pressrun.storage import flushing
 
 STAMP = Stamp("ab" * 32, 1, 1)
 
@@ -70,6 +75,69 @@ def test_g6_bytes_are_flushed_before_they_are_named_and_folders_after(
     calls.clear()
     FolderStorageClient().describe(str(out), "a/b/c.pdf")
     assert ("flush", (out / "a/b").stat().st_ino) in calls
+
+
+@pytest.fixture
+def whole_flushes(out, monkeypatch):
+    """The calls of `record_calls`, with each `syncfs`, on a clock that moves only when a test moves it."""
+    if not flushing._is_trusted(out.stat().st_dev):
+        pytest.skip("needs a folder on ext4 or XFS")
+    seen, syncfs = SimpleNamespace(calls=record_calls(monkeypatch), now=0.0, takes_s=0.0), flushing._syncfs
+
+    def recorded(descriptor):
+        seen.calls.append(("syncfs", len(list(out.glob(".pressrun-staging-*/*")))))
+        seen.now += seen.takes_s
+        syncfs(descriptor)
+
+    monkeypatch.setattr(flushing, "_syncfs", recorded)
+    monkeypatch.setattr(flushing, "monotonic", lambda: seen.now)
+    monkeypatch.setattr("pressrun.storage.staging.file_system_on", cache(flushing.FileSystem))
+    return seen
+
+
+def write_many(out, seen, after_s=0.0, count=40):
+    """Whether the batch was flushed at once."""
+    seen.calls.clear()
+    seen.now += after_s
+    writes = [ObjectWrite(str(out), f"{uuid4()}.pdf", b"pdf", "ab" * 32, STAMP) for _ in range(count)]
+    assert FolderStorageClient().write_batch(writes) == [True] * count
+    before_naming = list(takewhile(lambda call: call[0] != "name", seen.calls))
+    if ("syncfs", count) in before_naming:
+        return True
+    assert {("flush", (out / write.key).stat().st_ino) for write in writes} <= set(before_naming)
+    return False
+
+
+def test_g6_only_a_busy_folder_is_flushed_at_once_and_before_any_name_shows(out, whole_flushes):
+    assert [write_many(out, whole_flushes, after_s) for after_s in (0, 0.01, 1, 0)] == [
+        False,
+        True,
+        False,
+        True,
+    ]
+    assert not write_many(out, whole_flushes, count=3)
+
+
+def test_a_flush_that_waited_for_other_programs_is_not_tried_again_soon(out, whole_flushes):
+    whole_flushes.takes_s = 2
+    pauses_s = (0, 0, 0, 0, 300, 0)
+    assert [write_many(out, whole_flushes, s) for s in pauses_s] == [False, True, False, False, False, True]
+
+
+def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, monkeypatch):
+    write_many(out, whole_flushes)
+    before, syncfs = os.listdir(out), flushing._syncfs
+    monkeypatch.setattr(flushing, "_syncfs", lambda _: syncfs(-1))
+    with pytest.raises(OSError, match="Bad file"):
+        write_many(out, whole_flushes)
+    assert os.listdir(out) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has syncfs")
+def test_syncfs_is_not_trusted_on_other_file_systems_or_old_kernels(out, monkeypatch):
+    assert not flushing._is_trusted(os.stat("/proc").st_dev)
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release="4.18.0-553.el8"))
+    assert not flushing._is_trusted(out.stat().st_dev)
 
 
 def test_g5_on_any_folder_a_run_with_no_state_recognises_its_documents(out, stamp_keeping):

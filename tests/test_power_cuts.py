@@ -1,7 +1,7 @@
 """A folder run on a file system whose power is cut. `kill -9` leaves the page cache, and proves no fsync.
 
-The run works on an ext4 image. To cut the power, it is frozen and the image is copied while still mounted,
-so the copy holds only what was flushed.
+The run works on an ext4 or XFS image. To cut the power, it is frozen and the image is copied while still
+mounted, so the copy holds only what was flushed.
 """
 
 import os
@@ -22,10 +22,13 @@ from servers import program, wait_for
 
 import pressrun
 
-DOCUMENTS = 2500
+DOCUMENTS = 4000
 SCRIPT = f"""
 import os, sys, time, pressrun
 from test_power_cuts import options
+from pressrun.storage import flushing
+# Whatever this machine's pace, so that each way of flushing is cut.
+flushing._QUICK_S_PER_FILE = flushing._HELD_UP_S = 600 if sys.argv[1] == "syncfs" else 0
 if sys.argv[1] == "no fsync":
     os.fsync = os.posix_fadvise = lambda *_: None
 pressrun.run(({{"n": n}} for n in range({DOCUMENTS})), run_id="run", **options("live"))
@@ -34,7 +37,7 @@ time.sleep(600)
 
 
 def document(record):
-    return b"%PDF " + str(record["n"]).encode() * 2000 + b" %%EOF"
+    return b"%PDF " + str(record["n"]).encode() * 1000 + b" %%EOF"
 
 
 def options(disk):
@@ -45,9 +48,8 @@ def options(disk):
 @contextmanager
 def mounted(image, folder):
     os.makedirs(folder, exist_ok=True)
-    if subprocess.run(
-        [program("mount"), "-o", "loop,commit=300", image, folder], capture_output=True
-    ).returncode:
+    settings = "loop,nouuid" if image.endswith(".xfs") else "loop,commit=300"
+    if subprocess.run([program("mount"), "-o", settings, image, folder], capture_output=True).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the right to mount an image")
     try:
         yield
@@ -55,14 +57,16 @@ def mounted(image, folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def images_after_cuts(mode, cuts):
-    rng = random.Random(1)
-    with open("disk.img", "wb") as image:
-        image.truncate(160 * 2**20)
-    subprocess.run([program("mkfs.ext4"), "-q", "-N", "20000", "disk.img"], check=True)
+def images_after_cuts(mode, cuts, kind="ext4"):
+    if kind not in Path("/proc/filesystems").read_text().split():
+        pytest.skip(f"this kernel has no {kind}")
+    rng, disk = random.Random(1), f"disk.{kind}"
+    with open(disk, "wb") as image:
+        image.truncate(300 * 2**20)
+    subprocess.run([program(f"mkfs.{kind}"), "-q", disk], check=True)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with (
-        mounted("disk.img", "live"),
+        mounted(disk, "live"),
         psutil.Popen([sys.executable, "-c", SCRIPT, mode], env=environment) as run,
     ):
         try:
@@ -72,11 +76,11 @@ def images_after_cuts(mode, cuts):
                 run.send_signal(signal.SIGSTOP)
                 wait_for(lambda: run.status() == psutil.STATUS_STOPPED)
                 time.sleep(0.05)  # For writes that the kernel has begun, so that the copy is of one moment.
-                subprocess.run(["cp", "--sparse=always", "disk.img", f"cut-{cut}.img"], check=True)
+                subprocess.run(["cp", "--sparse=always", disk, f"cut-{cut}.{kind}"], check=True)
                 run.send_signal(signal.SIGCONT)
         finally:
             run.kill()
-    return [f"cut-{cut}.img" for cut in range(1, cuts + 1)]
+    return [f"cut-{cut}.{kind}" for cut in range(1, cuts + 1)]
 
 
 def damage_in(image):
@@ -93,8 +97,9 @@ def damage_in(image):
         return torn + lost + ["events"] * (events < saved.emitted_offset), len(receipts)
 
 
-def test_g6_a_power_cut_loses_nothing_behind_a_checkpoint_and_tears_no_document():
-    images = images_after_cuts("as it is", 16)
+@pytest.mark.parametrize(("flush", "kind"), [("fsync", "ext4"), ("syncfs", "ext4"), ("syncfs", "xfs")])
+def test_g6_a_power_cut_loses_nothing_behind_a_checkpoint_and_tears_no_document(flush, kind):
+    images = images_after_cuts(flush, 10, kind)
     results = [damage_in(image) for image in images]
     assert [damage for damage, _ in results] == [[]] * len(images)
     assert len({covered for _, covered in results}) > len(images) / 3
@@ -102,7 +107,7 @@ def test_g6_a_power_cut_loses_nothing_behind_a_checkpoint_and_tears_no_document(
         result = pressrun.run(({"n": n} for n in range(DOCUMENTS)), run_id="run", **options("live"))
         assert result.ok
         assert len(os.listdir("live/out")) == len(os.listdir("live/events")) == DOCUMENTS
-    for image in [*images, "disk.img"]:
+    for image in [*images, f"disk.{kind}"]:
         os.remove(image)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError
 from pressrun.render.assets import FOLDER_NAME
-from pressrun.storage.staging import make_folder
+from pressrun.storage.flushing import make_folder
 
 
 def local_folder(path: str, option: str) -> str:

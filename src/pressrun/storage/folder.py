@@ -15,7 +15,8 @@ from pressrun.model.errors import RenderManifestError, StoreError
 from pressrun.model.targets import check_key
 from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
-from pressrun.storage.staging import RESERVED_PREFIX, flush_path, staging_in
+from pressrun.storage.flushing import flush_path
+from pressrun.storage.staging import RESERVED_PREFIX, staging_in
 
 # Staged files stay open until they are flushed. Together these keep within the usual limit on open files.
 _BATCH_FILES = 128 if sys.platform == "linux" else 32
@@ -93,7 +94,7 @@ class FolderStorageClient(BatchingClient):
             ) from None
 
     def _write(self, root: str, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        with staging_in(root) as staging:
+        with staging_in(root, len(writes)) as staging:
             staged, sidecars = [], {}
             for write in writes:
                 staged.append(staging.add(write.data))

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
+from pressrun.storage.flushing import file_system_on, flush_file
+
 if sys.platform != "win32":
     import fcntl
 
@@ -17,40 +19,15 @@ _STAGING_NAME = f"{RESERVED_PREFIX}staging-{sha256(socket.gethostname().encode()
 _CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
-def flush_file(descriptor: int) -> None:
-    if sys.platform == "darwin":
-        with suppress(OSError):  # Not every file system has it.
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-            return
-    os.fsync(descriptor)
-
-
-def flush_path(path: str) -> None:
-    """Flush a file or a folder's entries. Windows cannot do either through a handle that only reads."""
-    if sys.platform != "win32":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            flush_file(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def make_folder(path: str, mode: int = 0o777) -> None:
-    """Make a folder and its parents so that they survive a power cut."""
-    path = os.path.abspath(path)
-    if not os.path.isdir(path):
-        parent = os.path.dirname(path)
-        if parent != path:
-            make_folder(parent)
-        os.makedirs(path, mode, exist_ok=True)
-        flush_path(parent)
-
-
 class Staging:
-    def __init__(self, folder: str) -> None:
+    """For about `files` files. All are durable once `flush` returns."""
+
+    def __init__(self, folder: str, files: int) -> None:
         self.paths: list[str] = []
         self._prefix = os.path.join(folder, secrets.token_hex(8))
         self._unflushed: list[int] = []
+        file_system = file_system_on(os.stat(folder).st_dev)
+        self._file_system = file_system if file_system.suits(files) else None
 
     def add(self, data: bytes) -> str:
         path = f"{self._prefix}-{len(self.paths)}.tmp"
@@ -60,29 +37,35 @@ class Staging:
         rest = memoryview(data)
         while rest:
             rest = rest[os.write(descriptor, rest) :]
-        if sys.platform == "linux":
+        if sys.platform == "linux" and not self._file_system:
             # Starts the write-out now, so that a batch waits for the disk once and not once a file.
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
         return path
 
     def flush(self) -> None:
-        while self._unflushed:
-            flush_file(self._unflushed[-1])
-            os.close(self._unflushed.pop())
+        if self._file_system:
+            self._file_system.flush(self._unflushed[0])
+        else:
+            for descriptor in self._unflushed:
+                flush_file(descriptor)
+        self._close()
 
     def discard(self) -> None:
-        while self._unflushed:
-            os.close(self._unflushed.pop())
+        self._close()
         for path in self.paths:
             with suppress(FileNotFoundError):
                 os.unlink(path)
 
+    def _close(self) -> None:
+        while self._unflushed:
+            os.close(self._unflushed.pop())
+
 
 @contextmanager
-def staging_in(root: str) -> Iterator[Staging]:
+def staging_in(root: str, files: int = 1) -> Iterator[Staging]:
     folder = os.path.join(root, _STAGING_NAME)
     with _shared(folder):
-        staging = Staging(folder)
+        staging = Staging(folder, files)
         try:
             yield staging
         finally:
