@@ -4,13 +4,17 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import date
+from pathlib import Path
 
 import psutil
 import pytest
+from msgspec.structs import replace
 from world import World, job, jobs
 
 import pressrun
 from pressrun import ProcessPoolRenderEngine
+from pressrun.render.launching import allocator_for
 
 
 def misbehave(manifest):
@@ -149,3 +153,20 @@ def test_a_renderer_that_cannot_load_stops_the_run_and_fails_no_job():
     ):
         world.run(jobs(5))
     assert world.outcomes() == []
+
+
+@pytest.mark.parametrize(("built_in", "variables"), [(True, {}), (True, {"LD_PRELOAD": ""}), (False, {})])
+def test_only_built_in_templates_get_mimalloc_and_their_bytes_stay_the_same(built_in, variables, monkeypatch):
+    Path("t.typ").write_text('#json("data.json").n')
+    template = pressrun.Template("t.typ")
+    if not allocator_for(template):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs mimalloc")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    world, others, day = World(), psutil.Process().children(), date(2027, 1, 1)
+    with ProcessPoolRenderEngine(template if built_in else misbehave, 1) as world.engine:
+        world.run([replace(job("a"), data={"n": 1})], date=day)
+        [worker] = set(psutil.Process().children()) - set(others)
+        has_mimalloc = any("libmimalloc" in mapping.path for mapping in worker.memory_maps())
+    assert has_mimalloc == (built_in and not variables)
+    assert (list(world.client.objects.values()) == [template.render({"n": 1}, date=day)]) == built_in

@@ -12,6 +12,7 @@ class FinishedRenderer:
     def __init__(self, renderer: Renderer | TemplateRenderer, steps: Sequence[FinishingStep]) -> None:
         self._renderer = as_template_renderer(renderer)
         self._steps = steps
+        self.is_built_in = getattr(renderer, "is_built_in", False)
 
     def identify(self, template: str) -> TemplateIdentity | None:
         return self._renderer.identify(template)

@@ -28,6 +28,8 @@ class TemplateFolder:
     A copy that is pickled for a worker shares the snapshots, for as long as the original lives.
     """
 
+    is_built_in = True
+
     def __init__(self, path: str | os.PathLike[str], settings: TemplateSettings | None = None) -> None:
         from pressrun.render.scratch import Scratch  # Here, because workers have no use for it.
 

@@ -1,9 +1,7 @@
-"""The outside of a worker process: start it, hand it jobs, and kill it when it passes a limit."""
+"""The outside of a worker process: hand it jobs, and kill it when it passes a limit."""
 
-import json
 import os
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,18 +13,9 @@ from msgspec import Struct
 from pressrun.model.errors import EngineError
 from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
 from pressrun.render import wire
-
-if sys.platform == "linux":
-    import fcntl
+from pressrun.render.launching import launch
 
 _START_TIMEOUT_S = 120
-_PIPE_BYTES = 2**19  # Room for several documents, so that a worker seldom waits to hand one over.
-# A fresh interpreter, not `multiprocessing`: Typst hangs after a fork, spawning would run the caller's
-# script again, and a daemon process such as Celery's may have no children of that kind.
-_BOOTSTRAP = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from pressrun.render.worker_main import main; main(int(sys.argv[2]))"
-)
 _reply_decoder: msgspec.msgpack.Decoder[wire.Reply] = msgspec.msgpack.Decoder(wire.Reply)
 
 
@@ -39,25 +28,11 @@ class WorkerLimits(Struct, frozen=True):
 class Worker:
     """One thread starts and uses it, and must outlive it. Any thread may call `police` and `kill`."""
 
-    def __init__(self, limits: WorkerLimits) -> None:
+    def __init__(self, limits: WorkerLimits, allocator: str | None) -> None:
         self._limits = limits
-        search_path = json.dumps([str(entry) for entry in sys.path])
-        try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOTSTRAP, search_path, str(os.getpid())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                # Ctrl-C is for the coordinator, and a kill should take the renderer's children too.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-        except OSError as error:
-            raise EngineError(f"a worker process cannot be started: {error}") from error
+        self._process = launch(allocator)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
-        if sys.platform == "linux":
-            with suppress(OSError):  # A user's pipes have a joint limit, and the usual size will do.
-                fcntl.fcntl(self._replies, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         # What it is busy with, where None is its start, and since when.
         self._busy: tuple[RenderJob | None, float] | None = (None, monotonic())
         self._was_killed = False
