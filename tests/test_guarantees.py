@@ -606,3 +606,11 @@ def test_windows_grow_only_where_documents_are_quick(world):
     for render_us, windows in [(100, 1 + 2), (10_000, 17)]:
         manifests = [job(f"{render_us}-{number}") for number in range(32 + 512)]
         assert world.run(manifests, str(render_us), adaptive=True).windows == windows
+
+
+@pytest.mark.parametrize(("seconds_a_job", "saves"), [(0, 2), (0.01, 12)])
+def test_checkpoint_intervals_grow_only_where_jobs_are_quick(world, monkeypatch, seconds_a_job, saves):
+    seen = []
+    monkeypatch.setattr("pressrun.stream.pacing.monotonic", lambda: seconds_a_job * len(seen))
+    parts = {"probe": SimpleNamespace(observe=lambda observation: observation.outcome and seen.append(1))}
+    assert world.run(jobs(1200), parts=parts, adaptive=True).checkpoint_saves == saves

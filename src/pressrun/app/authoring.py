@@ -11,10 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pressrun.app.destination import Destination
+from pressrun.app.inputs import RunInput
 from pressrun.app.options import CONFIG_FILE, RunOptions
 from pressrun.app.processor import DocumentJobStreamProcessor
 from pressrun.app.rendering import Rendering
-from pressrun.app.running import open_input
 from pressrun.app.state import State
 from pressrun.model.commits import ObjectWrite, StoredObject
 from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
@@ -57,7 +57,8 @@ class Check:
         self._options = replace(options, cluster=None)
         self._rendering = Rendering(self._options, cleanup)
         self._root = Destination(options.out or "out").root
-        self.source, self._input = open_input(options, self._rendering, self._root, needs_name=False)
+        self._input = RunInput(options, self._rendering, self._root)
+        self.source = self._input.source
         scratch = Scratch()
         cleanup.callback(scratch.close)
         self._state = cleanup.enter_context(State(scratch.path))
@@ -92,9 +93,8 @@ def preview(options: RunOptions, row: int, watched: set[Path]) -> bytes:
             watched.update(
                 template.root / file for file in (*template.snapshot(template.name).files, "fonts")
             )
-        source, run_input = open_input(
-            options, rendering, Destination(options.out or "out").root, needs_name=False
-        )
+        run_input = RunInput(options, rendering, Destination(options.out or "out").root)
+        source = run_input.source
         manifest = next(islice(run_input.manifests(), row - 1, None), None)
         if manifest is None:
             raise ConfigurationError(f"{source.name} has fewer than {row:,} records")

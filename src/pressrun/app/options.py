@@ -24,7 +24,7 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?", re.IGNORECASE)
 
 
 class RunOptions(Struct, frozen=True, kw_only=True):
-    """docs/running.md describes each."""
+    """docs/reference.md describes each."""
 
     source: Any = None  # A path, a URL or an iterable of mappings.
     sheet: str | None = None
@@ -113,6 +113,17 @@ class RunOptions(Struct, frozen=True, kw_only=True):
                 "different slices and replace each other. Use one slice, --cluster, or only "
                 "the name's fields in --key."
             )
+
+    def public_fields(self) -> list[tuple[str, str]]:
+        """The fields that show in names, keys or events, each with the option that uses it."""
+        patterns = {"--name": self.name, "--key": self.key, "--job-id": self.job_id}
+        in_patterns = [
+            (field, option)
+            for option, text in patterns.items()
+            if text
+            for field in Pattern(text, option).fields
+        ]
+        return in_patterns + [(field, "--event-field") for field in self.event_field]
 
     def _one_name_has_one_key(self) -> bool:
         in_name = Pattern(self.name, "--name").fields if self.name else []

@@ -1,10 +1,8 @@
-"""Wires a run from its options, and resumes it or starts it anew. `run`, `retry` and repairs all end here."""
+"""Wires a run from its options. `run`, `retry` and repairs all end here."""
 
 import os
-import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
+from contextlib import ExitStack
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -15,14 +13,14 @@ from pressrun.app.options import RunOptions
 from pressrun.app.processor import Callback, DocumentJobStreamProcessor
 from pressrun.app.rendering import Rendering
 from pressrun.app.result import RunResult
+from pressrun.app.resuming import command_digest, new_run_id, resume_or_start
 from pressrun.app.state import State
 from pressrun.app.watching import watching
 from pressrun.events.outbox import FilesystemOutboxEmitter
 from pressrun.model.addresses import receiver_of
 from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
-from pressrun.model.errors import ConfigurationError, InputChangedError, needing_extra
+from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
-from pressrun.model.origins import digest_of
 from pressrun.model.outcomes import Remark
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.targets import OutputObjectKey
@@ -32,17 +30,6 @@ from pressrun.stream.executors import OpenExecutor
 
 Manifests = Iterator[RenderManifest | UnreadableRecord]
 _SAMPLED_INTERVALS = 100
-# Two invocations that differ only in these are the same command.
-_INCIDENTAL = (
-    "timeout",
-    "max_memory",
-    "collected",
-    "events",
-    "webhook",
-    "webhook_wait",
-    "template_version",
-    "source",
-)
 
 
 class Press:
@@ -59,9 +46,8 @@ class Press:
             check_outside_assets(
                 template.root, {"--out": options.out, "--state": options.state, "--events": options.events}
             )
-        shard = "-{}-of-{}".format(*options.shard) if options.shard else ""
         self._config = StreamProcessorConfig(
-            (options.run_id or f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(5)}") + shard,
+            new_run_id(options),
             date=options.date,
             settings=self.rendering.finishing.settings,
             overwrite=options.overwrite,
@@ -87,54 +73,49 @@ class Press:
     ) -> RunResult:
         """`fingerprint` names the input, if it can be read again. `lineage` is for the run's `Recipe`."""
         options, cleanup = self.options, self._cleanup
+        # What may yet be refused comes before what creates a folder.
         engine, open_executor = self.rendering.open_engine(), self._cluster()
         probe = cleanup.enter_context(watching(options, probes))
-        fold_names = self.destination.open()
+        recipe = self._recipe(fold_names=self.destination.open(), **lineage)
         state = cleanup.enter_context(State(options.state))
-        recipe = Recipe(
-            options=options.to_store(),
-            directory=os.getcwdb(),
-            fold_names=fold_names,
-            destination=str(self.destination.root),
-            receiver=receiver_of(options.webhook) if options.webhook else None,
-            survey=self.rendering.survey,
-            **lineage,
+        outbox = (
+            FilesystemOutboxEmitter(create_folder(options.events, "--events")) if options.events else None
         )
-        config = replace(self._config, fold_names=fold_names, repair=recipe.purpose == "repair")
         processor = DocumentJobStreamProcessor(
             engine=engine,
             committer=self.destination.committer,
             idempotency=state.idempotency,
             checkpoints=state.checkpoints,
             dead_letters=state.dead_letters,
-            emitter=FilesystemOutboxEmitter(create_folder(options.events, "--events"))
-            if options.events
-            else None,
+            emitter=outbox,
             on_event=on_event,
             probe=probe,
             open_executor=open_executor,
         )
-        command = None if options.run_id or fingerprint is None else self._command_digest(fingerprint, recipe)
-        unfinished = summary = None
-        if command:
-            cleanup.enter_context(state.recipes.lock(command))
-            unfinished = state.recipes.unfinished_run_of(command)
-        if self._relay:
-            cleanup.enter_context(self._relay)
+        config = replace(self._config, fold_names=recipe.fold_names, repair=recipe.purpose == "repair")
 
         def process(run_id: str) -> ProcessingSummary:
             if self._relay:
                 self._relay.run_id = run_id
             return processor.process(manifests(), replace(config, run_id=run_id))
 
-        if unfinished:
-            with suppress(InputChangedError):  # Raised before any work.
-                summary = process(unfinished)
-        if summary is None:
-            state.recipes.start(config.run_id, recipe, command)
-            summary = process(config.run_id)
-        state.recipes.finish(summary.run_id, summary.final_committed_offset)
-        return self._result(state, summary)
+        command = None
+        if fingerprint and not options.run_id:
+            command = command_digest(recipe, self.destination.root, fingerprint)
+            cleanup.enter_context(state.recipes.lock(command))
+        if self._relay:
+            cleanup.enter_context(self._relay)
+        return self._result(state, resume_or_start(process, state.recipes, recipe, command, config.run_id))
+
+    def _recipe(self, **more: Any) -> Recipe:
+        return Recipe(
+            options=self.options.to_store(),
+            directory=os.getcwdb(),
+            destination=str(self.destination.root),
+            receiver=receiver_of(self.options.webhook) if self.options.webhook else None,
+            survey=self.rendering.survey,
+            **more,
+        )
 
     def _cluster(self) -> OpenExecutor | None:
         if not (address := self.options.cluster):
@@ -152,12 +133,6 @@ class Press:
             root=destination.root,
         )
         return self._cleanup.enter_context(Cluster(address, equipment)).open_executor
-
-    def _command_digest(self, fingerprint: str, recipe: Recipe) -> str:
-        essential = {name: value for name, value in recipe.options.items() if name not in _INCIDENTAL}
-        essential["out"] = self.destination.root
-        essential["template"] = essential["template"] and os.path.realpath(essential["template"])
-        return digest_of(ascii((fingerprint, essential, recipe.purpose, recipe.parent_id)))
 
     def _result(self, state: State, summary: ProcessingSummary) -> RunResult:
         saved = state.checkpoints.load(summary.run_id)

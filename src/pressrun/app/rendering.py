@@ -7,7 +7,6 @@ from pathlib import Path
 from pressrun.app.options import RunOptions
 from pressrun.finish.plan import FinishingOptions, plan_finishing
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.patterns import Pattern
 from pressrun.model.seams import RenderEngine, Renderer, TemplateRenderer
 from pressrun.render.finishing import FinishedRenderer
 from pressrun.render.in_process import InProcessRenderEngine
@@ -32,11 +31,6 @@ class Rendering:
             )
         self._options = options
         self._cleanup = cleanup
-        patterns = {"--name": options.name, "--key": options.key, "--job-id": options.job_id}
-        public = [
-            field for option, text in patterns.items() if text for field in Pattern(text, option).fields
-        ]
-        public += options.event_field
         if options.password and options.group_by and "items" in map(str.casefold, options.event_field):
             raise ConfigurationError(
                 "--event-field items would copy each row into the event, with its --password fields"
@@ -46,7 +40,7 @@ class Rendering:
                 **{name: getattr(options, name) for name in FinishingOptions.__dataclass_fields__}
             ),
             template_root=_root_of(options),
-            public_fields=public,
+            public_fields=[field for field, _ in options.public_fields()],
         )
         self.template = self._open_template()
         self.template_name = self.template.name if isinstance(self.template, Template) else "function"

@@ -1,6 +1,5 @@
 """The main job: a source's records, through a press."""
 
-import logging
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -10,24 +9,21 @@ from pressrun.app.inputs import RunInput
 from pressrun.app.options import CONFIG_FILE, RunOptions
 from pressrun.app.press import Manifests, Press
 from pressrun.app.processor import Callback
-from pressrun.app.rendering import Rendering
 from pressrun.app.result import RunResult
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
 from pressrun.model.probes import StreamProcessorProbe
-from pressrun.model.targets import OutputObjectKey
 from pressrun.render.templates import Template
-from pressrun.sources.opening import SourceOptions, open_source
-from pressrun.sources.records import Source
-
-log = logging.getLogger("pressrun")
 
 
 class MainJob:
     def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
         self.press = Press(options, cleanup)
-        self.source, self._input = open_input(options, self.press.rendering, self.press.destination.root)
+        self._input = RunInput(options, self.press.rendering, self.press.destination.root)
+        if options.name is None and not options.manifests:
+            raise ConfigurationError(self._input.first_records.name_suggestion())
+        self.source = self._input.source
         self._fingerprint = self._input.fingerprint()
 
     def run(
@@ -61,22 +57,6 @@ class MainJob:
         return tuple(
             f"{path.relative_to(out).as_posix().casefold()}/" for path in paths if path.is_relative_to(out)
         )
-
-
-def open_input(
-    options: RunOptions, rendering: Rendering, root: OutputObjectKey, *, needs_name: bool = True
-) -> tuple[Source, RunInput]:
-    if options.source is None:
-        raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
-    reading = {
-        name: getattr(options, name) for name in ("sheet", "query", "encoding", "delimiter", "group_by")
-    }
-    source = open_source(options.source, SourceOptions(**reading, known_fields=rendering.fields))
-    run_input = RunInput(source, options, rendering.template_name, root, needs_name=needs_name)
-    if isinstance(template := rendering.template, Template):
-        for note in template.check_records(template.name, run_input.first_data):
-            log.warning("%s", note)
-    return source, run_input
 
 
 def _guarded(

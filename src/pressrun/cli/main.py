@@ -1,5 +1,7 @@
 """The `pressrun` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -23,6 +25,9 @@ def _version() -> str:
 
 
 def main() -> None:
+    # Records and outcomes hold no cycles, and the last collection would only delay the exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     app = App(
         name="pressrun",
         help="Turn records into PDFs, and deliver each exactly once. Start with: pressrun demo",

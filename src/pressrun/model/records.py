@@ -48,8 +48,9 @@ def parse_record(text: bytes) -> Mapping[str, Any]:
     if not isinstance(record, dict):
         raise RenderManifestError('a record must be a JSON object, such as {"number": 1}')
     if exact and shapes.count(b"{") <= MAX_NESTING and len(encoded) <= MAX_RECORD_BYTES:
-        record = _Parsed(record)
-        record.encoded = encoded
+        parsed = _Parsed(record)
+        parsed.encoded = encoded
+        return parsed
     return record
 
 

@@ -1,0 +1,66 @@
+"""A look at a source's first records, to refuse early what would fail them all."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.patterns import MISSING, as_text, look_up
+from pressrun.sources.columns import fields_for_options, folded
+from pressrun.sources.records import Record, Source
+
+_PEEKED_RECORDS = 100
+
+
+class FirstRecords:
+    """The run carries on from where this has read to, so that a query is not run again for it."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._seen: list[Record | UnreadableRecord] = []
+        self._rest: Iterator[Record | UnreadableRecord] | None = None
+
+    def peek(self, *, of_stream: int = 0) -> Iterator[Record | UnreadableRecord]:
+        """Of a stream, which may be slow, only as many as are asked for."""
+        for index in range(_PEEKED_RECORDS if self._source.address else of_stream):
+            if index == len(self._seen):
+                self._rest = self._rest or iter(self._source)
+                if (record := next(self._rest, None)) is None:
+                    return
+                self._seen.append(record)
+            yield self._seen[index]
+
+    def with_the_rest(self) -> Iterable[Record | UnreadableRecord]:
+        records = self._source if self._rest is None else chain(self._seen, self._rest)
+        self._seen, self._rest = [], None
+        return records
+
+    def check_field(self, field: str, option: str) -> None:
+        known: dict[str, None] = {}
+        for record in self.peek():
+            if isinstance(record, Record):
+                is_gap = any(folded(gap.field) == folded(field) for gap in record.gaps)
+                if is_gap or look_up(fields_for_options(record), field) is not MISSING:
+                    return
+                known |= dict.fromkeys(map(str, islice(record.fields, 50)))
+        if known:
+            near = difflib.get_close_matches(field.lower(), known, n=1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"They have: {', '.join(islice(known, 20))}."
+            raise ConfigurationError(
+                f"{option} uses the field {field!r}, which the first records lack. {advice}"
+            )
+
+    def name_suggestion(self) -> str:
+        columns: dict[str, list[str]] = {}
+        records = 0
+        for record in self.peek():
+            if isinstance(record, Record):
+                records += 1
+                for field, value in record.fields.items():
+                    if text := as_text(value):
+                        columns.setdefault(str(field), []).append(text[:100])
+        unique = [field for field, values in columns.items() if len(set(values)) == records][:8]
+        example = f"{{{unique[0] if unique else 'id'}}}.pdf"
+        advice = f" These fields differ in the first records: {', '.join(unique)}." if unique else ""
+        return f'--name is needed, to give each PDF a name of its own, as in --name "{example}".{advice}'
