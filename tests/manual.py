@@ -1,0 +1,112 @@
+"""Reads the manual's pages, and follows their examples as a reader would.
+
+| a block | is |
+|---|---|
+| `sh` | typed into bash, which keeps its folder and variables. A line exits 0, or ends in `# exits N`. |
+| `text` | all that the block before it printed. `...` stands for any text, or alone for any lines. |
+| `python` | run as a script |
+| any other | saved as the file that ends the sentence before it, as in "Here is `short.html`:" |
+"""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pdfs import write
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+_FENCE = re.compile(r"(?:`([\w.-]+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+@dataclass
+class Block:
+    file_name: str
+    language: str
+    text: str
+
+
+def text_of_page(name):
+    return PAGES[name].read_text(encoding="utf-8")
+
+
+def blocks_of(text):
+    return [Block(*groups) for groups in _FENCE.findall(text)]
+
+
+def prose_of(text):
+    return _FENCE.sub("", text)
+
+
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def sections_of(text):
+    """For each heading's anchor, the prose up to the next heading."""
+    _, *parts = re.split(r"^#+ (.*)$", prose_of(text), flags=re.MULTILINE)
+    return dict(zip(map(anchor_of, parts[::2]), parts[1::2], strict=True))
+
+
+def rows_of(text):
+    """The cells of every table's rows, without the headers."""
+    lines = re.findall(r"^\|(.*)\|$(?!\n\|---)", text, re.MULTILINE)
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)] for line in lines if line[:3] != "---"]
+
+
+def quoted(text):
+    return re.findall(r"`([^`]+)`", text)
+
+
+class Reader:
+    """Works in the current folder, and keeps its own files in `scratch`."""
+
+    def __init__(self, scratch):
+        self._variables = write(scratch / "variables.sh", "")
+        self._output = scratch / "output.txt"
+        self._printed = ""
+
+    def follow(self, block):
+        if block.language == "sh":
+            self.type(block.text)
+        elif block.language == "python":
+            self.type(f"python '{write(self._output.with_name('example.py'), block.text)}'")
+        elif block.language == "text":
+            pattern = re.escape(block.text).replace(r"\.\.\.", ".*")
+            pattern = re.sub(r"^\.\*\\\n", r"(?:.*\\n)*", pattern, flags=re.MULTILINE)
+            assert re.fullmatch(pattern, self._printed), f"shown:\n{block.text}\nprinted:\n{self._printed}"
+        else:
+            assert block.file_name, f"the sentence before this block names no file:\n{block.text}"
+            self.type(f"cat > {block.file_name} <<'END'\n{block.text}END", whole=True)
+
+    def type(self, commands, whole=False):
+        script = ["set -o pipefail", f". '{self._variables}'", 'cd "$PWD"']
+        for number, line in enumerate([commands] if whole else commands.splitlines(), 1):
+            code = re.search(r"# exits (\d+)$", line)
+            failure = f'echo "line {number} exited $code"; exit 1'
+            script += [line, f"code=$?; [ $code = {code[1] if code else 0} ] || {{ {failure}; }}"]
+        script.append(f"export -p > '{self._variables}'")
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        with (
+            self._output.open("w") as output,
+            subprocess.Popen(
+                ["bash", "-c", "\n".join(script)],
+                env=os.environ | {"PATH": path},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            ) as shell,
+        ):
+            try:
+                shell.wait(120)
+            finally:
+                with suppress(ProcessLookupError):  # What it left in the background.
+                    os.killpg(shell.pid, signal.SIGKILL)
+        self._printed = self._output.read_text(encoding="utf-8")
+        assert shell.returncode == 0 and "Traceback" not in self._printed, f"{commands}\n{self._printed}"
