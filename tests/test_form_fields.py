@@ -235,3 +235,16 @@ def test_settings_count_towards_the_identity_and_their_order_does_not():
 
     assert digest(fields={"a": "{x}", "b": "{y}"}) == digest(fields={"b": "{y}", "a": "{x}"})
     assert len({digest(), digest(min_size=7), digest(fields={"a": "{x}"}), digest(boxes={"c": BOX})}) == 4
+
+
+def test_no_field_takes_on_the_style_of_the_one_before():
+    styles = ["/Helv 10 Tf 0 g", "/HeBo 20 Tf 1 0 0 rg", "/Helv 10 Tf 0 g", "/Helv 9 Tf 0 0 1 rg"] * 2
+    form = Form(2)
+    for at, style in enumerate(styles):
+        form.add(f"f{at}", (20, 270 - 30 * at, 200, 295 - 30 * at), DA=style)
+    template = form.add("again", page=1, DA=styles[-1]).template()
+    whole = template.render({f"f{at}": "Text" for at in range(len(styles))} | {"again": "Text"})
+    for at in range(len(styles)):
+        strip = (0, 5 + 30 * at, 400, 30 + 30 * at)
+        assert picture(whole).crop(strip) == picture(template.render({f"f{at}": "Text"})).crop(strip)
+    assert picture(whole, 1) == picture(template.render({"again": "Text"}), 1)

@@ -7,12 +7,16 @@ from pathlib import Path
 import pytest
 from command import failures, pressrun
 from form_parts import Form, check_structure, pages_of, picture
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pdfs import files_in, text_of, write
 from PIL import Image, ImageChops, ImageFilter
 from servers import program
 
 from pressrun.app.examples import write_example
 from pressrun.model.errors import RenderError, TemplateError
+from pressrun.render.form.plan import Field
+from pressrun.render.form.values import Reader
 
 LOW, LOWER = (20, 40, 380, 60), (20, 20, 380, 40)
 
@@ -178,3 +182,16 @@ def test_an_example_runs_and_looks_alike_in_poppler_and_pdfium(example, name, sh
             each.convert("L").filter(ImageFilter.BoxBlur(4)) for each in (poppler, picture(pdf, scale=2))
         ]
     assert ImageChops.difference(*blurred).getextrema()[1] < 64
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.from_regex(r"-?[0-9]{1,7}(\.[0-9]{1,4})?", fullmatch=True),
+    st.sampled_from([",.2f", ".2f", ",.3f"]),
+    st.booleans(),
+)
+def test_an_amount_is_written_the_same_by_the_short_way_and_the_long(text, spec, is_number):
+    field = Field(name="a", kind="text", boxes=[], pattern=f"£{{a:{spec}}} net", reads=["a"])
+    reader, value = Reader(field, False), float(text) if is_number else text
+    assert reader.shortcut(value) in ("", reader.read({"a": value}))
+    assert reader.shortcut("1234.5").startswith(("£1,234.50", "£1234.50"))

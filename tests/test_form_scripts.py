@@ -1,6 +1,7 @@
 """Fonts and scripts."""
 
 import io
+import subprocess
 from pathlib import Path
 
 import pikepdf
@@ -10,19 +11,21 @@ from bidi import get_display
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
-from form_parts import MULTILINE, Form, check_structure, ink, pages_of, poppler_text
+from form_parts import MULTILINE, Form, check_structure, ink, pages_of, picture, poppler_text
 from hypothesis import given
 from hypothesis import strategies as st
 from pikepdf import Dictionary, Name
+from servers import program
 
 from pressrun.model.errors import RenderError
 from pressrun.render.form import catalogue
+from pressrun.render.form.catalogue import installed_files
 from pressrun.render.form.direction import visual_runs
 
 
 @pytest.fixture(autouse=True)
 def no_fonts_installed(monkeypatch):
-    monkeypatch.setattr(catalogue, "system_folders", lambda: [Path("system").absolute()])
+    monkeypatch.setattr(catalogue, "installed_files", lambda: sorted(Path("system").glob("*")))
 
 
 def block_font(path, characters, features=""):
@@ -146,3 +149,18 @@ def test_a_document_holds_its_own_glyphs_and_is_the_same_whatever_came_before():
     assert used.render(record) == first
     font = hb.Font(face := hb.Face(embedded_fonts(first)["LiberationSans"]))
     assert sum(bool(font.get_glyph_extents(glyph).width) for glyph in range(face.glyph_count)) == 3
+
+
+def test_a_letter_with_a_high_id_changes_no_other_and_leaves_no_gaps_in_the_font():
+    template = Form().add("a").add("b", (20, 20, 380, 40)).template()
+    low, high = (template.render({"a": "Zoë & Åsa", "b": text}) for text in ("", "Łś ж ש"))
+    assert picture(low).crop((0, 0, 400, 150)) == picture(high).crop((0, 0, 400, 150))
+    assert hb.Face(embedded_fonts(high)["LiberationSans"]).glyph_count < 20
+
+
+def test_the_machines_own_fonts_are_found():
+    listed = subprocess.run(
+        [program("fc-list"), "-f", "%{file}\n"], capture_output=True, text=True, check=True
+    )
+    wanted = {Path(file).resolve() for file in listed.stdout.splitlines() if file.endswith(".ttf")}
+    assert wanted and wanted <= {path.resolve() for path in installed_files()}

@@ -70,8 +70,18 @@ def test_a_form_with_line_items_is_refused_for_rows_that_are_not_grouped():
 
 @pytest.mark.parametrize(
     ("value", "spec", "text"),
-    [("0.125", ",.2f", "0.13"), ("-1.005", ".2f", "-1.01"), (2.5, ".0f", "3"), ("0.125", ".0%", "13%")],
+    [
+        ("0.125", ",.2f", "0.13"),
+        ("-1.005", ".2f", "-1.01"),
+        (2.5, ".0f", "3"),
+        ("0.125", ".0%", "13%"),
+        ("-0.001", ",.2f", "0.00"),
+        ("-0.00", ".2f", "0.00"),
+        (-0.0, ".1f", "0.0"),
+        ("-0.001", ".0%", "0%"),
+        ("-0.005", ".2f", "-0.01"),
+    ],
 )
-def test_a_form_rounds_halves_as_the_other_kinds_do(value, spec, text):
+def test_a_form_rounds_as_the_other_kinds_do(value, spec, text):
     form = Form().add("a").template(fields={"a": f"{{a:{spec}}}"})
     assert text_of(form.render({"a": value})) == text

@@ -1,15 +1,11 @@
 """Finds fonts: beside the template, shipped with pressrun, and on the system."""
 
-import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 import uharfbuzz as hb
-
-from pressrun.render.form.fonts import Face
 
 _SHIPPED = Path(__file__).with_name("fallback")
 _STYLE_WORDS = re.compile(r"bold|italic|oblique|regular|roman$|psmt$|mt$|ps$")
@@ -21,29 +17,45 @@ _STAND_INS = {
 _LIKE_THE_SHIPPED = ("helv", "arial", "liberationsans")
 
 
-def system_folders() -> list[Path]:
-    home = Path(os.path.expanduser("~"))
-    if sys.platform == "win32":
-        folders = [Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts")]
-        folders.append(home / "AppData/Local/Microsoft/Windows/Fonts")
-    elif sys.platform == "darwin":
-        folders = [home / "Library/Fonts", Path("/Library/Fonts"), Path("/System/Library/Fonts")]
-    else:
-        shared = [Path("/usr/local/share/fonts"), Path("/usr/share/fonts")]
-        folders = [home / ".local/share/fonts", home / ".fonts", *shared]
-    return folders
+class Face:
+    """A font in a file, and how to tell it from others."""
+
+    def __init__(self, path: Path, index: int = 0) -> None:
+        self.path, self.index = path, index
+        self.face = hb.Face(hb.Blob.from_file_path(path), index)
+        self.shaper = hb.Font(self.face)
+        self.name = self.face.get_name(hb.OTNameIdPredefined.POSTSCRIPT_NAME) or path.stem
+        self.weight: float = self.shaper.get_style_value(hb.StyleTag.WEIGHT)
+        self.is_italic = bool(self.shaper.get_style_value(hb.StyleTag.ITALIC))
+
+    @property
+    def has_outlines(self) -> bool:
+        """A colour font's own outlines are empty or mere silhouettes."""
+        tables = set(self.face.table_tags)
+        return bool(tables & {"glyf", "CFF "}) and not tables & {"COLR", "CBDT", "sbix"}
+
+    def has(self, characters: str) -> bool:
+        return all(self.shaper.get_nominal_glyph(ord(character)) for character in characters)
+
+
+def installed_files() -> list[Path]:
+    import typst  # It knows where each system keeps its fonts, so every kind of template sees the same.
+
+    return sorted(
+        {Path(font.path) for font in typst.Fonts(include_embedded_fonts=False).fonts() if font.path}
+    )
 
 
 class Catalogue:
     """The system is searched only when the other fonts will not do."""
 
     def __init__(self, own_folder: Path) -> None:
-        self.own = faces_in([own_folder])
-        self.shipped = faces_in([_SHIPPED])
+        self.own = faces_in(own_folder)
+        self.shipped = faces_in(_SHIPPED)
 
     @cached_property
     def system(self) -> list[Face]:
-        return faces_in(system_folders())
+        return _faces(installed_files())
 
     def named(self, name: str, embedded: Iterable[Face] = ()) -> Face | None:
         """The font of a name such as `Open Sans Bold` or `Arial-BoldMT`, or its like."""
@@ -66,13 +78,13 @@ class Catalogue:
         yield from _nearest_first(self.system, like.weight, like.is_italic)
 
 
-def faces_in(folders: Iterable[Path]) -> list[Face]:
-    paths = [path for folder in folders for path in sorted(folder.rglob("*.[oOtT][tT][fFcC]"))]
+def faces_in(folder: Path) -> list[Face]:
+    return _faces(sorted(folder.rglob("*.[oOtT][tT][fFcC]")))
+
+
+def _faces(paths: list[Path]) -> list[Face]:
     faces = (
-        Face(path, index)
-        for path in paths
-        if path.is_file() and os.access(path, os.R_OK)
-        for index in range(hb.Face(hb.Blob.from_file_path(path)).count)
+        Face(path, index) for path in paths for index in range(hb.Face(hb.Blob.from_file_path(path)).count)
     )
     return [face for face in faces if face.has_outlines]
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
+_STRONG = {"L", "R", "AL"}
 _RIGHT_TO_LEFT = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
+_RIGHT_TO_LEFT_OR_NEUTRAL = {"R", "AL", "NSM", "WS", "ON", "CS", "ES", "ET"}
 # The library reorders a string, and does not tell where each character went. So each is followed by its
 # index, as three digits of base 32 in tag characters, which the bidirectional algorithm carries along and
 # otherwise ignores. Each digit has its own range, so the order of the three shows the direction.
@@ -12,14 +14,16 @@ _TAG = re.compile("[\U000e0020-\U000e007f]")
 
 
 def is_right_to_left(paragraph: str) -> bool:
-    strong = (kind for kind in map(unicodedata.bidirectional, paragraph) if kind in ("L", "R", "AL"))
-    return not paragraph.isascii() and next(strong, "L") != "L"
+    if paragraph.isascii():
+        return False
+    return next((kind for kind in map(unicodedata.bidirectional, paragraph) if kind in _STRONG), "L") != "L"
 
 
 def visual_runs(line: str, right_to_left: bool) -> list[tuple[str, bool]]:
     """From left to right, pieces in reading order and whether each runs from right to left."""
-    if not right_to_left and _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, line)):
-        return [(line, False)]
+    kinds = set(map(unicodedata.bidirectional, line))
+    if kinds <= _RIGHT_TO_LEFT_OR_NEUTRAL if right_to_left else kinds.isdisjoint(_RIGHT_TO_LEFT):
+        return [(line, right_to_left)]
     from bidi import get_display
 
     line = _TAG.sub("", line)

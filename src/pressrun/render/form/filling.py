@@ -1,8 +1,7 @@
 """Fills a prepared form, record after record."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,10 @@ from pressrun.model.errors import RenderError
 from pressrun.model.patterns import MISSING, look_up
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.render.form import survey
-from pressrun.render.form.catalogue import Catalogue
-from pressrun.render.form.fitting import TextBox, Used
-from pressrun.render.form.fonts import Face, Font
+from pressrun.render.form.fitting import Pen, TextBox
+from pressrun.render.form.fonts import Used
 from pressrun.render.form.plan import Box, Field, Plan
-from pressrun.render.form.shaping import Typeface
+from pressrun.render.form.shaping import load_typefaces
 from pressrun.render.form.values import Reader, missing
 from pressrun.render.form.writing import write_document
 
@@ -26,15 +24,10 @@ MAX_PAGES = 10_000
 class _Place:
     """A box, with the means to read and draw its value."""
 
-    __slots__ = ("draw", "field", "frame", "key", "off", "only_page", "read")
-
-    def __init__(self, field: Field, box: Box, reader: Reader, draw: Callable[[str, Used], str]) -> None:
-        self.field, self.read, self.draw, self.off = field, reader.read, draw, box.off
-        self.frame = box.frame if field.only else ""
-        self.only_page = (min if field.only == "first" else max)(each.page for each in field.boxes)
-        # Where a text under this key is the value as it stands.
-        is_direct = field.kind == "text" and field.pattern is None
-        self.key = (field.slot.column if field.slot else field.name) if is_direct else None
+    def __init__(self, field: Field, box: Box, reader: Reader, draw: Callable[[str, Pen], str]) -> None:
+        self.key, self.is_verbatim = reader.key, reader.is_verbatim
+        self.shortcut, self.read, self.draw, self.off = reader.shortcut, reader.read, draw, box.off
+        self.frame = box.frame
 
 
 class _Sheet:
@@ -42,23 +35,9 @@ class _Sheet:
 
     def __init__(self) -> None:
         self.always: list[_Place] = []
-        self.sometimes: list[_Place] = []
+        self.first: list[_Place] = []  # Only on the first copy of the page.
+        self.last: list[_Place] = []
         self.slots: dict[tuple[str, int], list[_Place]] = defaultdict(list)
-
-
-def load_typefaces(folder: Path, files: Mapping[str, tuple[str, int]], salt: bytes) -> dict[str, Typeface]:
-    catalogue = Catalogue(folder / "fonts")
-    fonts: dict[str, Font] = {}
-
-    @cache
-    def font_of(face: Face) -> Font:
-        font = Font(face, salt)
-        return fonts.setdefault(font.resource, font)  # Two files may hold the same font.
-
-    loaded = {
-        file: Typeface(Face(folder / file[0], file[1]), catalogue, font_of) for file in set(files.values())
-    }
-    return {name: loaded[file] for name, file in files.items()}
 
 
 class WarmForm:
@@ -73,6 +52,7 @@ class WarmForm:
             reader = Reader(field, is_expected)
             if field.slot and not field.optional and (is_expected or field.required or field.pattern):
                 self._needed_lists.add(field.slot.list)
+            pages = [box.page for box in field.boxes]
             for box in field.boxes:
                 draw = (
                     _button(box)
@@ -82,8 +62,12 @@ class WarmForm:
                 sheet, place = self._sheets[box.page], _Place(field, box, reader, draw)
                 if field.slot:
                     sheet.slots[field.slot.list, field.slot.row].append(place)
-                else:
-                    (sheet.sometimes if field.only else sheet.always).append(place)
+                elif not field.only:
+                    sheet.always.append(place)
+                elif field.only == "first" and box.page == min(pages):
+                    sheet.first.append(place)
+                elif field.only == "last" and box.page == max(pages):
+                    sheet.last.append(place)
         self._paths = survey.record_paths(plan)
         self._line_counts = survey.line_counts(plan)
 
@@ -104,7 +88,7 @@ class WarmForm:
         for page, count in enumerate(copies):
             for copy in range(count):
                 record[plan.page_number] = str(len(sheets) + 1)
-                sheets.append((page, self._draw(page, copy, count, record, lists, used)))
+                sheets.append((page, self._draw(page, copy, count, record, lists, Pen(used))))
         return Rendered(job.offset, write_document(plan.stationery, sheets, used, self._salt))
 
     def _paginate(self, record: dict[str, Any]) -> tuple[dict[str, list[Any]], list[int]]:
@@ -132,43 +116,33 @@ class WarmForm:
         return lists, copies
 
     def _draw(
-        self,
-        page: int,
-        copy: int,
-        copies: int,
-        record: dict[Any, Any],
-        lists: dict[str, list[Any]],
-        used: Used,
+        self, page: int, copy: int, copies: int, record: dict[str, Any], lists: dict[str, list[Any]], pen: Pen
     ) -> str:
-        sheet, drawn = self._sheets[page], list[str]()
-        places = sheet.always
-        if sheet.sometimes:
-            shown = [
-                place
-                for place in sheet.sometimes
-                if place.only_page == page and copy == (0 if place.field.only == "first" else copies - 1)
-            ]
-            drawn += [place.frame for place in shown]
-            places = places + shown
-        for place in places:
-            text = record.get(place.key)
-            if type(text) is not str:
-                text = place.read(record)
-            drawn.append(place.draw(text, used) if text else place.off)
-        for (name, slot), places in sheet.slots.items():
-            rows = lists.get(name)
-            # No row shows twice, even where the page repeats for another list.
-            at = slot + copy * self._plan.lists[name].steps.get(page, len(rows or ()))
+        sheet = self._sheets[page]
+        occasional = (sheet.first if copy == 0 else []) + (sheet.last if copy == copies - 1 else [])
+        drawn = [place.frame for place in occasional]
+
+        def fill(places: list[_Place], values: dict[Any, Any], row: Any = None, rows: Any = ()) -> None:
             for place in places:
-                if rows is None:  # A table's columns may be named as the slots are.
-                    text = "" if copy else place.read(record)
-                elif at >= len(rows):
-                    text = ""
-                elif type(text := rows[at].get(place.key)) is not str:
-                    text = place.read(record, rows[at], rows)
-                drawn.append(place.draw(text, used) if text else place.off)
+                text = values.get(place.key)
+                if not place.is_verbatim or type(text) is not str:
+                    text = place.shortcut(text) or place.read(record, row, rows)
+                drawn.append(place.draw(text, pen) if text else place.off)
+
+        fill(sheet.always + occasional, record)
+        for (name, slot), places in sheet.slots.items():
+            rows = lists.get(name, ())
+            # No row shows twice, even where the page repeats for another list.
+            at = slot + copy * self._plan.lists[name].steps.get(page, len(rows)) if copy else slot
+            if at < len(rows):
+                fill(places, rows[at], rows[at], rows)
+            elif name not in lists and not copy:  # A table's columns may be named as the slots are.
+                fill(places, {})
+            else:
+                for place in places:
+                    drawn.append(place.off)
         return "".join(drawn)
 
 
-def _button(box: Box) -> Callable[[str, Used], str]:
-    return lambda state, used: box.on if state == box.state else box.off
+def _button(box: Box) -> Callable[[str, Pen], str]:
+    return lambda state, pen: box.on if state == box.state else box.off

@@ -2,24 +2,31 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from pressrun.model.errors import RenderError
 from pressrun.render.form.direction import is_right_to_left
-from pressrun.render.form.fonts import Font, Usage
+from pressrun.render.form.fonts import Usage, Used
 from pressrun.render.form.plan import Box, Field
 from pressrun.render.form.shaping import Line, Typeface, clusters
 
-Used = defaultdict[Font, set[Usage]]
-
 MAX_CHARACTERS = 20_000
+_CACHED_POSITIONS = 16
 _KERNED_FROM_PT = 14
 _AUTOMATIC_MULTILINE_PT = 12
 _LEADING = 1.2
 _SHRINK_STEP_PT = 0.5
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+
+
+class Pen:
+    """Writes on one page. A colour, font and size hold until the next, so most texts need not name theirs."""
+
+    def __init__(self, used: Used) -> None:
+        self.used = used
+        self.style = ""
+        self.usage: set[Usage] = set()  # Of the style's font.
 
 
 class TextBox:
@@ -31,6 +38,8 @@ class TextBox:
         automatic = _AUTOMATIC_MULTILINE_PT if field.multiline else (box.height - box.inset) / _LEADING
         # A box too low for any text is the form's doing and no record's, and nothing here clips.
         self._size = round(max(self._min_size, min(box.size or automatic, box.height)), 2)
+        steps = math.ceil((self._size - self._min_size) / _SHRINK_STEP_PT)
+        self._sizes = [*(self._size - step * _SHRINK_STEP_PT for step in range(steps)), self._min_size]
         self._is_kerned = self._size >= _KERNED_FROM_PT
         self._max_length = min(field.max_length or MAX_CHARACTERS, MAX_CHARACTERS)
         self._is_simple = not (field.comb or field.secret or self._is_kerned or box.matrix)
@@ -38,22 +47,34 @@ class TextBox:
         self._max_width = self._room * 1000 / self._size
         self._pull = box.align * self._size / 1000
         self._anchor = self._left + box.align * self._room
-        self._start = f"BT {box.color}{font.resource} {self._size:g} Tf "
-        self._rest = f" {self._baseline(self._size):.2f} Td<"
+        self._style = f"{box.color}{font.resource} {self._size:g} Tf "
+        self._baseline_at_full_size = f"{self._baseline(self._size):.2f}"
+        # Digits are equally wide, so a column of amounts has few positions.
+        self._position_for = lru_cache(_CACHED_POSITIONS)(self._position)
 
-    def draw(self, text: str, used: Used) -> str:
-        # Nearly all text is plain and fits, so this comes first. It draws what `_draw_any` would.
+    def _position(self, width: int) -> str:
+        return f"{self._anchor - width * self._pull:.2f} {self._baseline_at_full_size}"
+
+    def draw(self, text: str, pen: Pen) -> str:
+        # Nearly all text is plain and fits, so this comes first. It shows what `_draw_any` would.
         if self._is_simple and len(text) <= self._max_length and text[0] != " " != text[-1]:
             try:
                 width = sum(map(self._width_of, text))
             except KeyError:
+                if self._typeface.learn(text):
+                    return self.draw(text, pen)
                 width = -1
             if 0 <= width <= self._max_width:
-                used[self._font].update(text)
-                x = self._anchor - width * self._pull
-                return f"{self._start}{x:.2f}{self._rest}{text.translate(self._codes)}>Tj ET\n"
+                style = ""
+                if pen.style != self._style:
+                    pen.style = style = self._style
+                    pen.usage = pen.used[self._font]
+                pen.usage.update(text)
+                position = self._position_for(width if self._pull else 0)
+                return f"BT {style}{position} Td<{text.translate(self._codes)}>Tj ET\n"
+        pen.style = ""
         try:
-            return self._box.turned(self._draw_any(text, used))
+            return self._box.turned(self._draw_any(text, pen.used))
         except RenderError as error:
             raise RenderError(f"{error}\n{self._field.name} = {text[:100]!r}") from None
 
@@ -112,15 +133,13 @@ class TextBox:
         return size
 
     def _wrapped(self, paragraphs: list[str]) -> tuple[float, list[Line]]:
-        steps = math.ceil((self._size - self._min_size) / _SHRINK_STEP_PT)
-        sizes = [*(self._size - step * _SHRINK_STEP_PT for step in range(steps)), self._min_size]
         whole = [
             (text, backwards := is_right_to_left(text), self._typeface.line(text, self._is_kerned, backwards))
             for text in map(str.rstrip, paragraphs)
         ]
         # Words are cut only as the last resort, as for a long address or a script with no spaces.
         for split in (_words, clusters):
-            for size in sizes:
+            for size in self._sizes:
                 if lines := self._wrap(whole, size, split):
                     return size, lines
         raise self._too_long()

@@ -4,43 +4,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from pressrun.model.errors import TemplateError, needing_extra
-from pressrun.model.origins import digest_of
-from pressrun.model.rendering import TemplateIdentity
+from pressrun.model.errors import needing_extra
 from pressrun.render.assets import AssetFolder
-from pressrun.render.copying import copy_template, read_file
 from pressrun.render.form import survey
-from pressrun.render.form.binding import IN_A_ROW
-from pressrun.render.form.filling import WarmForm
 from pressrun.render.form.plan import Plan
-from pressrun.render.form.settings import parse_settings
-from pressrun.render.kinds import Snapshot, TemplateSettings
+from pressrun.render.kinds import Snapshot, TemplateSettings, WarmTemplate
 
 
+# The coordinator prepares and the workers fill, and neither waits for the other's imports.
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
     with needing_extra("form", "a PDF form"):
-        from pressrun.render.form.preparing import prepare  # Here, because workers have no use for pikepdf.
+        from pressrun.render.form import preparing
 
-    if settings.standard:
-        raise TemplateError(
-            f"a PDF form cannot be made to meet {settings.standard}: "
-            "drop --standard and --factur-x, or use a Typst or HTML template"
-        )
-    form_settings = parse_settings(settings.form)
-    content = read_file(root / main)
-    files_digest = copy_template(root, main, {main: content}, folder)
-    plan = prepare(main, content, folder, form_settings)
-    plan.save(folder)
-    digest = digest_of("form", files_digest, msgspec.to_builtins(form_settings, order="sorted"))
-    names = {*survey.record_paths(plan), *plan.lists}
-    names |= {in_row[3] for name in names if (in_row := IN_A_ROW.fullmatch(name))}  # For --group-by.
-    names -= {plan.page_number, plan.page_count}
-    return Snapshot(identity=TemplateIdentity(digest), main=main, files=[main], fields=sorted(names))
+    return preparing.take_snapshot(root, main, folder, settings)
 
 
-def warm_up(snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings) -> WarmForm:
+def warm_up(
+    snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
+) -> WarmTemplate:
+    with needing_extra("form", "a PDF form"):
+        from pressrun.render.form.filling import WarmForm
+
     return WarmForm(Plan.load(folder), folder, snapshot.identity.digest)
 
 

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from pressrun.model.errors import RenderError
 from pressrun.render.form import drawings
-from pressrun.render.form.filling import load_typefaces
-from pressrun.render.form.fitting import TextBox, Used
+from pressrun.render.form.fitting import Pen, TextBox
+from pressrun.render.form.fonts import Used
 from pressrun.render.form.plan import Field, Plan
+from pressrun.render.form.shaping import load_typefaces
 from pressrun.render.form.writing import write_document
 
 _SALT = b"labels"
@@ -33,9 +34,9 @@ def labelled_copy(plan: Plan, folder: Path) -> bytes:
                 label = replace(label, y=box.y + box.height, height=6, size=5, width=_BUTTON_LABEL_PT)
             text_box = TextBox(Field(name=field.name, kind="text", boxes=[]), label, typeface, min_size=0.1)
             try:
-                labels[box.page] += text_box.draw(text or "?", used)
+                labels[box.page] += text_box.draw(text or "?", Pen(used))
             except RenderError:
-                labels[box.page] += text_box.draw(ascii(text), used)
+                labels[box.page] += text_box.draw(ascii(text), Pen(used))
     sheets = [(page, frame + label) for page, (frame, label) in enumerate(zip(frames, labels, strict=True))]
     return write_document(plan.stationery, sheets, used, _SALT)
 

@@ -6,20 +6,43 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pikepdf
 
 from pressrun.model.errors import TemplateError
-from pressrun.render.copying import read_file, write_file
-from pressrun.render.form.binding import bind
+from pressrun.model.origins import digest_of
+from pressrun.model.rendering import TemplateIdentity
+from pressrun.render.copying import copy_template, read_file, write_file
+from pressrun.render.form import survey
+from pressrun.render.form.binding import IN_A_ROW, bind
 from pressrun.render.form.boxes import declared_fields
 from pressrun.render.form.catalogue import Catalogue, faces_in
 from pressrun.render.form.plan import Field, Plan
-from pressrun.render.form.settings import FormSettings
+from pressrun.render.form.settings import FormSettings, parse_settings
 from pressrun.render.form.stationery import make_stationery
 from pressrun.render.form.widgets import Widgets
+from pressrun.render.kinds import Snapshot, TemplateSettings
 
 
-def prepare(name: str, content: bytes, folder: Path, settings: FormSettings) -> Plan:
+def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
+    if settings.standard:
+        raise TemplateError(
+            f"a PDF form cannot be made to meet {settings.standard}: "
+            "drop --standard and --factur-x, or use a Typst or HTML template"
+        )
+    form_settings = parse_settings(settings.form)
+    content = read_file(root / main)
+    files_digest = copy_template(root, main, {main: content}, folder)
+    plan = _prepare(main, content, folder, form_settings)
+    plan.save(folder)
+    digest = digest_of("form", files_digest, msgspec.to_builtins(form_settings, order="sorted"))
+    names = {*survey.record_paths(plan), *plan.lists}
+    names |= {in_row[3] for name in names if (in_row := IN_A_ROW.fullmatch(name))}  # For --group-by.
+    names -= {plan.page_number, plan.page_count}
+    return Snapshot(identity=TemplateIdentity(digest), main=main, files=[main], fields=sorted(names))
+
+
+def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) -> Plan:
     """`folder/fonts` holds the template's own fonts."""
     with _opened(name, content) as pdf:
         widgets = Widgets(pdf)
@@ -86,7 +109,7 @@ def _gather_fonts(
         extracted = folder / "embedded" / str(number)
         if name in embedded:
             write_file(extracted / "font.ttf", embedded[name])
-        face = catalogue.named(name, [face for face in faces_in([extracted]) if face.has("Aa1 ")])
+        face = catalogue.named(name, [face for face in faces_in(extracted) if face.has("Aa1 ")])
         if face is None and name in asked_for:
             raise TemplateError(
                 f"a box asks for the font {name!r}, which is not in fonts/ or on this machine"

@@ -2,20 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import chain, groupby
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import uharfbuzz as hb
 
 from pressrun.model.errors import RenderError
-from pressrun.render.form.catalogue import Catalogue
+from pressrun.render.form.catalogue import Catalogue, Face
 from pressrun.render.form.direction import visual_runs
-from pressrun.render.form.fonts import Claim, Face, Font
+from pressrun.render.form.fonts import Claim, Font
 
 _CACHED_LINES = 4096
 _CACHED_LENGTH = 200
+_CACHED_CLUSTERS = 16_384
+_CACHED_CLUSTER_LENGTH = 8
 # Latin, Greek and Cyrillic letters, punctuation and currencies: one glyph each, whatever stands beside it.
 _PLAIN = re.compile(
     "[ -~\xa1-\xac\xae-\u024f\u0370-\u0482\u048a-\u052f\u1e00-\u1fff\u2010-\u2027\u20a0-\u20bf\u2212]"
@@ -40,17 +43,18 @@ class Typeface:
         self.widths: dict[str, int] = {}
         self.codes: dict[int, str] = {}
         self._cached_shape = lru_cache(_CACHED_LINES)(self._shape)
-        self._face_for = lru_cache(_CACHED_LINES)(self._find_face)
+        self._cached_choice = lru_cache(_CACHED_CLUSTERS)(self._choose)
 
     def line(self, text: str, kerned: bool, right_to_left: bool) -> Line:
         """Unless it is kerned, plain text needs no shaping, and is set as a viewer sets it in a field."""
-        if not kerned and not right_to_left and self._learn(text):
+        if not kerned and not right_to_left and self.learn(text):
             width = sum(map(self.widths.__getitem__, text))
             return width, ((self.font, f"<{text.translate(self.codes)}>Tj", text),)
         shape = self._cached_shape if len(text) <= _CACHED_LENGTH else self._shape
         return shape(text, kerned, right_to_left)
 
-    def _learn(self, text: str) -> bool:
+    def learn(self, text: str) -> bool:
+        """Whether it is plain. If so, `widths` and `codes` now hold its characters."""
         for character in set(text).difference(self.widths):
             glyph = self.font.face.shaper.get_nominal_glyph(ord(character))
             if not glyph or not _PLAIN.match(character):
@@ -72,18 +76,22 @@ class Typeface:
     def _by_font_and_script(self, text: str) -> Iterator[tuple[Face, str]]:
         face, script, part = self.font.face, "", ""
         for cluster in clusters(text):
-            is_letter = cluster[0].isalpha()
-            # Spaces and punctuation stay with the words around them.
-            stays = not cluster[0].isalnum() and part and face.has(_INVISIBLE.sub("", cluster))
-            next_face = face if stays else self._face_for(cluster)
-            # The standard library has no scripts, but a letter's name begins with its script.
-            next_script = unicodedata.name(cluster[0], "").partition(" ")[0] if is_letter else script
+            choose = self._cached_choice if len(cluster) <= _CACHED_CLUSTER_LENGTH else self._choose
+            next_face, next_script = choose(cluster, face if part else None, script)
             if part and (next_face is not face or script not in ("", next_script)):
                 yield face, part
                 part = ""
             face, script, part = next_face, next_script, part + cluster
         if part:
             yield face, part
+
+    def _choose(self, cluster: str, face: Face | None, script: str) -> tuple[Face, str]:
+        """Its font and script, given those of the text before it."""
+        # Spaces and punctuation stay with the words around them.
+        if cluster[0].isalnum() or not (face and face.has(_INVISIBLE.sub("", cluster))):
+            face = self._find_face(cluster)
+        # The standard library has no scripts, but a letter's name begins with its script.
+        return face, unicodedata.name(cluster[0], "").partition(" ")[0] if cluster[0].isalpha() else script
 
     def _find_face(self, cluster: str) -> Face:
         visible = _INVISIBLE.sub("", cluster)
@@ -97,8 +105,25 @@ class Typeface:
         raise _no_font(cluster)
 
 
+def load_typefaces(folder: Path, files: Mapping[str, tuple[str, int]], salt: bytes) -> dict[str, Typeface]:
+    catalogue = Catalogue(folder / "fonts")
+    fonts: dict[str, Font] = {}
+
+    @cache
+    def font_of(face: Face) -> Font:
+        font = Font(face, salt)
+        return fonts.setdefault(font.resource, font)  # Two files may hold the same font.
+
+    loaded = {
+        file: Typeface(Face(folder / file[0], file[1]), catalogue, font_of) for file in set(files.values())
+    }
+    return {name: loaded[file] for name, file in files.items()}
+
+
 def clusters(text: str) -> list[str]:
     """Each character with its marks."""
+    if text.isascii() or text.replace(" ", "").isalnum():
+        return list(text)
     found: list[str] = []
     for character in text:
         if found and (unicodedata.category(character)[0] == "M" or _INVISIBLE.match(character)):
@@ -122,32 +147,35 @@ def _shape_run(font: Font, text: str, kerned: bool, backwards: bool) -> tuple[fl
     buffer.guess_segment_properties()
     is_plain = not kerned and buffer.script in ("Latn", "Grek", "Cyrl", None)
     hb.shape(font.face.shaper, buffer, {"kern": False, "liga": False} if is_plain else {})
-    glyphs: list[Any] = list(zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True))
-    starts = sorted({info.cluster for info, _ in glyphs})
-    ends = dict(zip(starts, [*starts[1:], len(text)], strict=False))
+    infos: list[Any] = buffer.glyph_infos
+    starts = [info.cluster for info in infos]
+    ordered = sorted(set(starts))
+    ends = dict(zip(ordered, [*ordered[1:], len(text)], strict=False))
 
     width, operators = 0.0, ["["]
     claims: list[Claim] = []
-    for start, grouped in groupby(glyphs, lambda glyph: glyph[0].cluster):
-        members, meaning = list(grouped), text[start : ends[start]]
-        # Where glyphs and characters do not pair off, the text is spelt out for search and copy.
-        is_spelt = len(members) > 1 or (backwards and bool(unicodedata.mirrored(meaning[0])))
-        if backwards and not is_spelt:
-            meaning = meaning[::-1]  # Readers turn a whole word round, the letters of a ligature too.
-        if is_spelt:
-            operators.append(f"]TJ/Span<</ActualText<FEFF{meaning.encode('utf-16-be').hex()}>>>BDC[")
-        for at, (info, position) in enumerate(members):
-            if not info.codepoint:
-                raise _no_font(meaning)
-            claims.append((info.codepoint, 2, "") if at else (info.codepoint, int(is_spelt), meaning))
-            advance, shift = round(position.x_advance * font.scale), round(position.x_offset * font.scale)
-            back = font.advance(info.codepoint) + shift - advance
-            shown = f"{-shift or ''}<{info.codepoint:04X}>{back or ''} "
-            if position.y_offset:
-                shown = f"]TJ {position.y_offset * font.scale / 1000:.3f} Ts[{shown}]TJ 0 Ts["
-            operators.append(shown)
-            width += advance
-        if is_spelt:
+    previous, is_spelt, meaning = -1, False, ""
+    for info, position, start, following in zip(
+        infos, buffer.glyph_positions or (), starts, [*starts[1:], -1], strict=False
+    ):
+        glyph = info.codepoint
+        if start == previous:
+            claims.append((glyph, 2, ""))
+        else:
+            previous, meaning = start, text[start : ends[start]]
+            # Where glyphs and characters do not pair off, the text is spelt out for search and copy.
+            is_spelt = following == start or (backwards and bool(unicodedata.mirrored(meaning[0])))
+            if is_spelt:
+                operators.append(f"]TJ/Span<</ActualText<FEFF{meaning.encode('utf-16-be').hex()}>>>BDC[")
+            elif backwards:
+                meaning = meaning[::-1]  # Readers turn a whole word round, the letters of a ligature too.
+            claims.append((glyph, int(is_spelt), meaning))
+        if not glyph:
+            raise _no_font(meaning)
+        advance, shown = font.show(glyph, *position.position)
+        width += advance
+        operators.append(shown)
+        if is_spelt and following != start:
             operators.append("]TJ EMC[")
     shown = "".join([*operators, "]TJ"]).replace("> <", "").replace("[]TJ", " ")
     return width, (font, shown, tuple(claims))

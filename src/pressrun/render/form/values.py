@@ -1,7 +1,7 @@
 """What a record puts into a field."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -9,14 +9,17 @@ from pressrun.model.errors import RenderError, RenderManifestError
 from pressrun.model.patterns import MISSING, Pattern, as_text, look_up
 from pressrun.render.form.plan import Field
 
-_MONEY_FORMAT = re.compile(r",?\.2f")
-_AMOUNT = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,2})?")
+_FIXED_POINT = re.compile(r",?\.([1-9])f")
+_NOT_ZERO = re.compile("[1-9]")
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
 
+# The text of a usual value, without the work that others need. Empty for those.
+Shortcut = Callable[[object], str]
+
 
 def is_blank(value: object) -> bool:
-    return value is None or value is MISSING or value == [] or (isinstance(value, str) and not value.strip())
+    return not value.strip() if isinstance(value, str) else value is None or value is MISSING or value == []
 
 
 class FieldPattern(Pattern):
@@ -29,19 +32,49 @@ class FieldPattern(Pattern):
 
     def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
         value = record[field]
-        if type(value) is str and value.strip():
-            if not spec:
-                return value
-            # The usual case, the short way: there is nothing to round.
-            if _MONEY_FORMAT.fullmatch(spec) and _AMOUNT.fullmatch(value):
-                return format(Decimal(value), spec)
+        if not spec and type(value) is str:
+            return value if value.strip() else ""
         if is_blank(value):
             return ""
-        return super()._value(record, field, spec)
+        text = super()._value(record, field, spec)
+        if "-" in text and spec.endswith(("f", "F", "%", ",", "_")) and not _NOT_ZERO.search(text):
+            return super()._value({field: str(value).lstrip("-")}, field, spec)  # No -0.00.
+        return text
+
+    def shortcut(self) -> Shortcut:
+        """Most patterns hold one amount that needs no rounding, or no value at all."""
+        (before, _, spec, _), *rest = self._parts
+        if not self.fields:
+            constant = self.fill({})
+            return lambda _: constant
+        spec = spec or ""
+        if len(self.fields) > 1 or not (fixed_point := _FIXED_POINT.fullmatch(spec)):
+            return lambda _: ""
+        after = "".join(literal for literal, *_ in rest)
+        places = fixed_point[1]
+        as_wanted = rf"(?:0|[1-9][0-9]{{0,2}})\.[0-9]{{{places}}}"
+        unrounded = rf"[0-9]{{1,30}}(?:\.[0-9]{{1,{places}}})?"
+        exact = re.compile(rf"(?:-(?=[0.]*[1-9]))?(?:({as_wanted})|{unrounded})").fullmatch
+
+        def amount(value: object) -> str:
+            text = value if type(value) is str else _number(value)
+            if not (found := exact(text)):
+                return ""
+            return f"{before}{text if found[1] else format(Decimal(text), spec)}{after}"
+
+        return amount
+
+
+def _number(value: object) -> str:
+    return str(value) if type(value) is int or type(value) is float else ""
 
 
 class Reader:
-    """Gives the text of a field, or for a button the state that is on."""
+    """Gives the text of a field, or for a button the state that is on.
+
+    `read` serves any record. Most have the value right under `key`, in the record or in the slot's row.
+    There `shortcut` gives the same, and if `is_verbatim` a text needs no reading at all.
+    """
 
     def __init__(self, field: Field, is_expected: bool) -> None:
         self._field = field
@@ -52,7 +85,10 @@ class Reader:
             (path, path.removeprefix(prefix) if prefix and path.startswith(prefix) else None)
             for path in field.reads
         ]
-        self._column = self._paths[0][1] if len(self._paths) == 1 and field.kind == "text" else None
+        is_text = field.kind == "text"
+        self.key = self._paths[0][1 if field.slot else 0] if is_text and self._paths else None
+        self.is_verbatim = field.pattern is None
+        self.shortcut = self._pattern.shortcut() if self._pattern and is_text else _number
         self._options = {
             spelling.strip().casefold(): shown
             for value, shown in field.options.items()
@@ -62,14 +98,6 @@ class Reader:
     def read(self, record: Mapping[str, Any], row: Any = None, rows: Any = ()) -> str:
         """For a slot, `row` is the one of `rows` that it shows."""
         field = self._field
-        # Rows are many, so their usual values take a short way.
-        if (
-            row
-            and self._column
-            and type(value := row.get(self._column)) in (str, int)
-            and (text := str(value).strip())
-        ):
-            return self._formatted({field.reads[0]: value}) if self._pattern else text
         values = {}
         for path, column in self._paths:
             value = look_up(record, path) if column is None or row is None else look_up(row, column)
@@ -83,12 +111,8 @@ class Reader:
             return self._preset()
         if self._pattern is None or (values and all(map(is_blank, values.values()))):
             return ""  # Not a lone currency sign or comma.
-        return self._shown(self._formatted(values))
-
-    def _formatted(self, values: Mapping[str, Any]) -> str:
-        assert self._pattern
         try:
-            return self._pattern.fill(values)
+            return self._shown(self._pattern.fill(values))
         except RenderManifestError as error:
             cause, _, details = str(error).partition("\n")
             raise RenderError(f"{self._general(cause)}\n{details}".strip()) from None
@@ -122,6 +146,8 @@ class Reader:
         return [line for line in lines if line]
 
     def _shown(self, value: Any) -> str:
+        if type(value) is str and self._field.kind == "text":
+            return value
         if is_blank(value):
             return ""
         text = as_text(value)
