@@ -178,7 +178,7 @@ def test_a_qr_code_is_an_image():
         ("{{ a | money('EUR') }}", "^no locale is set"),
         ("{{ 'x' | float }}", "^a value is not a number, at t.html:2\n"),
         ("{{ a * 2 }}", "^arithmetic on text"),
-        ("{{ record.items }}", "cannot be printed"),
+        ("{{ record }}", "cannot be printed"),
         ("{{ a.__class__.__mro__ }}", "SecurityError"),
         ('{% include a ~ ".html" %}', "^an included file .*t.html:2\n5.html"),
         ('<img src="gone.png">', "^an image cannot be loaded: there is no such .*\ngone.png, at t.html:2$"),

@@ -48,6 +48,7 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
         """Jinja's own takes halves to the even digit, and 2.675 down."""
         number = value if isinstance(value, Decimal) else exact(value)  # A quotient has many digits.
         rounded = number.quantize(Decimal(1).scaleb(-precision), _ROUNDINGS[method])
+        rounded = rounded or rounded.copy_abs()  # No -0.00.
         if isinstance(value, int | float):
             return type(value)(rounded)
         return rounded

@@ -3,13 +3,13 @@
 import io
 import os
 import tempfile
-from collections import OrderedDict
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cachetools import LRUCache
 from fontTools.ttLib import TTFont
 from weasyprint.text.ffi import ffi, fontconfig, pangoft2
 from weasyprint.text.fonts import FontConfiguration
@@ -49,7 +49,7 @@ class _Configuration(FontConfiguration):  # type: ignore[misc]
 class FontCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._kept: OrderedDict[Hashable, _Configuration] = OrderedDict()
+        self._kept: LRUCache[Hashable, _Configuration] = LRUCache(_KEPT_CONFIGURATIONS)
 
     def configuration(self, faces: list[dict[str, Any]], loading: Loading) -> Any:
         for url in (url for face in faces for url in _urls(face) if url.startswith("file:")):
@@ -63,8 +63,6 @@ class FontCache:
                 fonts.add_font_face(face, loading)
             loading.check()
         self._kept[key] = fonts
-        if len(self._kept) > _KEPT_CONFIGURATIONS:
-            self._kept.popitem(last=False)
         return fonts
 
 

@@ -1,12 +1,12 @@
 """Decodes and compresses each picture once, however many documents show it."""
 
 import copy
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import cache
 from typing import Any
 from xml.etree import ElementTree
 
+from cachetools import LRUCache
 from weasyprint.images import RasterImage
 
 from pressrun.model.errors import RenderError
@@ -22,7 +22,7 @@ class ImageCache:
     """SVG images are not kept, since drawing one changes it and ties it to its document."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple[str, Hashable, bytes], Any] = OrderedDict()
+        self._kept: LRUCache[Hashable, Any] = LRUCache(_KEPT_BYTES, lambda image: image.kept_bytes)
 
     def load(self, cache: dict[str, Any], url_fetcher: Loading, url: str, **options: Any) -> Any:
         """`cache` is the document's own."""
@@ -33,22 +33,17 @@ class ImageCache:
                 url_fetcher.not_loaded("an image", url)
                 return None
             image = cache[url] = self._kept.get(key) or hooks.load_image({}, url_fetcher, url=url, **options)
-            if key in self._kept:
-                self._kept.move_to_end(key)
-            elif isinstance(image, RasterImage):
-                self._keep(key, image)
+            if isinstance(image, RasterImage):
+                if key not in self._kept and len(key[2]) <= _KEPT_BYTES:
+                    image.get_x_object = _once(image.get_x_object)
+                    image.kept_bytes = max(len(key[2]), _KEPT_BYTES // _KEPT_IMAGES)
+                    self._kept[key] = image
             elif image and b"use" in key[2]:
                 try:
                     check_svg(ElementTree.fromstring(key[2]))
                 except RenderError as error:
                     url_fetcher.fail(str(error))
         return cache[url]
-
-    def _keep(self, key: tuple[str, Hashable, bytes], image: Any) -> None:
-        image.get_x_object = _once(image.get_x_object)
-        self._kept[key] = image
-        while len(self._kept) > _KEPT_IMAGES or sum(len(kept[2]) for kept in self._kept) > _KEPT_BYTES:
-            self._kept.popitem(last=False)
 
 
 def check_svg(root: ElementTree.Element) -> None:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import traceback
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -16,11 +16,10 @@ from jinja2.utils import missing
 
 from pressrun.model.errors import RenderError
 from pressrun.render.copying import resolve
-from pressrun.render.html import escaping
+from pressrun.render.html import cells, escaping
 from pressrun.render.html.filters import filters
 
 _LANGUAGE = re.compile(r"""<html\b[^>]*\slang\s*=\s*["']?([\w-]+)["'\s>]""", re.IGNORECASE)
-_NUMERAL = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
 def candidates(name: str, within: str, main: str) -> list[str]:
@@ -56,6 +55,7 @@ class Jinja(SandboxedEnvironment):
         language = _LANGUAGE.search("".join(sources.values()))
         self.filters.update(filters(language[1] if language else None))
         self.filters[escaping.FILTER] = _escape_for_place
+        cells.install(self)
         del self.filters["random"], self.globals["lipsum"]  # The same input must give the same bytes.
 
     def compile_all(self) -> None:
@@ -97,18 +97,37 @@ class Jinja(SandboxedEnvironment):
         paths = candidates(template, parent, self._main)
         return next((path for path in paths if path in self._sources), posixpath.normpath(template))
 
+    def _generate(
+        self, source: nodes.Template, name: str | None, filename: str | None, defer_init: bool = False
+    ) -> str:
+        tree = cells.Rewriter().visit(source).set_environment(self)
+        return super()._generate(tree, name, filename, defer_init)
+
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A field comes before a method, so that `order.items` is the order's items."""
-        if type(obj) is dict and attribute in obj:
-            return obj[attribute]
-        return super().getattr(obj, attribute)
+        return self._field(obj, attribute, super().getattr)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return self._field(obj, argument, super().getitem)
+
+    def _field(self, obj: Any, name: Any, look_up: Callable[[Any, Any], Any]) -> Any:
+        """`order.items` is the order's items, or missing. Only `order.items()` is the method."""
+        if type(name) is str and type(obj) is dict and name in obj:
+            return obj[name]
+        return self.undefined(obj=obj, name=name) if _is_method(obj, name) else look_up(obj, name)
+
+    def call(self, context: Context, callee: Any, /, *arguments: Any, **options: Any) -> Any:
+        if isinstance(callee, _MissingField) and _is_method(callee._undefined_obj, callee._undefined_name):
+            callee = super().getattr(callee._undefined_obj, str(callee._undefined_name))
+        return super().call(context, callee, *arguments, **options)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        """Table cells are text, and Python makes "55" of both "5" * 2 and "5" + "5"."""
-        numerals = [isinstance(side, str) and bool(_NUMERAL.fullmatch(side)) for side in (left, right)]
-        if all(numerals) or (operator == "*" and any(numerals)):
-            raise RenderError("arithmetic on text: write `value | exact` to calculate, or ~ to join")
+        cells.check_arithmetic(operator, left, right)
         return super().call_binop(context, operator, left, right)
+
+
+def _is_method(value: Any, name: Any) -> bool:
+    """Of one of the types that a record is made of."""
+    return type(value) in (dict, list, str) and type(name) is str and name[:1] != "_" and hasattr(value, name)
 
 
 class _Compiled(jinja2.BaseLoader):

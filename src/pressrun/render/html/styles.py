@@ -1,11 +1,11 @@
 """Parses each stylesheet once, and gives it its usual place in every document's cascade."""
 
 import copy
-from collections import OrderedDict
 from collections.abc import Hashable
 from types import SimpleNamespace
 from typing import Any
 
+from cachetools import LRUCache
 from weasyprint.html import UA_COUNTER_STYLE
 
 from pressrun.render.html import hooks
@@ -32,7 +32,7 @@ class Styles:
 
 class StyleCache:
     def __init__(self) -> None:
-        self._kept: OrderedDict[Hashable, Styles] = OrderedDict()
+        self._kept: LRUCache[Hashable, Styles] = LRUCache(_KEPT_SHEETS)
 
     def styles_of(self, html: Any, loading: Loading) -> Styles:
         whole = Styles([])
@@ -52,7 +52,6 @@ class StyleCache:
     def _part(self, element: Any, base_url: str, layers: list[str], loading: Loading) -> Styles:
         key = (element.tag, tuple(element.items()), element.text, base_url, tuple(layers))
         if key in self._kept:
-            self._kept.move_to_end(key)
             return self._kept[key]
         part, asset_reads, notes = Styles(list(layers)), loading.asset_reads, len(loading.notes)
         only_this = SimpleNamespace(query_all=lambda *tags: [SimpleNamespace(etree_element=element)])
@@ -71,6 +70,4 @@ class StyleCache:
                 # Those of a <style> element are left out: they could quote the record, and go to a log.
                 part.warnings = [f"in a stylesheet: {note}" for note in loading.notes[notes:]]
             self._kept[key] = part
-            if len(self._kept) > _KEPT_SHEETS:
-                self._kept.popitem(last=False)
         return part
