@@ -119,7 +119,9 @@ def test_the_summary_explains_a_template_edit_and_missing_documents():
     prepare(3)
     pressrun(*RUN)
     write("t.typ", f"{TEMPLATE} edited")
-    [advice] = [line for line in pressrun(*RUN, code=1).stdout.splitlines() if "template has changed" in line]
+    shown = pressrun(*RUN, code=1).stdout
+    assert "After mending" not in shown
+    [advice] = [line for line in shown.splitlines() if "template has changed" in line]
     assert all(word in advice for word in ("--overwrite", "--keep-existing", "retry"))
     assert "3 kept" in pressrun(*RUN, "--keep-existing").stdout
     pressrun(*RUN, "--overwrite")
@@ -164,6 +166,12 @@ def test_a_refusal_says_why_and_creates_nothing(words, reason):
     before = set(os.listdir())
     assert reason in pressrun(*words, code=2).stderr
     assert set(os.listdir()) == before
+
+
+def test_a_mistyped_option_is_not_taken_for_the_source():
+    shown = pressrun("run", "--overwrit", code=2)
+    assert "Unknown option" in shown.stdout + shown.stderr
+    assert "--overwrite" in shown.stdout + shown.stderr
 
 
 def test_a_changed_source_is_refused_under_its_run_id():

@@ -104,7 +104,8 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.manifests and (self.name or self.key or self.job_id):
             raise ConfigurationError(
-                "with --manifests each line has its own names: drop --name, --key and --job-id"
+                "with --manifests each line has its own names: drop --name, --key and --job-id, "
+                f"from {CONFIG_FILE} too"
             )
 
         if self.shard and self.overwrite and (self.manifests or not self._one_name_has_one_key()):

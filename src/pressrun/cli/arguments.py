@@ -15,7 +15,6 @@ Source = Annotated[
     str | None,
     Parameter(
         group=JOB,
-        allow_leading_hyphen=True,
         help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file, - for JSON Lines on standard input, or a "
         "database URL with --query.",
     ),

@@ -40,8 +40,8 @@ def check(
                 print_json({**asdict(summary), "ok": not failures, "failures": failures})
             else:
                 list_in_full(trial.failures())
-                for line in cause_lines(trial.failures()):
-                    say(line)
+                if summary.dead_lettered > 1:
+                    say("\n".join(cause_lines(trial.failures())))
                 say(
                     f"{counted(summary.source_read, 'record')} checked: {summary.commit_receipts:,} render, "
                     f"{summary.skipped_by_idempotency:,} repeat another, {summary.dead_lettered:,} fail. "

@@ -29,7 +29,8 @@ def run(
 ) -> Exit:
     """Make one PDF of each record. Typing the same command again is safe, and does what is left.
 
-    Each option may also come from a variable, such as PRESSRUN_OUT, or from pressrun.toml.
+    Each option may also come from a variable, such as PRESSRUN_OUT, and all but --json and --json-logs from
+    pressrun.toml.
     """
     log_to_standard_error(as_json=json_logs)
     arguments = given(making, delivering, limits, operating, source=source)

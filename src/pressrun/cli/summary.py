@@ -99,6 +99,11 @@ def _advice(result: RunResult, options: RunOptions, totals: Counter[str]) -> Ite
     if totals[JobTerminalStatus.DEAD_LETTERED]:
         run = [*state, *(["--run-id", result.run_id] if options.run_id or options.shard else [])]
         yield f"To see each failure in full:  {command_line('pressrun', 'failures', *run)}"
+        if (
+            totals[JobTerminalStatus.DEAD_LETTERED]
+            == totals[Remark.TEMPLATE_CHANGED] + totals[Remark.CHANGED]
+        ):
+            return  # Nothing needs mending.
         yield f"After mending the template:   {command_line('pressrun', 'retry', *run)}"
         yield (
             "After mending the records:    the same command "

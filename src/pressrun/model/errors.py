@@ -139,5 +139,5 @@ def needing_extra(extra: str, purpose: str) -> Iterator[None]:
     except ImportError as error:
         raise ConfigurationError(
             f"{purpose} needs {error.name or 'a library'}, which is not installed. "
-            f"In pressrun's checkout, run: pip install '.[{extra}]'"
+            f"Install pressrun with the extra {extra}, as in: pip install '.[{extra}]' (in a clone)"
         ) from error

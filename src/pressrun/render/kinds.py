@@ -54,5 +54,5 @@ def kind_of(main: str) -> TemplateKind:
     name = _KINDS.get(PurePosixPath(main).suffix.lower())
     if name is None:
         raise TemplateError(f"a template must end in .typ, .html or .pdf\n{main!r}")
-    with needing_extra(name, f"a template of the kind {name}"):
+    with needing_extra(name, f"the template {main}"):
         return cast(TemplateKind, import_module(f"pressrun.render.{name}.kind"))
