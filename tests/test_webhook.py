@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import random
@@ -58,6 +59,16 @@ def test_every_event_arrives_once_in_order_and_as_logged():
         assert summary("relay", "--webhook", url)["delivered"] == 0
     assert accepted == log()
     assert [event["status"] for event in accepted[:2]] == ["committed", "dead_lettered"]
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"), [("me:пароль", "me:пароль"), ("me:%C3%BC%40", "me:ü@"), ("token", "token:")]
+)
+def test_credentials_in_the_url_go_out_as_basic_authentication(written, sent):
+    seen = []
+    with serving(lambda request: seen.append(request.headers["authorization"]) or 200) as url:
+        assert run(numbered(1), webhook=url.replace("://", f"://{written}@")).ok
+    assert seen == [f"Basic {base64.b64encode(sent.encode()).decode()}"]
 
 
 def test_a_receiver_that_fails_half_the_time_and_a_sender_that_is_killed_twice():

@@ -85,9 +85,7 @@ class _Station:
 
 
 class _Fenced:
-    """Dask cannot stop a running task. One that nobody waits for may still create, which is safe to
-    repeat.
-    """
+    """Dask cannot stop a running task. One that nobody waits for may create, but not replace."""
 
     concurrent = True
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 import urllib3
 from standardwebhooks import Webhook
 
+from pressrun.model.endpoints import http_url
 from pressrun.model.errors import ConfigurationError
 
 SECRET_VARIABLE = "PRESSRUN_WEBHOOK_SECRET"
@@ -26,12 +27,7 @@ class Answer(Enum):
 
 class WebhookSender:
     def __init__(self, url: str, secret: str | None) -> None:
-        try:
-            address = urllib3.util.parse_url(url)
-        except ValueError:
-            address = urllib3.util.Url()
-        if address.scheme not in ("http", "https") or not address.host:
-            raise ConfigurationError("--webhook must be an http:// or https:// URL")
+        address = http_url(url, "--webhook")
         try:
             if not base64.b64decode((secret or "").removeprefix("whsec_").rstrip("=") + "=="):
                 raise ValueError
@@ -45,7 +41,9 @@ class WebhookSender:
         self._url = address._replace(auth=None).url
         self._headers = {"content-type": "application/json", "user-agent": "pressrun"}
         if address.auth:
-            self._headers |= urllib3.make_headers(basic_auth=unquote(address.auth))
+            user, _, password = address.auth.partition(":")
+            # Latin-1 stands for bytes here, so the credentials go out as the URL spells them.
+            self._headers |= urllib3.make_headers(basic_auth=unquote(f"{user}:{password}", "latin-1"))
         self._pool = urllib3.PoolManager(timeout=_TIMEOUT, retries=False)
 
     def send(self, event_id: str, body: bytes) -> Answer:

@@ -1,12 +1,12 @@
 """An RFC 3161 server. Its failures are no fault of a document, so they stop the run."""
 
 import asyncio
-from urllib.parse import urlsplit
 
 from asn1crypto import cms
 from pyhanko.sign.timestamps import HTTPTimeStamper
 
-from pressrun.model.errors import ConfigurationError, EngineError
+from pressrun.model.endpoints import http_url
+from pressrun.model.errors import EngineError
 
 # All attempts together end well within a document's time limit, which would make the job a dead letter.
 DEADLINE_S = 5.0
@@ -15,15 +15,8 @@ _DELAYS_S = (0, 0.2, 1)
 
 class TimestampClient(HTTPTimeStamper):
     def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_address = False
-        if not is_address:
-            raise ConfigurationError("--timestamp-url must be an http:// or https:// address")
+        self._host = http_url(url, "--timestamp-url").host  # The rest may hold credentials.
         super().__init__(url, timeout=2 * DEADLINE_S)
-        self._host = parts.hostname  # The rest may hold credentials.
 
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
