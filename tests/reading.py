@@ -1,6 +1,7 @@
 """A source's records and manifests as plain values."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 from pressrun import OutputObjectKey, UnreadableRecord
 from pressrun.app.inputs import RunInput
@@ -22,8 +23,9 @@ def fields_of(source, content=None, **options):
     return [fields for _, fields in read(source, content, **options)]
 
 
-def manifests_of(source, **options):
-    options = RunOptions(template="t.typ", out="out", **options)
-    run_input = RunInput(source, options, "t.typ", OutputObjectKey("file", "/out", ""))
+def manifests_of(source, known_fields=(), **options):
+    options = RunOptions(source=source, template="t.typ", out="out", **options)
+    rendering = SimpleNamespace(template=None, template_name="t.typ", fields=known_fields)
+    run_input = RunInput(options, rendering, OutputObjectKey("file", "/out", ""))
     run_input.fingerprint()
     return list(run_input.manifests())

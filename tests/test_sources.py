@@ -90,6 +90,8 @@ def test_the_same_200_records_give_the_same_documents_in_every_format(postgres_u
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-32"),
         ("\ufeff" + CLEAN).encode("utf-16-be"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -156,7 +158,7 @@ def test_columns_take_the_spellings_that_the_template_reads():
 
 
 def test_options_match_a_column_in_any_spelling_and_leave_the_record_as_it_is():
-    source = open_source(write("in.csv", "Invoice No,Kind\n1,a\n2,b\n"))
+    source = write("in.csv", "Invoice No,Kind\n1,a\n2,b\n")
     [manifest] = manifests_of(source, name="{InvoiceNo}.pdf", only={"KIND": ["b"]}, event_field=["Kind"])
     assert (manifest.output.key, manifest.metadata) == ("2.pdf", {"Kind": "b"})
     assert manifest.data == {"invoice no": "2", "kind": "b"}
@@ -182,7 +184,6 @@ def test_a_row_is_never_shifted(row, cause):
     ("name", "content", "cause"),
     [
         ("in.csv", b"a,b\n" + b"1,2\n" * 400_000 + b"3,Zo\xeb\n", "line 400002.*--encoding"),
-        ("in.csv", CLEAN.encode("utf-16-le"), "--encoding utf-16-le"),
         ("in.csv", "id,Name,name \n1,2,3\n", "repeats the column name 'name', in columns 2 and 3"),
         ("in.csv", 'a,b\n1,2\n3,"open\n5,6\n', "quote in the row at line 3"),
         ("in.csv", "a,b;c\nd,e;f\n", "--delimiter"),
@@ -236,7 +237,7 @@ def test_the_address_covers_the_options():
 @pytest.mark.parametrize(("name", "content"), [("in.csv", ""), ("in.csv", "id,b\n\n"), ("in.json", " [ ] ")])
 def test_an_empty_source_is_reported(name, content):
     with pytest.raises(SourceError, match="is empty"):
-        manifests_of(open_source(write(name, content)), name="{id}.pdf")
+        manifests_of(write(name, content), name="{id}.pdf")
 
 
 @given(

@@ -89,8 +89,7 @@ def test_previews_and_the_run_share_one_reading(group_by):
             return super().__iter__()
 
     rows = Counted({"k": n, "v": n} for n in range(300))
-    source = open_source(rows, SourceOptions(group_by=group_by))
-    manifests = manifests_of(source, name="{k}.pdf", key="{v}", event_field=["v"])
+    manifests = manifests_of(rows, group_by=group_by, name="{k}.pdf", key="{v}", event_field=["v"])
     assert ([manifest.data["k"] for manifest in manifests], rows.readings) == (list(range(300)), 1)
 
 

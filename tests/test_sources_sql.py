@@ -97,6 +97,7 @@ def test_a_missing_sqlite_file_is_not_created():
         "postgresql://tester:hunter2@{server}/absent",
         "postgresql+psycopg://tester:hunter2@{server}/absent",
         "postgresql://tester@{server}/absent?password=hunter2",
+        "postgresql://127.0.0.1?password=hunter2@{server}",
         "postgresql://tester:x@hunter2@{server}/absent",
         "postgresql://tester:hunter2/x@{server}/absent",
         "postgresql://tester:hunter2%zz@{server}/absent",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from reading import fields_of, manifests_of, read
 
 from pressrun import SourceError
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
 
 NOON = datetime.fromisoformat("2027-01-02T12:30:05")
 SHOWN = [
@@ -72,6 +72,11 @@ def test_a_cell_reads_as_the_sheet_shows_it(counts_from_1904):
     assert [record["value"] for record in fields_of("in.xlsx")] == [text for _, _, text in SHOWN]
 
 
+def test_a_repeated_header_is_no_record():
+    write_sheets({"Data": [["", "id", "name"], ["", "1", "a"], [], ["", "ID", "name"], ["", "2", "b"]]})
+    assert fields_of("in.xlsx") == [{"id": "1", "name": "a"}, {"id": "2", "name": "b"}]
+
+
 def test_a_title_blank_rows_and_a_margin_make_no_difference():
     rows = [
         [None, "Invoices"],
@@ -130,16 +135,13 @@ def test_an_error_cell_is_a_dead_letter_only_where_it_is_used():
         sheet.write_formula("B3", "=NA()", value="#N/A")
         sheet.write_formula("B4", "=1+1")
         sheet.write_formula("B5", "=1+1", value=2)
-    source = open_source("in.xlsx", SourceOptions(known_fields=("total",)))
-    unused, error, uncomputed, computed = manifests_of(source, name="{id}.pdf")
+    unused, error, uncomputed, computed = manifests_of("in.xlsx", ("total",), name="{id}.pdf")
     assert (unused.data, computed.data["total"]) == ({"id": "1", "total": "5"}, "2")
     assert (error.source_line, error.message) == (3, "the field 'total' holds the error #N/A\nrow 3")
     assert "never computed" in uncomputed.message
-    assert "#DIV/0!" in manifests_of(source, name="{Ratio}.pdf")[0].message
-    assert len(manifests_of(source, name="{id}.pdf", only={"id": ["4"]})) == 1
-
-    grouped = open_source("in.xlsx", SourceOptions(known_fields=("ratio",), group_by="id"))
-    assert "#DIV/0!" in manifests_of(grouped, name="{id}.pdf")[0].message
+    assert "#DIV/0!" in manifests_of("in.xlsx", ("total",), name="{Ratio}.pdf")[0].message
+    assert len(manifests_of("in.xlsx", ("total",), name="{id}.pdf", only={"id": ["4"]})) == 1
+    assert "#DIV/0!" in manifests_of("in.xlsx", ("ratio",), group_by="id", name="{id}.pdf")[0].message
 
 
 def test_a_workbook_from_another_library():

@@ -29,13 +29,13 @@ class Columns:
         spellings: dict[str, list[str]] = {}
         for field in sorted(set(options.known_fields or ())):
             spellings.setdefault(folded(field), []).append(field)
-        self.positions: dict[str, int] = {}  # By folded name.
+        self._positions: dict[str, int] = {}  # By folded name.
         self._fields: list[tuple[str, int]] = []
         self._known = frozenset(options.known_fields or ())
         for position, name in enumerate(header):
             if not (key := folded(name)):
                 continue
-            if (first := self.positions.setdefault(key, position)) != position:
+            if (first := self._positions.setdefault(key, position)) != position:
                 way_out = "Rename one with AS in --query." if options.query else "Rename or remove one."
                 raise SourceError(
                     f"{source_name} repeats the column name {tidied(name)!r}, "
@@ -44,9 +44,10 @@ class Columns:
             plain = tidied(name) if options.known_fields is None else tidied(name).casefold()
             # Of several known spellings, any may be the one that the template really reads.
             self._fields += [(field, position) for field in spellings.get(key, [plain])]
+        self.named = [*self._positions.values()]  # The positions of those that are kept.
 
     def position_of(self, name: str | None) -> int | None:
-        return self.positions.get(folded(name or ""))
+        return self._positions.get(folded(name or ""))
 
     def record(self, cells: Sequence[Any], line: int, unusable: Mapping[int, str] | None = None) -> Record:
         """`unusable` says what some positions hold in place of a value."""

@@ -9,8 +9,8 @@ from typing import TextIO
 from pressrun.model.errors import ConfigurationError, SourceError
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
-from pressrun.sources.columns import Columns, folded
-from pressrun.sources.headers import TOTAL_ROW, HeaderFinder, is_total
+from pressrun.sources.columns import Columns
+from pressrun.sources.headers import TOTAL_ROW, HeaderFinder, is_total, repeats
 from pressrun.sources.layouts import Layout, find_layout
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
@@ -37,7 +37,7 @@ class DelimitedSource:
         if (layout := self._layout) is None:
             return
         columns = Columns(layout.header, self._options, self.name)
-        named = columns.positions.values()
+        named = columns.named
         header, width, named_width = layout.header, layout.width, layout.named_width
         for line, cells in self._rows(layout):
             if line <= layout.header_line:
@@ -54,8 +54,7 @@ class DelimitedSource:
                 yield self._broken(problem, cells, line, columns)
             elif is_total(cells, named):
                 yield self._broken(TOTAL_ROW, cells, line, columns)
-            # Files that were joined together repeat their header.
-            elif width == 1 or cells[1] != header[1] or [*map(folded, cells)] != [*map(folded, header)]:
+            elif not repeats(header, cells, named):
                 yield columns.record(cells, line)
 
     def count_lines(self) -> int | None:

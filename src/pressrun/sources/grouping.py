@@ -108,7 +108,9 @@ class GroupedSource:
                 f"but {self.name} has a field of that name. Rename it."
             )
         try:
-            value = look_up(fields_for_options(row), self._column)
+            value = row.fields.get(self._column, MISSING)
+            if value is MISSING:
+                value = look_up(fields_for_options(row), self._column)
         except RenderManifestError as error:
             raise self._homeless(row.source_line, str(error).partition("\n")[0]) from None
         if value is MISSING:

@@ -1,7 +1,7 @@
 """Tells a table's header from the title above it, and its records from the totals below them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from statistics import median_high
 
 from pressrun.sources.columns import folded
@@ -18,12 +18,19 @@ def _count_filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def is_total(cells: Sequence[str], positions: Collection[int]) -> bool:
+def is_total(cells: Sequence[str], positions: Sequence[int]) -> bool:
     """Whether the named columns, at `positions`, hold only the word Total, then numbers and blanks."""
-    if not _TOTAL_LABEL.fullmatch(cells[next(iter(positions))]):
+    if not _TOTAL_LABEL.fullmatch(cells[positions[0]]):
         return False
     _, *rest = (cells[position].strip() for position in positions)
     return "" in rest and all(NUMBER.fullmatch(cell.strip("$€£%")) for cell in rest if cell)
+
+
+def repeats(header: Sequence[str], cells: Sequence[str], positions: Sequence[int]) -> bool:
+    """Tables that were joined together repeat their header. With one column, it may be a value."""
+    if len(positions) < 2 or cells[positions[1]] != header[positions[1]]:
+        return False
+    return all(folded(cells[position]) == folded(header[position]) for position in positions)
 
 
 class HeaderFinder:

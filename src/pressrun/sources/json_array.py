@@ -1,4 +1,7 @@
-"""A .json file: an array of records, read one at a time. Objects with no array around them will do too."""
+"""A .json file: an array of records, read one at a time. Objects with no array around them will do too.
+
+ijson gives no line numbers, and changes a repeated field or half of a surrogate pair without a word.
+"""
 
 import json
 import os

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from pressrun.model.errors import SourceError
@@ -19,11 +19,11 @@ _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTAL
 _MAY_HOLD_PASSWORD = re.compile(r"..:.*@|password\s*=", re.IGNORECASE)
 # Each is imported when it is used, since some need an extra.
 _READERS = {
-    "delimited.DelimitedSource": (".csv", ".tsv", ".txt"),  # Excel ends its tab-separated files in .txt.
-    "json_array.JsonArraySource": (".json",),
-    "xlsx.source.XlsxSource": (".xlsx", ".xlsm"),
-    "parquet.ParquetSource": (".parquet",),
-    "sqlite.SqliteSource": (".db", ".sqlite", ".sqlite3"),
+    "delimited:DelimitedSource": (".csv", ".tsv", ".txt"),  # Excel ends its tab-separated files in .txt.
+    "json_array:JsonArraySource": (".json",),
+    "xlsx.source:XlsxSource": (".xlsx", ".xlsm"),
+    "parquet:ParquetSource": (".parquet",),
+    "sqlite:SqliteSource": (".db", ".sqlite", ".sqlite3"),
 }
 
 
@@ -51,14 +51,14 @@ def open_source(
 
 def _open_database(scheme: str, location: str, options: SourceOptions) -> Source:
     if scheme in ("postgresql", "postgres"):
-        return _load("postgres.PostgresSource", location, options)
+        return _load("postgres:PostgresSource", location, options)
     if scheme != "sqlite":
         raise SourceError(
             f"a source cannot be a {scheme}:// URL. Give a file, or a postgresql:// or sqlite:/// URL."
         )
     path = location.removeprefix("/")
     _check_exists(path)
-    return _load("sqlite.SqliteSource", path, options)
+    return _load("sqlite:SqliteSource", path, options)
 
 
 def _open_file(path: str, options: SourceOptions) -> Source:
@@ -88,6 +88,5 @@ def _check_exists(path: str) -> None:
 
 
 def _load(reader: str, place: str, options: SourceOptions) -> Source:
-    module, _, name = reader.rpartition(".")
-    source: Source = getattr(import_module(f"pressrun.sources.{module}"), name)(place, options)
+    source: Source = resolve_name(f"pressrun.sources.{reader}")(place, options)
     return source

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import RenderManifestError, SourceError, needing_extra
 from pressrun.model.records import parse_record
 from pressrun.sources.columns import Columns
@@ -36,20 +37,17 @@ class PostgresSource:
         self._query = options.query_for_database()
         self._options = options
         # With a bare @ or / in it, part of a password would be taken for the host, and shown as such.
-        if not re.fullmatch(r"([^@/]*@)?[^@]*", location):
+        if not re.fullmatch(r"([^@/]*@)?[^@]*", location) or re.search(r"[?&]\w*password=.*@", location):
             raise SourceError(_BAD_URL)
         try:
-            settings = conninfo_to_dict(f"postgresql://{location}")
+            settings = conninfo_to_dict(url := f"postgresql://{location}")
         except (psycopg.Error, UnicodeError):
             raise SourceError(_BAD_URL) from None  # Its message quotes the URL.
         if not re.fullmatch(r"[\d,]*", str(settings.get("port", ""))):
             raise SourceError(_BAD_URL)
         self._settings: dict[str, Any] = {"connect_timeout": _CONNECT_TIMEOUT_S, **settings}
         self._settings["client_encoding"] = "utf8"
-        shown = {"user": "{}@", "host": "{}", "port": ":{}", "dbname": "/{}"}
-        self.name = "postgresql://" + "".join(
-            form.format(settings[part]) for part, form in shown.items() if part in settings
-        )
+        self.name = without_secrets(url)
         self.address: str | None = options.address_of(self.name)
 
     def __iter__(self) -> Iterator[Record]:

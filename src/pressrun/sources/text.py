@@ -1,7 +1,7 @@
-"""A text file in the encoding that its byte-order mark or --encoding gives, or else in UTF-8."""
+"""A text file in a Unicode encoding, or in the one that --encoding names."""
 
-import codecs
 import io
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,7 +10,7 @@ from typing import TextIO
 from pressrun.model.errors import ConfigurationError, SourceError
 
 BLOCK_CHARACTERS = 2**16
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_WITH_MARK = ("utf-8-sig", "utf-16", "utf-32")
 
 
 class TextFile:
@@ -31,21 +31,16 @@ class TextFile:
         is_stdin = self._path == "-"
         try:
             with open(0 if is_stdin else self._path, "rb", closefd=not is_stdin) as raw:
-                start = raw.peek(4)[:4]
-                marked = (name for mark, name in _MARKS.items() if start.startswith(mark))
-                encoding = next(marked, self._encoding)
-                if encoding is None and b"\0" in start:
-                    raise SourceError(
-                        f"{self.name} is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le."
-                    )
-                with io.TextIOWrapper(raw, encoding or "utf-8", errors) as file:
+                found = json.detect_encoding(raw.peek(4))
+                encoding = found if found in _WITH_MARK else self._encoding or found
+                with io.TextIOWrapper(raw, encoding, errors) as file:
                     yield file
         except OSError as error:
             raise SourceError(f"{self.name} cannot be read: {error.strerror}") from error
         except UnicodeError:
             place = self._place_of_bad_bytes() if errors == "strict" else ""
             raise SourceError(
-                f"{self.name} is not {(encoding or 'utf-8').removesuffix('-sig').upper()} text{place}. "
+                f"{self.name} is not {encoding.removesuffix('-sig').upper()} text{place}. "
                 "Save it as UTF-8, or name its encoding, as in --encoding cp1252 (Western European)."
             ) from None
 

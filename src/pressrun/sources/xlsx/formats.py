@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import partial
+from functools import lru_cache, partial
 
 from pressrun.model.errors import needing_extra
 
@@ -110,6 +110,7 @@ def _masked(tokens: list[str], stored: str) -> str:
     return "-" * rounded.startswith("-") + "".join(reversed(pieces)).strip().removeprefix("-")
 
 
+@lru_cache(4096)  # Dates repeat.
 def _moment(has_date: bool, has_time: bool, epoch: datetime, stored: str) -> str:
     days = float(stored)
     if days < 0:

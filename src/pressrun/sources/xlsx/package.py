@@ -5,22 +5,15 @@ computed from a blank in one pass, and the second gives no number formats.
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
-from functools import cached_property
-from sqlite3 import Connection
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from zipfile import ZipFile
 
 from msgspec import Struct
 
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
-from pressrun.sources.spill import open_spill
 
 _BLOCK_BYTES = 2**14
-_CHARACTERS_IN_MEMORY = 2**20
-_STRING_OVERHEAD = 50
-_ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
 
 
 class Sheet(Struct, frozen=True):
@@ -56,9 +49,9 @@ class Package:
         ids = [int(style.get("numFmtId", 0)) for style in self.elements(part, "cellXfs")]
         return [(number, codes.get(number)) for number in ids]
 
-    def strings(self) -> Iterator[str]:
+    def strings(self) -> Iterator[Element]:
         if part := self._parts.get("sharedStrings"):
-            yield from map(text_in, self.elements(part))
+            yield from self.elements(part)
 
     def elements(self, part: str, parent: str | None = None) -> Iterator[Element]:
         """The children of the root, or of its child named `parent`. None is kept once handed over."""
@@ -99,44 +92,3 @@ class Package:
             )
             for relation in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"))
         }
-
-
-class SharedStrings:
-    """The texts that cells refer to by number. The first stay in memory, and the rest go to disk."""
-
-    def __init__(self, strings: Iterator[str]) -> None:
-        self._first: list[str] = []
-        size = 0
-        for text in strings:
-            self._first.append(text)
-            size += len(text) + _STRING_OVERHEAD
-            if size > _CHARACTERS_IN_MEMORY:
-                self._rest.executemany(
-                    "INSERT INTO strings VALUES (?, ?)", enumerate(strings, len(self._first))
-                )
-
-    def __getitem__(self, number: int) -> str:
-        if number < len(self._first):
-            return self._first[number]
-        [(text,)] = self._rest.execute("SELECT text FROM strings WHERE number = ?", (number,))
-        return str(text)
-
-    @cached_property
-    def _rest(self) -> Connection:
-        spill = open_spill(self)
-        spill.execute("CREATE TABLE strings (number INTEGER PRIMARY KEY, text TEXT)")
-        return spill
-
-
-def text_in(element: Element) -> str:
-    """Plain or rich text, without the phonetic guides that Japanese Excel adds."""
-    if len(element) == 1 and element[0].tag.endswith("}t"):
-        return unescaped(element[0].text or "")
-    pieces = (*element.iterfind("{*}t"), *element.iterfind("{*}r/{*}t"))
-    return unescaped("".join(piece.text or "" for piece in pieces))
-
-
-def unescaped(text: str) -> str:
-    if "_x" in text:
-        text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
-    return text.replace("\r\n", "\n")
