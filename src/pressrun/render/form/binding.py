@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from pressrun.model.errors import ConfigurationError, TemplateError
+from pressrun.render.form.patterns import FieldPattern
 from pressrun.render.form.plan import Field, RowList, Slot
 from pressrun.render.form.settings import FormSettings
-from pressrun.render.form.values import FieldPattern
 
 IN_A_ROW = re.compile(r"(.+?)\.(0|[1-9][0-9]{0,5})\.(.+)")
 

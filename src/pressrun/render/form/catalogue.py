@@ -79,7 +79,7 @@ class Catalogue:
 
 
 def faces_in(folder: Path) -> list[Face]:
-    return _faces(sorted(folder.rglob("*.[oOtT][tT][fFcC]")))
+    return _faces(sorted(filter(Path.is_file, folder.rglob("*.[oOtT][tT][fFcC]"))))
 
 
 def _faces(paths: list[Path]) -> list[Face]:

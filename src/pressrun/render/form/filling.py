@@ -11,9 +11,10 @@ from pressrun.model.errors import RenderError
 from pressrun.model.patterns import MISSING, look_up
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.render.form import survey
-from pressrun.render.form.fitting import Pen, TextBox
+from pressrun.render.form.fitting import Draw, Pen, TextBox
 from pressrun.render.form.fonts import Used
-from pressrun.render.form.plan import Box, Field, Plan
+from pressrun.render.form.patterns import Shortcut
+from pressrun.render.form.plan import Box, Plan
 from pressrun.render.form.shaping import load_typefaces
 from pressrun.render.form.values import Reader, missing
 from pressrun.render.form.writing import write_document
@@ -21,13 +22,9 @@ from pressrun.render.form.writing import write_document
 MAX_PAGES = 10_000
 
 
-class _Place:
-    """A box, with the means to read and draw its value."""
-
-    def __init__(self, field: Field, box: Box, reader: Reader, draw: Callable[[str, Pen], str]) -> None:
-        self.key, self.is_verbatim = reader.key, reader.is_verbatim
-        self.shortcut, self.read, self.draw, self.off = reader.shortcut, reader.read, draw, box.off
-        self.frame = box.frame
+# A box: its reader's `key`, `is_verbatim`, `shortcut` and `read`, and how it looks with and without a value.
+# Only a plain tuple unpacks quickly.
+_Place = tuple[str | None, bool, Shortcut, Callable[..., str], Draw, str]
 
 
 class _Sheet:
@@ -37,6 +34,7 @@ class _Sheet:
         self.always: list[_Place] = []
         self.first: list[_Place] = []  # Only on the first copy of the page.
         self.last: list[_Place] = []
+        self.first_frames = self.last_frames = ""
         self.slots: dict[tuple[str, int], list[_Place]] = defaultdict(list)
 
 
@@ -48,9 +46,8 @@ class WarmForm:
         self._sheets = [_Sheet() for _ in plan.stationery.pages]
         self._needed_lists = set()
         for field in plan.fields:
-            is_expected = field.general_name in expected
-            reader = Reader(field, is_expected)
-            if field.slot and not field.optional and (is_expected or field.required or field.pattern):
+            reader = Reader(field, field.general_name in expected)
+            if field.slot and reader.is_needed and field.pattern != "":
                 self._needed_lists.add(field.slot.list)
             pages = [box.page for box in field.boxes]
             for box in field.boxes:
@@ -59,15 +56,20 @@ class WarmForm:
                     if box.state
                     else TextBox(field, box, typefaces[box.font], plan.min_size).draw
                 )
-                sheet, place = self._sheets[box.page], _Place(field, box, reader, draw)
+                sheet, place = (
+                    self._sheets[box.page],
+                    (reader.key, reader.is_verbatim, reader.shortcut, reader.read, draw, box.off),
+                )
                 if field.slot:
                     sheet.slots[field.slot.list, field.slot.row].append(place)
                 elif not field.only:
                     sheet.always.append(place)
                 elif field.only == "first" and box.page == min(pages):
                     sheet.first.append(place)
+                    sheet.first_frames += box.frame
                 elif field.only == "last" and box.page == max(pages):
                     sheet.last.append(place)
+                    sheet.last_frames += box.frame
         self._paths = survey.record_paths(plan)
         self._line_counts = survey.line_counts(plan)
 
@@ -97,8 +99,7 @@ class WarmForm:
         for name, held in self._plan.lists.items():
             rows = look_up(record, name)
             if rows is MISSING or type(rows) is dict:
-                is_flat = rows is not MISSING or any(key.startswith(f"{name}.") for key in record)
-                if not is_flat and name in self._needed_lists:
+                if name in self._needed_lists and not survey.has_list(record, name):
                     raise missing(name)
                 continue
             lists[name] = rows = [] if rows in (None, "") else rows
@@ -118,18 +119,17 @@ class WarmForm:
     def _draw(
         self, page: int, copy: int, copies: int, record: dict[str, Any], lists: dict[str, list[Any]], pen: Pen
     ) -> str:
-        sheet = self._sheets[page]
-        occasional = (sheet.first if copy == 0 else []) + (sheet.last if copy == copies - 1 else [])
-        drawn = [place.frame for place in occasional]
+        sheet, is_first, is_last = self._sheets[page], copy == 0, copy == copies - 1
+        drawn = [sheet.first_frames * is_first, sheet.last_frames * is_last]
 
         def fill(places: list[_Place], values: dict[Any, Any], row: Any = None, rows: Any = ()) -> None:
-            for place in places:
-                text = values.get(place.key)
-                if not place.is_verbatim or type(text) is not str:
-                    text = place.shortcut(text) or place.read(record, row, rows)
-                drawn.append(place.draw(text, pen) if text else place.off)
+            for key, is_verbatim, shortcut, read, draw, off in places:
+                text = values.get(key)
+                if not is_verbatim or type(text) is not str:
+                    text = shortcut(text) or read(record, row, rows)
+                drawn.append(draw(text, pen) if text else off)
 
-        fill(sheet.always + occasional, record)
+        fill(sheet.always + sheet.first * is_first + sheet.last * is_last, record)
         for (name, slot), places in sheet.slots.items():
             rows = lists.get(name, ())
             # No row shows twice, even where the page repeats for another list.
@@ -140,9 +140,9 @@ class WarmForm:
                 fill(places, {})
             else:
                 for place in places:
-                    drawn.append(place.off)
+                    drawn.append(place[-1])
         return "".join(drawn)
 
 
-def _button(box: Box) -> Callable[[str, Pen], str]:
+def _button(box: Box) -> Draw:
     return lambda state, pen: box.on if state == box.state else box.off

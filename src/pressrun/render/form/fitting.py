@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -12,7 +13,6 @@ from pressrun.render.form.plan import Box, Field
 from pressrun.render.form.shaping import Line, Typeface, clusters
 
 MAX_CHARACTERS = 20_000
-_CACHED_POSITIONS = 16
 _KERNED_FROM_PT = 14
 _AUTOMATIC_MULTILINE_PT = 12
 _LEADING = 1.2
@@ -29,11 +29,14 @@ class Pen:
         self.usage: set[Usage] = set()  # Of the style's font.
 
 
+Draw = Callable[[str, Pen], str]
+
+
 class TextBox:
     def __init__(self, field: Field, box: Box, typeface: Typeface, min_size: float) -> None:
         self._field, self._box, self._typeface = field, box, typeface
-        self._font = font = typeface.font
-        self._left, self._room = box.x + box.inset, box.width - 2 * box.inset
+        self._font = typeface.font
+        self._room = box.width - 2 * box.inset
         self._min_size = min(min_size, box.size or min_size)
         automatic = _AUTOMATIC_MULTILINE_PT if field.multiline else (box.height - box.inset) / _LEADING
         # A box too low for any text is the form's doing and no record's, and nothing here clips.
@@ -42,36 +45,43 @@ class TextBox:
         self._sizes = [*(self._size - step * _SHRINK_STEP_PT for step in range(steps)), self._min_size]
         self._is_kerned = self._size >= _KERNED_FROM_PT
         self._max_length = min(field.max_length or MAX_CHARACTERS, MAX_CHARACTERS)
-        self._is_simple = not (field.comb or field.secret or self._is_kerned or box.matrix)
-        self._width_of, self._codes = typeface.widths.__getitem__, typeface.codes
-        self._max_width = self._room * 1000 / self._size
         self._pull = box.align * self._size / 1000
-        self._anchor = self._left + box.align * self._room
-        self._style = f"{box.color}{font.resource} {self._size:g} Tf "
-        self._baseline_at_full_size = f"{self._baseline(self._size):.2f}"
-        # Digits are equally wide, so a column of amounts has few positions.
-        self._position_for = lru_cache(_CACHED_POSITIONS)(self._position)
+        self._anchor = box.x + box.inset + box.align * self._room
+        is_simple = not (field.comb or field.secret or self._is_kerned or box.matrix)
+        self.draw: Draw = self._quick_draw() if is_simple else self._draw
 
-    def _position(self, width: int) -> str:
-        return f"{self._anchor - width * self._pull:.2f} {self._baseline_at_full_size}"
+    def _quick_draw(self) -> Draw:
+        """For plain text that fits, as nearly all does. It shows what `_draw` would."""
+        typeface, font, max_length, pull = self._typeface, self._font, self._max_length, self._pull
+        width_of, codes, max_width = (
+            typeface.widths.__getitem__,
+            typeface.codes,
+            self._room * 1000 / self._size,
+        )
+        style = sys.intern(f"{self._box.color}{font.resource} {self._size:g} Tf ")
+        x_of, baseline = _column(self._anchor, pull), f" {self._baseline(self._size):.2f} Td<"
 
-    def draw(self, text: str, pen: Pen) -> str:
-        # Nearly all text is plain and fits, so this comes first. It shows what `_draw_any` would.
-        if self._is_simple and len(text) <= self._max_length and text[0] != " " != text[-1]:
-            try:
-                width = sum(map(self._width_of, text))
-            except KeyError:
-                if self._typeface.learn(text):
-                    return self.draw(text, pen)
-                width = -1
-            if 0 <= width <= self._max_width:
-                style = ""
-                if pen.style != self._style:
-                    pen.style = style = self._style
-                    pen.usage = pen.used[self._font]
-                pen.usage.update(text)
-                position = self._position_for(width if self._pull else 0)
-                return f"BT {style}{position} Td<{text.translate(self._codes)}>Tj ET\n"
+        def draw(text: str, pen: Pen) -> str:
+            length = len(text)
+            if length > max_length or text[0] == " " or text[-1] == " ":
+                return self._draw(text, pen)
+            glyphs = text.translate(codes)
+            if len(glyphs) != 4 * length:  # A character has no code yet, or is not plain.
+                return draw(text, pen) if typeface.learn(text) else self._draw(text, pen)
+            # A short text on the left need not be measured.
+            width = sum(map(width_of, text)) if pull or length * typeface.widest > max_width else 0
+            if width > max_width:
+                return self._draw(text, pen)
+            change = ""
+            if pen.style is not style:
+                pen.style = change = style
+                pen.usage = pen.used[font]
+            pen.usage.update(text)
+            return f"BT {change}{x_of(width if pull else 0)}{baseline}{glyphs}>Tj ET\n"
+
+        return draw
+
+    def _draw(self, text: str, pen: Pen) -> str:
         pen.style = ""
         try:
             return self._box.turned(self._draw_any(text, pen.used))
@@ -101,17 +111,12 @@ class TextBox:
             text = " ".join(paragraphs)
             lines = [self._typeface.line(text, self._is_kerned, is_right_to_left(text))]
             size = self._shrunk(lines[0][0], self._room)
-        top = self._baseline(size)
-        return "".join(
-            self._show(
-                line,
-                size,
-                self._anchor - line[0] * (self._box.align * size / 1000),
-                top - row * size * _LEADING,
-                used,
-            )
+        top, pull = self._baseline(size), self._box.align * size / 1000
+        shown = [
+            self._show(line, size, self._anchor - line[0] * pull, top - row * size * _LEADING, used)
             for row, line in enumerate(lines)
-        )
+        ]
+        return "".join(shown)
 
     def _draw_comb(self, cells: list[str], used: Used) -> str:
         box, pitch = self._box, self._box.width / self._max_length
@@ -192,6 +197,12 @@ class TextBox:
             f"the text does not fit the field {self._field.general_name!r} at {self._min_size:g} pt: "
             "shorten it, enlarge the field, or lower min_size under [form]"
         )
+
+
+@lru_cache(256)
+def _column(anchor: float, pull: float) -> Callable[[int], str]:
+    """Where a text of some width begins. Digits are equally wide, so amounts have few widths."""
+    return lru_cache(64)(lambda width: f"{anchor - width * pull:.2f}")
 
 
 @lru_cache(64)

@@ -77,8 +77,8 @@ class Font:
     def _embed(self, usages: frozenset[Usage], number: int) -> tuple[bytes, ...]:
         """Objects to be numbered from `number`. The first is the font."""
         best = dict(sorted(map(self._describe, usages), reverse=True))
-        widths = "".join([width for _, width, _ in best.values()])
-        mappings = [mapping for _, _, mapping in best.values() if mapping]
+        _, advances, mapped = zip(*best.values(), strict=True) if best else ((), (), ())
+        widths, mappings = "".join(advances), [*filter(None, mapped)]
         cmap = _CMAP_START
         for start in range(0, len(mappings), _MAX_CMAP_BLOCK):
             block = mappings[start : start + _MAX_CMAP_BLOCK]

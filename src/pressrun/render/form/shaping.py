@@ -42,6 +42,8 @@ class Typeface:
         self._font_of = font_of
         self.widths: dict[str, int] = {}
         self.codes: dict[int, str] = {}
+        self.widest = 0
+        self._known: set[str] = set()
         self._cached_shape = lru_cache(_CACHED_LINES)(self._shape)
         self._cached_choice = lru_cache(_CACHED_CLUSTERS)(self._choose)
 
@@ -54,12 +56,16 @@ class Typeface:
         return shape(text, kerned, right_to_left)
 
     def learn(self, text: str) -> bool:
-        """Whether it is plain. If so, `widths` and `codes` now hold its characters."""
-        for character in set(text).difference(self.widths):
+        """Whether it is plain. If so, `widths`, `widest` and `codes` now cover its characters."""
+        if self._known.issuperset(text):
+            return True
+        for character in set(text) - self._known:
             glyph = self.font.face.shaper.get_nominal_glyph(ord(character))
             if not glyph or not _PLAIN.match(character):
                 return False
             self.widths[character] = self.font.advance(glyph)
+            self._known.add(character)
+            self.widest = max(self.widest, self.widths[character])
             self.codes[ord(character)] = f"{glyph:04X}"
         return True
 

@@ -8,8 +8,9 @@ import msgspec
 
 from pressrun.model.errors import TemplateError
 from pressrun.model.patterns import MISSING, look_up
+from pressrun.render.form.patterns import is_blank
 from pressrun.render.form.plan import Field, Plan
-from pressrun.render.form.values import is_blank, is_line_of_a_list
+from pressrun.render.form.values import is_line_of_a_list
 from pressrun.render.kinds import SURVEY_FILE
 
 _NAMES_SHOWN = 12
@@ -42,6 +43,11 @@ def fills_any(record: Record, paths: list[str]) -> bool:
         if not is_blank(look_up(record, path)):
             return True
     return False
+
+
+def has_list(record: Record, name: str) -> bool:
+    """A table's columns may be named as its slots are."""
+    return look_up(record, name) is not MISSING or any(str(key).startswith(f"{name}.") for key in record)
 
 
 def mismatch(plan: Plan, records: Sequence[Record]) -> str:
@@ -115,10 +121,7 @@ def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[
 
 def _check_some_record_has_the_lists(plan: Plan, records: Sequence[Record]) -> None:
     for name in sorted({field.slot.list for field in plan.fields if field.slot and _is_needed(field)}):
-        if not any(
-            look_up(record, name) is not MISSING or any(str(key).startswith(f"{name}.") for key in record)
-            for record in records
-        ):
+        if not any(has_list(record, name) for record in records):
             raise TemplateError(
                 f"the form has slots for the list {name!r}, which none of the first records has. "
                 "--group-by makes the list 'items' from a table's rows.\n"

@@ -1,72 +1,15 @@
 """What a record puts into a field."""
 
-import re
-from collections.abc import Callable, Mapping
-from decimal import Decimal
+from collections.abc import Mapping
 from typing import Any
 
 from pressrun.model.errors import RenderError, RenderManifestError
-from pressrun.model.patterns import MISSING, Pattern, as_text, look_up
+from pressrun.model.patterns import MISSING, as_text, look_up
+from pressrun.render.form.patterns import FieldPattern, is_blank, number_text
 from pressrun.render.form.plan import Field
 
-_FIXED_POINT = re.compile(r",?\.([1-9])f")
-_NOT_ZERO = re.compile("[1-9]")
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
-
-# The text of a usual value, without the work that others need. Empty for those.
-Shortcut = Callable[[object], str]
-
-
-def is_blank(value: object) -> bool:
-    return not value.strip() if isinstance(value, str) else value is None or value is MISSING or value == []
-
-
-class FieldPattern(Pattern):
-    """A value may be blank."""
-
-    def __init__(self, field: Field) -> None:
-        super().__init__(
-            field.pattern or "", "a form's pattern" if field.slot else f"the pattern of {field.name!r}"
-        )
-
-    def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
-        value = record[field]
-        if not spec and type(value) is str:
-            return value if value.strip() else ""
-        if is_blank(value):
-            return ""
-        text = super()._value(record, field, spec)
-        if "-" in text and spec.endswith(("f", "F", "%", ",", "_")) and not _NOT_ZERO.search(text):
-            return super()._value({field: str(value).lstrip("-")}, field, spec)  # No -0.00.
-        return text
-
-    def shortcut(self) -> Shortcut:
-        """Most patterns hold one amount that needs no rounding, or no value at all."""
-        (before, _, spec, _), *rest = self._parts
-        if not self.fields:
-            constant = self.fill({})
-            return lambda _: constant
-        spec = spec or ""
-        if len(self.fields) > 1 or not (fixed_point := _FIXED_POINT.fullmatch(spec)):
-            return lambda _: ""
-        after = "".join(literal for literal, *_ in rest)
-        places = fixed_point[1]
-        as_wanted = rf"(?:0|[1-9][0-9]{{0,2}})\.[0-9]{{{places}}}"
-        unrounded = rf"[0-9]{{1,30}}(?:\.[0-9]{{1,{places}}})?"
-        exact = re.compile(rf"(?:-(?=[0.]*[1-9]))?(?:({as_wanted})|{unrounded})").fullmatch
-
-        def amount(value: object) -> str:
-            text = value if type(value) is str else _number(value)
-            if not (found := exact(text)):
-                return ""
-            return f"{before}{text if found[1] else format(Decimal(text), spec)}{after}"
-
-        return amount
-
-
-def _number(value: object) -> str:
-    return str(value) if type(value) is int or type(value) is float else ""
 
 
 class Reader:
@@ -78,7 +21,7 @@ class Reader:
 
     def __init__(self, field: Field, is_expected: bool) -> None:
         self._field = field
-        self._is_needed = (field.required or is_expected or field.pattern is not None) and not field.optional
+        self.is_needed = (field.required or is_expected or field.pattern is not None) and not field.optional
         self._pattern = FieldPattern(field) if field.pattern and field.pattern.strip() else None
         prefix = f"{field.slot.list}.{field.slot.row}." if field.slot else None
         self._paths = [
@@ -88,7 +31,7 @@ class Reader:
         is_text = field.kind == "text"
         self.key = self._paths[0][1 if field.slot else 0] if is_text and self._paths else None
         self.is_verbatim = field.pattern is None
-        self.shortcut = self._pattern.shortcut() if self._pattern and is_text else _number
+        self.shortcut = self._pattern.shortcut() if self._pattern and is_text else number_text
         self._options = {
             spelling.strip().casefold(): shown
             for value, shown in field.options.items()
@@ -130,7 +73,7 @@ class Reader:
             and field.kind != "check"
             and any(look_up(row, field.slot.column) is not MISSING for row in rows)
         )
-        if self._is_needed or in_other_rows:
+        if self.is_needed or in_other_rows:
             raise missing(self._general(path))
 
     def _preset(self) -> str:
