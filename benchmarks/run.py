@@ -10,6 +10,7 @@ With no name, it runs all but the long benchmarks. Targets are meant for each be
 """
 
 import argparse
+import compileall
 import tempfile
 import time
 from importlib import import_module
@@ -99,6 +100,8 @@ def main():
             kind = "Long. " * (name in LONG) + "Race. " * (name in RACES)
             print(f"{name:<20}{kind}{benchmark(name).__doc__.splitlines()[0]}")
         return
+    # pip does this for every library, but not for a checkout.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     # Nothing is deleted until the end: ext4 is slow to reuse inodes that it has just freed.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as scratch:
         for name in names:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from pressrun.model.messages import cause_of
 from pressrun.model.outcomes import DeadLetter
 
 _KEPT_LINES = 5
@@ -26,7 +27,7 @@ def by_cause(letters: Iterable[DeadLetter]) -> list[Cause]:
         if key not in causes and len(causes) >= _MAX_CAUSES:
             key = (key[0], "other causes")
         if key not in causes:
-            detail = letter.error_message.partition("\n")[2].partition("\n")[0]
+            detail = cause_of(letter.error_message.partition("\n")[2])
             causes[key] = Cause(*key, "" if detail.startswith("error: ") else detail[:200])
         cause = causes[key]
         cause.count += 1

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pressrun.app.folders import create_folder, local_folder
 from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
+from pressrun.model.messages import cause_of
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.committer import ObjectStorageCommitter
@@ -34,7 +35,7 @@ class Destination:
             try:
                 check_key(path.rstrip("/"))
             except RenderManifestError as error:
-                raise ConfigurationError(f"--out {out} is an {str(error).splitlines()[0]}") from None
+                raise ConfigurationError(f"--out {out} is an {cause_of(error)}") from None
             self.root = OutputObjectKey(scheme, bucket, f"{prefix}/" if prefix else "")
         else:
             raise ConfigurationError(

@@ -1,6 +1,5 @@
 """A run's documents as print files, in source order."""
 
-import csv
 import os
 import re
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from typing import TextIO
 from msgspec import Struct
 
 from pressrun.app.destination import read_document
+from pressrun.app.exporting import CSV_ENCODING, csv_table
 from pressrun.app.folders import create_folder
 from pressrun.app.history import RunHistory
 from pressrun.finish.print_file import PrintableDocument, PrintFile
@@ -60,8 +60,7 @@ def merge_run(
             raise ConfigurationError(f"{out} holds print files already: give another --out, or --overwrite")
         with TemporaryDirectory(prefix=".merging-", dir=folder) as scratch:
             staging = Path(scratch)
-            # With the mark, a spreadsheet reads it as UTF-8.
-            with open(staging / INDEX_NAME, "w", encoding="utf-8-sig", newline="") as index:
+            with open(staging / INDEX_NAME, "w", encoding=CSV_ENCODING, newline="") as index:
                 names = _write(history.receipts(), staging, index, result, max_pages, duplex)
             if names:
                 # The index goes first and comes last, so a set that has one is whole.
@@ -83,8 +82,7 @@ def _write(
     max_pages: int,
     duplex: bool,
 ) -> list[str]:
-    rows = csv.writer(index)
-    rows.writerow(_COLUMNS)
+    write_row = csv_table(index, _COLUMNS)
     names: list[str] = []
     file = None
     for receipt in receipts:
@@ -109,7 +107,7 @@ def _write(
             file = PrintFile(duplex=duplex)
             names.append(f"print-{len(names) + 1:04}.pdf")
         span = (file.pages + 1, file.pages + document.pages, padding)
-        rows.writerow([names[-1], *span, _cell(receipt.job_id), _cell(receipt.target.key), receipt.sha256])
+        write_row([names[-1], *span, receipt.job_id, receipt.target.key, receipt.sha256])
         with document.pdf:
             file.add(document, receipt.job_id)
         result.documents += 1
@@ -126,8 +124,3 @@ def _fetch(receipt: CommitReceipt) -> PrintableDocument:
     if sha256(content).hexdigest() != receipt.sha256:
         raise ValueError("changed since this run")
     return PrintableDocument(content)
-
-
-def _cell(text: str) -> str:
-    """A spreadsheet would take these for the start of a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

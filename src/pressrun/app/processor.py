@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from pressrun.finish.branding import Branding, BrandingApplicator, FinishedEngine, WatermarkApplicator
+from pressrun.finish.branding import Branding, BrandingApplicator, WatermarkApplicator
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
@@ -24,7 +24,7 @@ from pressrun.model.seams import (
     OutputCommitter,
     RenderEngine,
 )
-from pressrun.render.finishing import FinishedRenderer
+from pressrun.render.finishing import FinishedEngine, FinishedRenderer
 from pressrun.render.pool import ProcessPoolRenderEngine
 from pressrun.render.renderers import catalog_of
 from pressrun.state.keyed import InMemoryKeyedStateStore

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from pressrun.app import overview
+from pressrun.app import pruning
 from pressrun.app import state as stored
 from pressrun.app.options import setting
 from pressrun.cli.exits import Exit, exit_code_of
@@ -32,7 +32,7 @@ def prune(
 
     def work() -> Exit:
         with stored.State(state or setting("state"), create=False) as opened:
-            pruned, kept = overview.prune(opened, timedelta(days=older_than), force=force)
+            pruned, kept = pruning.prune(opened, timedelta(days=older_than), force=force)
         if json:
             print_json({"pruned": pruned, "kept": kept})
         else:

@@ -1,17 +1,13 @@
 """Marks the documents of a host's customer who holds no paid licence."""
 
-import threading
-from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 
 from pressrun.model.errors import FinishError
-from pressrun.model.rendering import Rendered, RenderFailed, RenderJob, RenderResult, RenderWindow
-from pressrun.model.seams import FinishingStep, RenderEngine
-from pressrun.render.finishing import finish
+from pressrun.model.rendering import Rendered, RenderJob
 
 EVALUATION_TEXT = "EVALUATION COPY"
 
@@ -54,32 +50,3 @@ class Branding:
         if branded == document.pdf:
             raise FinishError("the branding applicator returned the document unchanged")
         return msgspec.structs.replace(document, pdf=bytes(branded))
-
-
-class FinishedEngine:
-    """Finishes in this process what any engine renders. No document passes it unfinished."""
-
-    def __init__(self, engine: RenderEngine, steps: Sequence[FinishingStep]) -> None:
-        self.max_batch_size = engine.max_batch_size
-        self._engine = engine
-        self._steps = steps
-        self._turn = threading.Lock()  # The engine may be concurrent where a host's step is not.
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._engine, name)
-
-    def render_batch(self, window: RenderWindow, /) -> list[RenderResult]:
-        jobs = {job.offset: job for job in window}
-        return [
-            self._finished(result, jobs[result.offset]) if isinstance(result, Rendered) else result
-            for result in self._engine.render_batch(window)
-            if result.offset in jobs
-        ]
-
-    def _finished(self, document: Rendered, job: RenderJob) -> RenderResult:
-        try:
-            with self._turn:
-                return finish(document, job, self._steps)
-        except FinishError as error:
-            message = str(error).encode(errors="backslashreplace").decode()
-            return RenderFailed(job.offset, message, error.spec_code)

@@ -13,6 +13,7 @@ import pikepdf
 from pressrun.finish.editing import Draft
 from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, FinishError, RenderManifestError
+from pressrun.model.messages import cause_of
 from pressrun.model.patterns import Pattern, as_text, look_up
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import RenderJob
@@ -59,7 +60,7 @@ class PatternPassword:
         try:
             return _usable(self._pattern.fill(msgspec.json.decode(job.record)))
         except RenderManifestError as error:
-            cause = str(error).partition("\n")[0]  # The value follows.
+            cause = cause_of(error)  # The value follows.
         raise FinishError(cause)
 
     def edit(self, draft: Draft, job: RenderJob) -> None:

@@ -12,12 +12,12 @@ from pressrun.finish.inputs import PASSPHRASE_VARIABLE, PASSWORD_VARIABLE, read_
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.seams import FinishingStep
+from pressrun.render.kinds import STANDARDS
 
 if TYPE_CHECKING:
     from pressrun.finish.editing import Edit
     from pressrun.finish.passwords import PatternPassword, SharedPassword
 
-STANDARDS = ("a-2b", "a-3b", "ua-1")
 
 log = logging.getLogger("pressrun")
 

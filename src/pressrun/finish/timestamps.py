@@ -1,22 +1,28 @@
 """An RFC 3161 server. Its failures are no fault of a document, so they stop the run."""
 
 import asyncio
+import ssl
+from functools import cache
 
+import aiohttp
+import certifi
 from asn1crypto import cms
-from pyhanko.sign.timestamps import HTTPTimeStamper
+from pyhanko.sign.timestamps import HTTPTimeStamper, TimeStamper
 
 from pressrun.model.endpoints import http_url
 from pressrun.model.errors import EngineError
+from pressrun.model.messages import cause_of
 
 # All attempts together end well within a document's time limit, which would make the job a dead letter.
 DEADLINE_S = 5.0
 _DELAYS_S = (0, 0.2, 1)
 
 
-class TimestampClient(HTTPTimeStamper):
+class TimestampClient(TimeStamper):
     def __init__(self, url: str) -> None:
         self._host = http_url(url, "--timestamp-url").host  # The rest may hold credentials.
-        super().__init__(url, timeout=2 * DEADLINE_S)
+        self._url = url
+        TimeStamper.__init__(self)
 
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
@@ -32,17 +38,25 @@ class TimestampClient(HTTPTimeStamper):
         raise EngineError(f"the timestamp server {self._host} gave no timestamp: {reason}")
 
     async def _checked(self, digest: bytes, algorithm: str) -> cms.ContentInfo:
-        token = await super().async_timestamp(digest, algorithm)
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=_trusted())) as session:
+            server = HTTPTimeStamper(self._url, timeout=2 * DEADLINE_S, session=session)
+            token = await server.async_timestamp(digest, algorithm)
         stamped = token["content"]["encap_content_info"]["content"].parsed["message_imprint"]
         if stamped["hashed_message"].native != digest:
             raise ValueError("it stamped something else")
         return token
 
 
+@cache
+def _trusted() -> ssl.SSLContext:
+    """pyHanko would load these certificates for each request, which takes longer than the signature."""
+    return ssl.create_default_context(cafile=certifi.where())
+
+
 def _reason(error: Exception) -> str:
     cause = error.__cause__
     if cause is None:
-        return str(error).partition("\n")[0]
+        return cause_of(error)
     # The HTTP client's own texts repeat the whole address.
     if status := getattr(cause, "status", None):
         return f"it answered with HTTP status {status}"

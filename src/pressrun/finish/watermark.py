@@ -5,10 +5,8 @@ import math
 import textwrap
 import threading
 import unicodedata
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate
 from pathlib import Path
 
 import pikepdf
@@ -17,12 +15,12 @@ from pikepdf import Dictionary, Name
 from pressrun.finish.editing import Draft
 from pressrun.model.errors import ConfigurationError, FinishError
 from pressrun.model.rendering import RenderJob
+from pressrun.render.page_content import saves_and_restores
 
 MAX_CHARACTERS = 200
 _LINE_CHARACTERS = 32
 _OPACITY = 0.35
 _SHARE_OF_PAGE = 0.9
-_ALL_BUT_Q = bytes(set(range(256)) - set(b"qQ"))
 _SOURCE = b"""
 #set page(width: auto, height: auto, margin: 2pt, fill: none)
 #set text(size: 60pt, weight: "bold", fill: luma(65%), top-edge: "bounds", bottom-edge: "bounds")
@@ -114,28 +112,11 @@ def _stamp(pdf: pikepdf.Pdf, page: pikepdf.Page, mark: pikepdf.Object, width: fl
         name += "_"
     page.add_resource(mark, Name.XObject, Name(name))
     matrix = " ".join(f"{number:.5f}" for number in _placement(page, width, height))
-    opened, closed = _saves_and_restores(page)
+    opened, closed = saves_and_restores(page)
     page.contents_add(pdf.make_stream(b"q\n" * opened), prepend=True)
     # As an artifact it stays out of the reading order, which PDF/UA asks for.
     drawing = f"/Artifact <</Type /Pagination /Subtype /Watermark>> BDC q {matrix} cm {name} Do Q EMC\n"
     page.contents_add(pdf.make_stream(b"\nQ" * closed + b"\n" + drawing.encode()))
-
-
-def _saves_and_restores(page: pikepdf.Page) -> tuple[int, int]:
-    """How many to put before and after the content, so that no clip or scale of its own reaches the mark."""
-    contents = page.obj.get("/Contents", pikepdf.Array()).wrap_in_array().as_list()
-    # Parsing is slow. Most pages balance even with the letters of their text counted in.
-    lowest, last = _depths(
-        b"".join(part.read_bytes() for part in contents).translate(None, _ALL_BUT_Q).decode()
-    )
-    if lowest or last:
-        lowest, last = _depths(str(each.operator) for each in pikepdf.parse_content_stream(page, "q Q"))
-    return 1 - lowest, 1 - lowest + last
-
-
-def _depths(operators: Iterable[str]) -> tuple[int, int]:
-    depths = list(accumulate((1 if operator == "q" else -1 for operator in operators), initial=0))
-    return min(depths), depths[-1]
 
 
 def _placement(page: pikepdf.Page, width: float, height: float) -> tuple[float, ...]:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
+from pressrun.model.messages import cause_of
 from pressrun.model.origins import Assets, Origin
 from pressrun.model.targets import OutputObjectKey
 
@@ -66,7 +67,7 @@ class DeadLetter(Struct, frozen=True, array_like=True):
 
     @property
     def cause(self) -> str:
-        return self.error_message.partition("\n")[0]
+        return cause_of(self.error_message)
 
     def to_dict(self) -> dict[str, Any]:
         fields = msgspec.structs.asdict(self)

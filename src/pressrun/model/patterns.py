@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from pressrun.model.errors import ConfigurationError, RenderManifestError
+from pressrun.model.messages import cause_of
 from pressrun.model.targets import check_key
 
 MISSING: Any = object()
@@ -101,7 +102,7 @@ class NamePattern(Pattern):
         try:
             check_key(outline)
         except RenderManifestError as error:
-            raise ConfigurationError(f"{option} {text!r} gives an {str(error).splitlines()[0]}") from None
+            raise ConfigurationError(f"{option} {text!r} gives an {cause_of(error)}") from None
         if found := re.search(f"[{_NOT_ON_WINDOWS}]", outline):
             raise ConfigurationError(f"{option} {text!r} holds {found[0]!r}, which Windows allows in no name")
 
@@ -134,7 +135,9 @@ def _formatted(text: str, spec: str) -> str:
             return format(int(text), spec)
         if _INTEGER.fullmatch(text) or _DECIMAL.fullmatch(text):
             with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in templates.
-                return format(Decimal(text), spec)
+                shown = format(Decimal(text), spec)
+            is_minus_zero = "-" in shown and not re.search("[1-9]", shown)
+            return format(abs(Decimal(text)), spec) if is_minus_zero else shown
         raise ValueError(text)
     return format(text, spec)
 

@@ -12,6 +12,7 @@ from pressrun.render.assets import AssetFolder
 
 # For each suffix, its package under `render`, which is also the name of its extra if it needs one.
 _KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form"}
+STANDARDS = ("a-2b", "a-3b", "ua-1")
 # A kind may have `check_records(snapshot, folder, settings, records) -> notes`, which sees a run's first
 # records. What it learns for the workers goes into this file of its folder, and is kept for a retry.
 SURVEY_FILE = "survey.json"
@@ -20,7 +21,7 @@ SURVEY_FILE = "survey.json"
 class TemplateSettings(Struct, frozen=True, kw_only=True):
     """A kind refuses, with `TemplateError`, a setting that it cannot honour."""
 
-    standard: str | None = None  # a-2b, a-3b or ua-1.
+    standard: str | None = None  # One of `STANDARDS`.
     allowed_hosts: tuple[str, ...] = ()
     form: dict[str, Any] = {}  # The `form` table of pressrun.toml, with --field under "fields".
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pressrun.model.errors import EngineError, ErrorCode, RenderError, TemplateError
 from pressrun.model.manifests import RenderManifest
+from pressrun.model.messages import storable
 from pressrun.model.origins import digest_of
 from pressrun.model.rendering import (
     RenderCrashed,
@@ -80,16 +81,12 @@ def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
     except EngineError:
         raise
     except (RenderError, TemplateError) as error:
-        return RenderFailed(job.offset, _text(error), error.spec_code or ErrorCode.RENDER)
+        return RenderFailed(job.offset, storable(error), error.spec_code or ErrorCode.RENDER)
     except TimeoutError as error:
-        return RenderTimedOut(job.offset, f"rendering timed out\n{_text(error)}")
+        return RenderTimedOut(job.offset, f"rendering timed out\n{storable(error)}")
     except MemoryError:
         return RenderCrashed(job.offset, "the renderer ran out of memory")
     except SystemExit:
         return RenderCrashed(job.offset, "the renderer called exit")
     except Exception as error:
-        return RenderFailed(job.offset, f"{type(error).__name__}: {_text(error)}")
-
-
-def _text(error: Exception) -> str:
-    return str(error).encode(errors="backslashreplace").decode()
+        return RenderFailed(job.offset, f"{type(error).__name__}: {storable(error)}")

@@ -17,6 +17,7 @@ import msgspec
 
 from pressrun.model.errors import RenderManifestError, SourceError
 from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.messages import cause_of
 from pressrun.model.patterns import MISSING, as_text, look_up
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE, encode_record
 from pressrun.sources.columns import fields_for_options
@@ -67,7 +68,7 @@ class GroupedSource:
             has_rows = "SELECT 1 FROM rows WHERE key = ? LIMIT 1"
             spoilt = [key for key in dict.fromkeys(keys) if spill.execute(has_rows, (key,)).fetchone()]
             if not spoilt and not any(keys[:1]):
-                raise self._homeless(line, json.loads(problem)[0].partition("\n")[0])
+                raise self._homeless(line, cause_of(json.loads(problem)[0]))
             spill.executemany(
                 _ADD_ROW, [(position, key, line, None, None, problem) for key in spoilt or keys[:1]]
             )
@@ -112,7 +113,7 @@ class GroupedSource:
             if value is MISSING:
                 value = look_up(fields_for_options(row), self._column)
         except RenderManifestError as error:
-            raise self._homeless(row.source_line, str(error).partition("\n")[0]) from None
+            raise self._homeless(row.source_line, cause_of(error)) from None
         if value is MISSING:
             raise SourceError(
                 f"--group-by names the field {self._column!r}, which line {row.source_line} of {self.name} "

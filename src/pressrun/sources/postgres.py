@@ -6,6 +6,7 @@ from typing import Any
 
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import RenderManifestError, SourceError, needing_extra
+from pressrun.model.messages import cause_of
 from pressrun.model.records import parse_record
 from pressrun.sources.columns import Columns
 from pressrun.sources.options import SourceOptions
@@ -54,7 +55,7 @@ class PostgresSource:
         try:
             connection = psycopg.connect(**self._settings)
         except psycopg.Error as error:
-            raise SourceError(f"{self.name} cannot be reached: {_first_line(error)}") from None
+            raise SourceError(f"{self.name} cannot be reached: {cause_of(error)}") from None
         try:
             connection.read_only = True
             connection.execute("SET DateStyle = ISO")
@@ -68,7 +69,7 @@ class PostgresSource:
                 names = [column.name for column in cursor.description or ()]
                 yield from typed_records(Columns(names, self._options, self.name), cursor)
         except (psycopg.Error, RenderManifestError, UnicodeError) as error:
-            raise SourceError(f"--query failed on {self.name}: {_first_line(error)}") from None
+            raise SourceError(f"--query failed on {self.name}: {cause_of(error)}") from None
         finally:
             connection.close()
 
@@ -78,7 +79,3 @@ class PostgresSource:
 
 def _exact_json(text: str | bytes) -> Any:
     return parse_record(b'{"value":%b}' % (text.encode() if isinstance(text, str) else text))["value"]
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

@@ -15,6 +15,7 @@ import psycopg
 
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
+from pressrun.model.messages import cause_of
 from pressrun.model.origins import digest_of
 from pressrun.state.database import BUSY_TIMEOUT_S, SCHEMA, Database, Row, locked
 
@@ -35,7 +36,7 @@ class PostgresDatabase(Database):
         except (psycopg.Error, ValueError) as error:
             # A message about a malformed URL quotes it.
             is_plain = isinstance(error, psycopg.OperationalError) and url.count("@") <= 1
-            reason = str(error).partition("\n")[0] if is_plain else "the URL is malformed"
+            reason = cause_of(error) if is_plain else "the URL is malformed"
             if is_plain and password:
                 reason = reason.replace(password, "...").replace(unquote(password), "...")
             raise StateError(f"the state in {self.name} cannot be reached: {reason}") from None
@@ -107,9 +108,9 @@ class PostgresDatabase(Database):
         try:
             yield
         except psycopg.errors.UndefinedTable as error:
-            raise self.damaged(str(error).partition("\n")[0]) from error
+            raise self.damaged(cause_of(error)) from error
         except psycopg.Error as error:
-            reason = str(error).partition("\n")[0]
+            reason = cause_of(error)
             raise StateError(f"the state in {self.name} cannot be used: {reason}") from error
 
 

@@ -7,6 +7,7 @@ from pressrun.model.clock import Clock, utc_now
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.messages import storable
 from pressrun.model.origins import Assets, derived_key, digest_of
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Mark, Outcome, Remark
 from pressrun.stream.jobs import Job
@@ -50,7 +51,7 @@ class Verdicts:
             job_id=request.job_id,
             target=request.output,
             error_code=code,
-            error_message=_storable(message[:_MAX_MESSAGE_CHARACTERS]),
+            error_message=storable(message[:_MAX_MESSAGE_CHARACTERS]),
             attempts=attempts,
             occurred_at=utc_now(self._clock),
             text=request.manifest.to_json(),
@@ -66,10 +67,10 @@ class Verdicts:
             job_id=f"offset-{offset}",
             target=None,
             error_code=ErrorCode.MANIFEST,
-            error_message=_storable(record.message[:_MAX_MESSAGE_CHARACTERS]),
+            error_message=storable(record.message[:_MAX_MESSAGE_CHARACTERS]),
             attempts=0,
             occurred_at=utc_now(self._clock),
-            text=_storable(record.text),
+            text=storable(record.text),
         )
         return Outcome(
             offset=offset,
@@ -114,7 +115,3 @@ class Verdicts:
             mark_names=mark_names,
             render_us=render_us,
         )
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

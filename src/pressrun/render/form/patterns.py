@@ -13,7 +13,6 @@ from pressrun.render.form.plan import Field
 _FIXED_POINT = re.compile(r",?\.[1-9]f")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _CACHED_DATES = 512
-_NOT_ZERO = re.compile("[1-9]")
 
 # The text of a usual value, without the work that others need. Empty for those.
 Shortcut = Callable[[object], str]
@@ -35,12 +34,7 @@ class FieldPattern(Pattern):
         value = record[field]
         if not spec and type(value) is str:
             return value if value.strip() else ""
-        if is_blank(value):
-            return ""
-        text = super()._value(record, field, spec)
-        if "-" in text and spec.endswith(("f", "F", "%", ",", "_")) and not _NOT_ZERO.search(text):
-            return super()._value({field: str(value).lstrip("-")}, field, spec)  # No -0.00.
-        return text
+        return "" if is_blank(value) else super()._value(record, field, spec)
 
     def shortcut(self) -> Shortcut:
         """Most patterns hold one amount, one date, or no value at all."""

@@ -10,6 +10,7 @@ from pikepdf import Array, Dictionary, Name, Stream
 from pressrun.render.form.plan import Page, Stationery
 from pressrun.render.form.widgets import annotations
 from pressrun.render.form.writing import ENTRY, stream
+from pressrun.render.page_content import saves_and_restores
 
 # Tags and metadata go too: they would vouch for standards that the added text does not meet.
 _KEPT_IN_CATALOG = {
@@ -24,9 +25,9 @@ def make_stationery(pdf: pikepdf.Pdf, drawings: list[str]) -> Stationery:
     """`drawings` holds what to add to each page for good. `pdf` is changed."""
     _strip(pdf)
     for page, drawing in zip(pdf.pages, drawings, strict=True):
-        before, after = _unbalanced(page)
-        page.contents_add(b"q\n" * (before + 1), prepend=True)
-        page.contents_add(b"\nQ" * (after + 1) + b"\n" + drawing.encode())
+        before, after = saves_and_restores(page)
+        page.contents_add(b"q\n" * before, prepend=True)
+        page.contents_add(b"\nQ" * after + b"\n" + drawing.encode())
         page.contents_coalesce()
         page.obj.Parent = pdf.Root.Pages
     pages = [page.obj for page in pdf.pages]
@@ -69,15 +70,6 @@ def _remove(holder: Any, *keys: str) -> None:
     for key in keys:
         if key in holder:
             del holder[key]
-
-
-def _unbalanced(page: pikepdf.Page) -> tuple[int, int]:
-    """The saves that its content lacks at the start, and the restores at the end."""
-    depth = lowest = 0
-    for instruction in pikepdf.parse_content_stream(page, "q Q"):
-        depth += {"q": 1, "Q": -1}.get(str(instruction.operator), 0)
-        lowest = min(lowest, depth)
-    return -lowest, depth - lowest
 
 
 def _serialise(pdf: pikepdf.Pdf) -> Stationery:

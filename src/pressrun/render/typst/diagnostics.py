@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typst
 
+from pressrun.model.messages import cause_of
 from pressrun.render.typst.library import FILE_NAME
 
 _PLACE = re.compile(r"┌─ (.+):(\d+):\d+$", re.MULTILINE)
@@ -30,7 +31,7 @@ def locate(message: str, error: typst.TypstError, root: Path) -> str:
 
 def explain(error: typst.TypstError, root: Path) -> str:
     diagnostic = _without_root(error.diagnostic, root)
-    cause, detail = _without_root(error.message, root).partition("\n")[0], ""
+    cause, detail = cause_of(_without_root(error.message, root)), ""
     if field := _MISSING_FIELD.match(cause):
         cause = f"missing field {field[1]}"
     elif path := missing_file(error):

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from pressrun.model.errors import TemplateError
-from pressrun.render.kinds import Snapshot, TemplateSettings
+from pressrun.render.kinds import STANDARDS, Snapshot, TemplateSettings
 from pressrun.render.typst import preflight, snapshot
 from pressrun.render.typst.compiler import WarmCompiler
-
-_STANDARDS = ("a-2b", "a-3b", "ua-1")
 
 warm_up = WarmCompiler
 
@@ -15,8 +13,8 @@ warm_up = WarmCompiler
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
     if settings.form:
         raise TemplateError(f"--field is for a PDF form, and {main} is a Typst template")
-    if settings.standard not in (None, *_STANDARDS):
-        raise TemplateError(f"unknown standard {settings.standard!r}: choose from {', '.join(_STANDARDS)}")
+    if settings.standard not in (None, *STANDARDS):
+        raise TemplateError(f"unknown standard {settings.standard!r}: choose from {', '.join(STANDARDS)}")
     taken = snapshot.take_snapshot(root, main, folder)
     preflight.check(taken, folder)
     return taken
