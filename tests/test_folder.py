@@ -15,6 +15,8 @@ from test_contracts import remove_extended_attributes
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
 from pressrun.storage import flushing
+from pressrun.storage.staging import staging_in
+from pressrun.storage.worker_staging import WorkerStagedClient
 
 STAMP = Stamp("ab" * 32, 1, 1)
 
@@ -95,12 +97,12 @@ def whole_flushes(out, monkeypatch):
     return seen
 
 
-def write_many(out, seen, after_s=0.0, count=40):
+def write_many(out, seen, after_s=0.0, count=40, client=None):
     """Whether the batch was flushed at once."""
     seen.calls.clear()
     seen.now += after_s
     writes = [ObjectWrite(str(out), f"{uuid4()}.pdf", b"pdf", "ab" * 32, STAMP) for _ in range(count)]
-    assert FolderStorageClient().write_batch(writes) == [True] * count
+    assert (client or FolderStorageClient()).write_batch(writes) == [True] * count
     before_naming = list(takewhile(lambda call: call[0] != "name", seen.calls))
     if ("syncfs", count) in before_naming:
         return True
@@ -127,9 +129,12 @@ def test_a_flush_that_waited_for_other_programs_is_not_tried_again_soon(out, who
 def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, monkeypatch):
     write_many(out, whole_flushes)
     before, syncfs = os.listdir(out), flushing._syncfs
-    monkeypatch.setattr(flushing, "_syncfs", lambda _: syncfs(-1))
-    with pytest.raises(OSError, match="Bad file"):
-        write_many(out, whole_flushes)
+    with staging_in(str(out)) as staging:
+        client = WorkerStagedClient(staging)
+        for flush in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
+            monkeypatch.setattr(flushing, "_syncfs", flush)
+            with pytest.raises(OSError, match="Bad file"):
+                write_many(out, whole_flushes, client=client)
     assert os.listdir(out) == before
 
 

@@ -31,7 +31,7 @@ from pressrun.storage import flushing
 flushing._QUICK_S_PER_FILE = flushing._HELD_UP_S = 600 if sys.argv[1] == "syncfs" else 0
 if sys.argv[1] == "no fsync":
     os.fsync = os.posix_fadvise = lambda *_: None
-pressrun.run(({{"n": n}} for n in range({DOCUMENTS})), run_id="run", **options("live"))
+pressrun.run(({{"n": n}} for n in range({DOCUMENTS})), run_id="run", **options("live", int(sys.argv[2])))
 time.sleep(600)
 """
 
@@ -40,9 +40,9 @@ def document(record):
     return b"%PDF " + str(record["n"]).encode() * 1000 + b" %%EOF"
 
 
-def options(disk):
+def options(disk, workers=0):
     places = {name: f"{disk}/{name}" for name in ("out", "state", "events")}
-    return {"template": document, "template_version": "1", "name": "{n}.pdf", "workers": 0, **places}
+    return {"template": document, "template_version": "1", "name": "{n}.pdf", "workers": workers, **places}
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def mounted(image, folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def images_after_cuts(mode, cuts, kind="ext4"):
+def images_after_cuts(mode, cuts, kind="ext4", workers=0):
     if kind not in Path("/proc/filesystems").read_text().split():
         pytest.skip(f"this kernel has no {kind}")
     rng, disk = random.Random(1), f"disk.{kind}"
@@ -67,7 +67,7 @@ def images_after_cuts(mode, cuts, kind="ext4"):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with (
         mounted(disk, "live"),
-        psutil.Popen([sys.executable, "-c", SCRIPT, mode], env=environment) as run,
+        psutil.Popen([sys.executable, "-c", SCRIPT, mode, str(workers)], env=environment) as run,
     ):
         try:
             for cut in range(1, cuts + 1):
@@ -97,9 +97,11 @@ def damage_in(image):
         return torn + lost + ["events"] * (events < saved.emitted_offset), len(receipts)
 
 
-@pytest.mark.parametrize(("flush", "kind"), [("fsync", "ext4"), ("syncfs", "ext4"), ("syncfs", "xfs")])
-def test_g6_a_power_cut_loses_nothing_behind_a_checkpoint_and_tears_no_document(flush, kind):
-    images = images_after_cuts(flush, 10, kind)
+@pytest.mark.parametrize(
+    ("flush", "kind", "workers"), [("fsync", "ext4", 0), ("syncfs", "ext4", 1), ("syncfs", "xfs", 0)]
+)
+def test_g6_a_power_cut_loses_nothing_behind_a_checkpoint_and_tears_no_document(flush, kind, workers):
+    images = images_after_cuts(flush, 10, kind, workers)
     results = [damage_in(image) for image in images]
     assert [damage for damage, _ in results] == [[]] * len(images)
     assert len({covered for _, covered in results}) > len(images) / 3

@@ -143,7 +143,6 @@ def test_a_bad_line_spoils_only_itself(line, cause):
     assert cause in bad[1]
 
 
-def test_utf_16_needs_its_byte_order_mark():
-    assert read('{"a": "ë"}\n'.encode("utf-16")) == [(1, {"a": "ë"})]
-    with pytest.raises(pressrun.SourceError, match="--encoding utf-16-le"):
-        read('{"a": 1}\n'.encode("utf-16-le"))
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_unicode_reads_as_utf_8_does(encoding):
+    assert read('{"a": "ë"}\n'.encode(encoding)) == [(1, {"a": "ë"})]

@@ -4,16 +4,20 @@ import os
 import random
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from pressrun.app.folders import create_folder, local_folder
 from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
 from pressrun.model.messages import cause_of
+from pressrun.model.seams import FinishingStep
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
+from pressrun.storage.staging import staging_in
+from pressrun.storage.worker_staging import WorkerStagedClient, WorkerStaging, suits_workers
 
 _CLOUD_SCHEMES = ("s3", "gs", "az")
 
@@ -42,13 +46,23 @@ class Destination:
                 f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
             )
         self.client = _new_client(self.root.scheme)
-        self.committer = ObjectStorageCommitter(self.client, self.root.scheme)
+        self._is_staged_by_workers = self.is_folder and suits_workers(self.root.container)
+
+    def steps_for_workers(self) -> list[FinishingStep]:
+        """What they can do towards a commit, after all else."""
+        return [WorkerStaging(self.root.container)] if self._is_staged_by_workers else []
 
     def open(self) -> bool:
         """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
         if self.is_folder:
             create_folder(self.root.container, "--out")
         return self.client.probe(self.root.container, self.root.key)
+
+    def open_committer(self, outliving_workers: ExitStack) -> ObjectStorageCommitter:
+        client = self.client
+        if self._is_staged_by_workers:
+            client = WorkerStagedClient(outliving_workers.enter_context(staging_in(self.root.container)))
+        return ObjectStorageCommitter(client, self.root.scheme)
 
     def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
         """How many of the targets were looked at, and those of them that are gone."""

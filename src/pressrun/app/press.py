@@ -73,8 +73,12 @@ class Press:
     ) -> RunResult:
         """`fingerprint` names the input, if it can be read again. `lineage` is for the run's `Recipe`."""
         options, cleanup = self.options, self._cleanup
+        outliving_workers = cleanup.enter_context(ExitStack())
         # What may yet be refused comes before what creates a folder.
-        engine, open_executor = self.rendering.open_engine(), self._cluster()
+        engine, open_executor = (
+            self.rendering.open_engine(self.destination.steps_for_workers()),
+            self._cluster(),
+        )
         probe = cleanup.enter_context(watching(options, probes))
         recipe = self._recipe(fold_names=self.destination.open(), **lineage)
         state = cleanup.enter_context(State(options.state))
@@ -83,7 +87,7 @@ class Press:
         )
         processor = DocumentJobStreamProcessor(
             engine=engine,
-            committer=self.destination.committer,
+            committer=self.destination.open_committer(outliving_workers),
             idempotency=state.idempotency,
             checkpoints=state.checkpoints,
             dead_letters=state.dead_letters,

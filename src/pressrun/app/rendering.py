@@ -1,13 +1,14 @@
 """From a run's options to its renderer and engine."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from pressrun.app.options import RunOptions
 from pressrun.finish.plan import FinishingOptions, plan_finishing
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.seams import RenderEngine, Renderer, TemplateRenderer
+from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
 from pressrun.render.finishing import FinishedRenderer
 from pressrun.render.in_process import InProcessRenderEngine
 from pressrun.render.kinds import TemplateSettings
@@ -59,12 +60,14 @@ class Rendering:
         if learnt and isinstance(self.template, Template):
             self.template.survey_path.write_bytes(learnt)
 
-    def open_engine(self) -> RenderEngine:
-        options, steps = self._options, self.finishing.steps
+    def open_engine(self, steps_for_workers: Sequence[FinishingStep] = ()) -> RenderEngine:
+        options = self._options
+        has_workers = options.workers != 0 and not options.cluster
+        steps = (*self.finishing.steps, *(steps_for_workers if has_workers else ()))
         renderer: Renderer | TemplateRenderer = (
             FinishedRenderer(self.template, steps) if steps else self.template
         )
-        if options.workers == 0 or options.cluster:
+        if not has_workers:
             return InProcessRenderEngine(renderer)
         return self._cleanup.enter_context(
             ProcessPoolRenderEngine(

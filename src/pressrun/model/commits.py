@@ -27,6 +27,14 @@ class StoredObject(Struct, frozen=True):
     stamp: Stamp | None = None
 
 
+class StagedFile(Struct, frozen=True):
+    """A document that a worker has written into the destination under a hidden name, and not yet flushed."""
+
+    path: str
+    sha256: str
+    size: int
+
+
 class ObjectWrite(Struct, frozen=True):
     """One write for a client: a conditional create, or with `replace` an atomic replacement."""
 
@@ -36,6 +44,11 @@ class ObjectWrite(Struct, frozen=True):
     sha256: str
     stamp: Stamp | None = None
     replace: bool = False
+    staged: StagedFile | None = None  # In place of `data`, only for a client that `takes_staged_files`.
+
+    @property
+    def size(self) -> int:
+        return self.staged.size if self.staged else len(self.data)
 
 
 class CommitRequest(Struct, frozen=True):
@@ -44,6 +57,7 @@ class CommitRequest(Struct, frozen=True):
     data: bytes
     overwrite: bool = False
     stamp: Stamp | None = None
+    staged: StagedFile | None = None  # In place of `data`. The committer removes it.
 
 
 class CommitReceipt(Struct, frozen=True, array_like=True):

@@ -6,6 +6,7 @@ from datetime import date
 import msgspec
 from msgspec import Struct
 
+from pressrun.model.commits import StagedFile
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import Assets
@@ -54,6 +55,11 @@ class Rendered(Struct, frozen=True, tag=True):
     assets: Assets = ()
     warnings: tuple[str, ...] = ()  # About the template. Each is logged once a run.
     render_us: int = 0
+    staged: StagedFile | None = None  # In place of `pdf`.
+
+    @property
+    def size(self) -> int:
+        return self.staged.size if self.staged else len(self.pdf)
 
 
 class RenderFailed(Struct, frozen=True, tag=True):

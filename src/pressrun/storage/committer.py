@@ -17,6 +17,7 @@ from pressrun.model.errors import (
 )
 from pressrun.model.seams import ObjectStorageClient, StampingClient, may_use_extra
 from pressrun.model.targets import OutputObjectKey, check_key
+from pressrun.storage.staging import remove_files
 
 MAX_CREATE_ATTEMPTS = 5
 
@@ -58,6 +59,12 @@ class ObjectStorageCommitter:
         return list(self._map(describe, targets))
 
     def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
+        try:
+            return self._commit_all(requests)
+        finally:
+            remove_files(request.staged.path for request in requests if request.staged)
+
+    def _commit_all(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
         answers: dict[int, CommitReceipt | Exception] = {}
         writes: dict[int, ObjectWrite] = {}
         for index, request in enumerate(requests):
@@ -92,8 +99,12 @@ class ObjectStorageCommitter:
     def _first_write(self, request: CommitRequest) -> ObjectWrite:
         target = request.target
         self._check_target(target)
-        digest = hashlib.sha256(request.data).hexdigest()
-        return ObjectWrite(target.container, target.key, request.data, digest, request.stamp)
+        if (staged := request.staged) and not getattr(self._client, "takes_staged_files", False):
+            raise CommitIntegrityError(
+                f"the document for {target} is in a file, which this store cannot take"
+            )
+        digest = staged.sha256 if staged else hashlib.sha256(request.data).hexdigest()
+        return ObjectWrite(target.container, target.key, request.data, digest, request.stamp, staged=staged)
 
     def _next_step(
         self, request: CommitRequest, write: ObjectWrite, result: bool | Exception, attempt: int
@@ -101,9 +112,7 @@ class ObjectStorageCommitter:
         if isinstance(result, Exception):
             raise result
         if result or write.replace:
-            return self._receipt(
-                request, StoredObject(write.sha256, len(write.data), write.stamp), reuse=False
-            )
+            return self._receipt(request, StoredObject(write.sha256, write.size, write.stamp), reuse=False)
         stored = self._client.describe(write.bucket, write.key)
         if stored is None:
             if attempt < MAX_CREATE_ATTEMPTS:
@@ -113,7 +122,7 @@ class ObjectStorageCommitter:
             )
         ours, theirs = request.stamp, stored.stamp
         if stored.sha256 == write.sha256:
-            return self._receipt(request, StoredObject(stored.sha256, len(request.data), theirs), reuse=True)
+            return self._receipt(request, StoredObject(stored.sha256, write.size, theirs), reuse=True)
         if ours and theirs and ours.origin and ours.origin == theirs.origin:
             return self._receipt(request, stored, reuse=True)
         if not request.overwrite:

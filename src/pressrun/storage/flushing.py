@@ -4,7 +4,8 @@ import ctypes
 import os
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from time import monotonic
@@ -27,6 +28,20 @@ def flush_file(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)
+
+
+def flush_files(paths: Sequence[str]) -> None:
+    with ExitStack() as cleanup:
+        descriptors = []
+        for path in paths:
+            # Windows flushes only through a handle that may write.
+            descriptors.append(os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY))
+            cleanup.callback(os.close, descriptors[-1])
+            if sys.platform == "linux":
+                # Starts the write-out now, so that a batch waits for the disk once and not once a file.
+                os.posix_fadvise(descriptors[-1], 0, 0, os.POSIX_FADV_DONTNEED)
+        for descriptor in descriptors:
+            flush_file(descriptor)
 
 
 def flush_path(path: str) -> None:
@@ -57,13 +72,13 @@ class FileSystem:
     """
 
     def __init__(self, device: int) -> None:
-        self._is_trusted = _is_trusted(device)
+        self.is_trusted = _is_trusted(device)
         self._asked_at = self._resting_until = float("-inf")
 
     def suits(self, files: int) -> bool:
         before, self._asked_at = self._asked_at, monotonic()
         is_busy = files >= _MIN_FILES and self._asked_at - before < files * _QUICK_S_PER_FILE
-        return self._is_trusted and is_busy and self._asked_at >= self._resting_until
+        return self.is_trusted and is_busy and self._asked_at >= self._resting_until
 
     def flush(self, descriptor: int) -> None:
         """It raises for the writes that have failed since `descriptor` was opened."""

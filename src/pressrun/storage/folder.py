@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import groupby
 
 from pressrun.model.commits import ObjectWrite, StoredObject
@@ -16,9 +16,9 @@ from pressrun.model.targets import check_key
 from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.flushing import flush_path
-from pressrun.storage.staging import RESERVED_PREFIX, staging_in
+from pressrun.storage.staging import RESERVED_PREFIX, StagingFolder, remove_files, stage, staging_in
 
-# Staged files stay open until they are flushed. Together these keep within the usual limit on open files.
+# Staged files are open while they are flushed. Together these keep within the usual limit on open files.
 _BATCH_FILES = 128 if sys.platform == "linux" else 32
 _CONCURRENT_BATCHES = threading.BoundedSemaphore(4)
 # Once staging has worked in the root, these belong to one key and not to the whole folder.
@@ -81,10 +81,10 @@ class FolderStorageClient(BatchingClient):
 
     def probe(self, bucket: str, prefix: str = "") -> bool:
         try:
-            with staging_in(bucket) as staging:
-                path = staging.add(b"")
-                staging.flush()
-                staging.paths.append(f"{path}.a")
+            with staging_in(bucket) as staging, ExitStack() as cleanup:
+                path = stage(staging.path, b"")
+                cleanup.callback(remove_files, [path, f"{path}.a"])
+                staging.flush([path])
                 _create_name(path, f"{path}.a")
                 return os.path.exists(f"{path}.A")
         except OSError as error:
@@ -93,18 +93,29 @@ class FolderStorageClient(BatchingClient):
                 "on a file system with hard links."
             ) from None
 
+    def _staging_in(self, root: str) -> AbstractContextManager[StagingFolder]:
+        return staging_in(root)
+
     def _write(self, root: str, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        with staging_in(root, len(writes)) as staging:
+        with ExitStack() as cleanup:
+            staging = cleanup.enter_context(self._staging_in(root))
+            ours: list[str] = []
+            cleanup.callback(remove_files, ours)
+
+            def add(data: bytes) -> str:
+                ours.append(stage(staging.path, data))
+                return ours[-1]
+
             staged, sidecars = [], {}
             for write in writes:
-                staged.append(staging.add(write.data))
+                staged.append(write.staged.path if write.staged else add(write.data))
                 packed = write.stamp and stamps.pack(write.stamp, write.sha256)
                 if not packed or stamps.attach(staged[-1], packed):
                     continue
                 # A create that is about to lose must leave the stamp of an equal file as it is.
                 if write.replace or not os.path.lexists(os.path.join(root, write.key)):
-                    sidecars[stamps.sidecar_key(write.key, write.sha256)] = staging.add(packed)
-            staging.flush()
+                    sidecars[stamps.sidecar_key(write.key, write.sha256)] = add(packed)
+            staging.flush([*staged, *sidecars.values()])
 
             folders: dict[str, list[str]] = {}
             for key, path in sidecars.items():

@@ -4,11 +4,12 @@ import os
 import secrets
 import socket
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
-from pressrun.storage.flushing import file_system_on, flush_file
+from pressrun.storage.flushing import file_system_on, flush_files
 
 if sys.platform != "win32":
     import fcntl
@@ -19,66 +20,59 @@ _STAGING_NAME = f"{RESERVED_PREFIX}staging-{sha256(socket.gethostname().encode()
 _CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
-class Staging:
-    """For about `files` files. All are durable once `flush` returns."""
+class StagingFolder:
+    """The hidden folder, for as long as it is held. Many threads may stage and flush at once."""
 
-    def __init__(self, folder: str, files: int) -> None:
-        self.paths: list[str] = []
-        self._prefix = os.path.join(folder, secrets.token_hex(8))
-        self._unflushed: list[int] = []
-        file_system = file_system_on(os.stat(folder).st_dev)
-        self._file_system = file_system if file_system.suits(files) else None
+    def __init__(self, root: str, descriptor: int | None) -> None:
+        self.path = staging_path(root)
+        self._descriptor = descriptor
+        self._file_system = file_system_on(os.stat(self.path).st_dev)
+        self._turn = threading.Lock()
+        self._failure: OSError | None = None
 
-    def add(self, data: bytes) -> str:
-        path = f"{self._prefix}-{len(self.paths)}.tmp"
-        descriptor = os.open(path, _CREATE_FLAGS, 0o666)
-        self.paths.append(path)
-        self._unflushed.append(descriptor)
+    def flush(self, paths: Sequence[str]) -> None:
+        if self._descriptor is None or not self._file_system.suits(len(paths)):
+            return flush_files(paths)
+        with self._turn:
+            # A failed write is reported once, and may have been that of any thread's files.
+            if self._failure is None:
+                try:
+                    return self._file_system.flush(self._descriptor)
+                except OSError as error:
+                    self._failure = error
+            raise self._failure
+
+
+def staging_path(root: str) -> str:
+    return os.path.join(root, _STAGING_NAME)
+
+
+def stage(folder: str, data: bytes) -> str:
+    path = f"{folder}{os.sep}{secrets.token_hex(12)}.tmp"
+    descriptor = os.open(path, _CREATE_FLAGS, 0o666)
+    try:
         rest = memoryview(data)
         while rest:
             rest = rest[os.write(descriptor, rest) :]
-        if sys.platform == "linux" and not self._file_system:
-            # Starts the write-out now, so that a batch waits for the disk once and not once a file.
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-        return path
+    finally:
+        os.close(descriptor)
+    return path
 
-    def flush(self) -> None:
-        if self._file_system:
-            self._file_system.flush(self._unflushed[0])
-        else:
-            for descriptor in self._unflushed:
-                flush_file(descriptor)
-        self._close()
 
-    def discard(self) -> None:
-        self._close()
-        for path in self.paths:
-            with suppress(FileNotFoundError):
-                os.unlink(path)
-
-    def _close(self) -> None:
-        while self._unflushed:
-            os.close(self._unflushed.pop())
+def remove_files(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
 
 
 @contextmanager
-def staging_in(root: str, files: int = 1) -> Iterator[Staging]:
-    folder = os.path.join(root, _STAGING_NAME)
-    with _shared(folder):
-        staging = Staging(folder, files)
-        try:
-            yield staging
-        finally:
-            staging.discard()
-
-
-@contextmanager
-def _shared(folder: str) -> Iterator[None]:
+def staging_in(root: str) -> Iterator[StagingFolder]:
     """Hold the staging folder. The last one out removes it, with whatever killed writers left there."""
+    folder = staging_path(root)
     if sys.platform == "win32":
         with suppress(FileExistsError):
             os.mkdir(folder)
-        yield
+        yield StagingFolder(root, None)
     else:
         while True:  # It goes round again only when another writer has just removed the folder.
             with suppress(FileExistsError):
@@ -90,7 +84,7 @@ def _shared(folder: str) -> Iterator[None]:
                     break
                 os.close(descriptor)
         try:
-            yield
+            yield StagingFolder(root, descriptor)
         finally:
             with suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

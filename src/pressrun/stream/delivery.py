@@ -83,7 +83,7 @@ class Delivery:
                 result = results[task.job.request.offset]
                 if isinstance(result, Rendered):
                     rendered.append((task, result))
-                    report.pdf_bytes += len(result.pdf)
+                    report.pdf_bytes += result.size
                     for warning in result.warnings:
                         report.warnings.add(f"template {task.job.request.template}: {warning}")
                 elif isinstance(result, RenderFailed) or attempt == self._policy.max_attempts:
@@ -108,7 +108,7 @@ class Delivery:
         offsets = [task.job.request.offset for task in tasks]
         for offset in offsets:
             result = answers.get(offset) or RenderCrashed(offset, message)
-            is_empty = isinstance(result, Rendered) and not (result.pdf and isinstance(result.pdf, bytes))
+            is_empty = isinstance(result, Rendered) and not (isinstance(result.pdf, bytes) and result.size)
             results[offset] = RenderFailed(offset, "the renderer returned no bytes") if is_empty else result
         return all(offset in answers for offset in offsets)
 

@@ -46,7 +46,9 @@ class Publisher:
             if self._config.repair and task.latest:
                 stamp = Stamp(origin, task.latest.run_started_us, task.latest.offset)
             requests.append(
-                CommitRequest(request.job_id, request.output, document.pdf, task.overwrite, stamp)
+                CommitRequest(
+                    request.job_id, request.output, document.pdf, task.overwrite, stamp, document.staged
+                )
             )
         with self._turn:
             answers = self._stamping.commit_batch(requests) if self._stamping else self._commit_each(requests)
