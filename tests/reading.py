@@ -6,7 +6,8 @@ from types import SimpleNamespace
 from pressrun import OutputObjectKey, UnreadableRecord
 from pressrun.app.inputs import RunInput
 from pressrun.app.options import RunOptions
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
 
 
 def read(source, content=None, **options):

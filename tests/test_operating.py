@@ -20,7 +20,8 @@ from servers import wait_for
 import pressrun as library
 from pressrun.app.history import RunHistory
 from pressrun.app.options import RunOptions
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
 
 LENIENT = TEMPLATE.replace('json("data.json")', '(text: "mended") + json("data.json")')
 

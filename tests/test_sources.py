@@ -24,7 +24,8 @@ from reading import fields_of, manifests_of, read
 import pressrun
 from pressrun import ConfigurationError, SourceError
 from pressrun.sources import json_array
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
 
 CLEAN = 'id,name,total\n007,"Acme, Inc.",5.10\n008,"Zoë\nCafé",\n'
 RECORDS = [

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from reading import fields_of, manifests_of, read
 
 from pressrun import SourceError
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
 
 KEYS = st.sampled_from(["a", "A", "b", "01", "1", "'; DROP TABLE rows", "é", "a\0b"])
 

@@ -8,7 +8,8 @@ import pytest
 from reading import fields_of
 
 from pressrun import SourceError
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -17,6 +17,32 @@ def fsync_loop(count):
         write_durably(number)
 
 
+def bare_commits(count):
+    """A commit's own work on every core, with no source, state or checks: what no tool can beat by much."""
+    from multiprocessing import Pool
+
+    os.mkdir("staging")
+    with Pool() as pool:
+        pool.map(commit_batch, [range(start, min(count, start + 256)) for start in range(0, count, 256)], 1)
+
+
+def commit_batch(numbers):
+    import ctypes
+    from hashlib import sha256
+
+    for number in numbers:
+        with open(f"staging/{number}", "wb", buffering=0) as file:
+            file.write(pdf := constant_pdf(number))
+            os.setxattr(file.fileno(), "user.digest", sha256(pdf).digest())
+    folder = os.open("out", os.O_RDONLY)
+    assert ctypes.CDLL(None).syncfs(folder) == 0
+    for number in numbers:
+        os.link(f"staging/{number}", f"out/{number}.pdf")
+        os.unlink(f"staging/{number}")
+    os.fsync(folder)
+    os.close(folder)
+
+
 def dbos(count):
     """One step a document, in a workflow for each core. It has no server, exporter or conductor."""
     import sqlite3

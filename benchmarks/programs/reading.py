@@ -10,7 +10,8 @@ FIELDS = ("number", "account", "customer", "date", "amount")
 
 
 def read(place, options):
-    from pressrun.sources.opening import SourceOptions, open_source
+    from pressrun.sources.opening import open_source
+    from pressrun.sources.options import SourceOptions
 
     started, count, last = time.process_time(), 0, None
     for record in open_source(place, SourceOptions(**json.loads(options))):

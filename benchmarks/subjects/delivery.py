@@ -1,6 +1,7 @@
 """Delivery with no rendering."""
 
 import os
+import sys
 
 from checking import showing
 from racing import program
@@ -15,6 +16,7 @@ def delivery(bench):
     peers = {
         "DBOS": program("delivering", "dbos", count),
         "fsync loop": program("delivering", "fsync_loop", count),
+        **({"bare commits": program("delivering", "bare_commits", count)} if sys.platform == "linux" else {}),
     }
     ours = {
         "pressrun's processor": program("library", "processor", count),
@@ -23,5 +25,5 @@ def delivery(bench):
     }
     rates = bench.race(peers | ours, count, showing(records, lambda record: [str(record["number"])]))
     for name in ours:
-        ratio(rates, name, "DBOS", 15)
-        ratio(rates, name, "fsync loop")
+        for peer in peers:
+            ratio(rates, name, peer, 15 if peer == "DBOS" else None)

@@ -1,6 +1,7 @@
 """Typst invoices of 1 to 45 rows."""
 
 import shutil
+from contextlib import nullcontext
 
 import pikepdf
 import pypdfium2
@@ -8,10 +9,14 @@ import typst
 from evidence import claims
 from inputs import FONTS, other_libraries, prepare_invoices
 from racing import pressrun_run, program, timed
-from reporting import measured, ratio
+from reporting import measured, ratio, say
+
+from pressrun import TemplateFolder
+from pressrun.render.launching import allocator_for
 
 WARM, WITH_FILE, COLD = "warm pool", "warm pool, record in a file", "typst.compile per document"
 USUAL, OURS = "typst.compile per document, with system fonts", "pressrun run"
+PLAIN_ALLOCATOR = "pressrun run, without mimalloc"
 CONTENDERS = {
     WARM: program("pools", "typst.warm", "sys.inputs.typ"),
     WITH_FILE: program("pools", "typst.warm_with_file", "data.json.typ"),
@@ -22,24 +27,35 @@ CONTENDERS = {
 }
 
 
+def preloading(library, words):
+    return lambda _: nullcontext((words, {"LD_PRELOAD": library}))
+
+
 def race(bench, count, design, others):
-    rates = bench.race(CONTENDERS | others, count, prepare_invoices(bench, count, design))
+    check = prepare_invoices(bench, count, design)
+    if mimalloc := allocator_for(TemplateFolder):
+        others = others | {
+            f"{WITH_FILE}, with mimalloc": preloading(mimalloc, CONTENDERS[WITH_FILE]),
+            PLAIN_ALLOCATOR: preloading("", CONTENDERS[OURS]),
+        }
+    else:
+        say("mimalloc is not installed, so pressrun is about a tenth slower than it could be")
+    rates = bench.race(CONTENDERS | others, count, check)
     ratio(rates, OURS, WARM, 1.1)
     ratio(rates, "pressrun run, sys.inputs", WARM, 1.0)
+    ratio(rates, OURS, WITH_FILE, 1.0)
     ratio(rates, OURS, COLD, 2)
     ratio(rates, OURS, USUAL, 2)
-    for name in (WITH_FILE, *others):
+    for name in others:
         ratio(rates, OURS, name)
+    if mimalloc:
+        ratio(rates, PLAIN_ALLOCATOR, WARM)
 
 
 def invoices(bench):
     """2,000 of the example invoice, against pools that call Typst."""
-    race(
-        bench,
-        bench.documents or 2000,
-        "example",
-        {"pressrun.run": program("library", "run", "data.json.typ")},
-    )
+    library = {"pressrun.run": program("library", "run", "data.json.typ")}
+    race(bench, bench.documents or 2000, "example", library)
 
 
 def plain(bench):

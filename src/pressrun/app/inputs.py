@@ -22,10 +22,9 @@ from pressrun.sources.manifests import (
     make_manifests,
     text_of,
 )
-from pressrun.sources.opening import SourceOptions, open_source
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import READING_OPTIONS, SourceOptions
 from pressrun.sources.records import Record
-
-_READING_OPTIONS = ("sheet", "query", "encoding", "delimiter", "group_by")
 
 log = logging.getLogger("pressrun")
 
@@ -36,7 +35,7 @@ class RunInput:
     def __init__(self, options: RunOptions, rendering: Rendering, destination: OutputObjectKey) -> None:
         if options.source is None:
             raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
-        reading = {name: getattr(options, name) for name in _READING_OPTIONS}
+        reading = {name: getattr(options, name) for name in (*READING_OPTIONS, "group_by")}
         self.source = open_source(options.source, SourceOptions(**reading, known_fields=rendering.fields))
         self.first_records = FirstRecords(self.source)
         self._options = options

@@ -12,8 +12,6 @@ from pressrun.sources.json_lines import JsonLinesSource
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import IterableSource, Source
 
-__all__ = ["SourceOptions", "open_source"]
-
 _NO_OPTIONS = SourceOptions()
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 _MAY_HOLD_PASSWORD = re.compile(r"..:.*@|password\s*=", re.IGNORECASE)

@@ -5,7 +5,7 @@ from msgspec import Struct
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.origins import digest_of
 
-_READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
+READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
 
 
 class SourceOptions(Struct, frozen=True, kw_only=True):
@@ -19,7 +19,7 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
     known_fields: tuple[str, ...] | None = ()
 
     def allow_only(self, kind: str, *allowed: str) -> None:
-        for option in _READING_OPTIONS:
+        for option in READING_OPTIONS:
             if option not in allowed and getattr(self, option) is not None:
                 raise ConfigurationError(f"--{option} does not apply to {kind}: leave it out")
 
@@ -31,5 +31,5 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
 
     def address_of(self, place: str) -> str:
         """The options go in as a digest, since a query may hold secrets."""
-        chosen = [getattr(self, option) for option in (*_READING_OPTIONS, "group_by")]
+        chosen = [getattr(self, option) for option in (*READING_OPTIONS, "group_by")]
         return f"{place}#{digest_of(ascii(chosen))}" if any(chosen) else place

@@ -1,7 +1,6 @@
 """Files that are written and flushed out of sight, before they get their final names."""
 
 import os
-import secrets
 import socket
 import sys
 import threading
@@ -48,7 +47,7 @@ def staging_path(root: str) -> str:
 
 
 def stage(folder: str, data: bytes) -> str:
-    path = f"{folder}{os.sep}{secrets.token_hex(12)}.tmp"
+    path = f"{folder}{os.sep}{os.urandom(12).hex()}.tmp"
     descriptor = os.open(path, _CREATE_FLAGS, 0o666)
     try:
         rest = memoryview(data)

@@ -11,6 +11,7 @@ from typing import Any
 import uharfbuzz as hb
 
 from pressrun.model.errors import RenderError
+from pressrun.model.messages import missing_glyph
 from pressrun.render.form.catalogue import Catalogue, Face
 from pressrun.render.form.direction import visual_runs
 from pressrun.render.form.fonts import Claim, Font
@@ -108,7 +109,7 @@ class Typeface:
             for face in chain([self.font.face], self._catalogue.fallbacks(self.font.face)):
                 if face.has(visible) or face.has(composed):
                     return face
-        raise _no_font(cluster)
+        raise RenderError(missing_glyph(cluster))
 
 
 def load_typefaces(folder: Path, files: Mapping[str, tuple[str, int]], salt: bytes) -> dict[str, Typeface]:
@@ -137,11 +138,6 @@ def clusters(text: str) -> list[str]:
         else:
             found.append(character)
     return found
-
-
-def _no_font(text: str) -> RenderError:
-    names = ", ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in text[:8])
-    return RenderError(f"no font has a character of the text: add one that does to fonts/\n{names}")
 
 
 def _shape_run(font: Font, text: str, kerned: bool, backwards: bool) -> tuple[float, Run]:
@@ -177,7 +173,7 @@ def _shape_run(font: Font, text: str, kerned: bool, backwards: bool) -> tuple[fl
                 meaning = meaning[::-1]  # Readers turn a whole word round, the letters of a ligature too.
             claims.append((glyph, int(is_spelt), meaning))
         if not glyph:
-            raise _no_font(meaning)
+            raise RenderError(missing_glyph(meaning))
         advance, shown = font.show(glyph, *position.position)
         width += advance
         operators.append(shown)

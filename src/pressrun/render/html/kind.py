@@ -51,7 +51,7 @@ def _import_weasyprint(failure: type[Exception]) -> None:
     try:
         # It prints advice of its own, which would garble --json.
         with needing_extra("html", "an HTML template"), redirect_stdout(io.StringIO()):
-            import_module("weasyprint")
+            import_module("pressrun.render.html.printer")
     except OSError as error:
         raise failure(
             f"an HTML template needs the Pango library, which is missing. Run: {_INSTALL_PANGO}\n{error}"

@@ -2,12 +2,12 @@
 
 import logging
 import posixpath
-import unicodedata
 from typing import Any
 
 from weasyprint.urls import URLFetcherResponse
 
 from pressrun.model.errors import RenderError
+from pressrun.model.messages import missing_glyph
 from pressrun.render.html.resources import Resource, Resources, Unavailable, path_of
 
 # By how WeasyPrint's message begins: the thing, and which of the arguments is its URL.
@@ -83,13 +83,7 @@ class Loading:
         if self._failure:
             raise RenderError(self._failure)
         if self._glyphs:
-            named = ", ".join(
-                f"{character!r} (U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip() + ")"
-                for character in list(self._glyphs)[:8]
-            )
-            raise RenderError(
-                f"missing glyph: no font has a character of the text. Add one that does to fonts/\n{named}"
-            )
+            raise RenderError(missing_glyph(self._glyphs))
 
     def _place_of(self, name: str) -> str:
         """The first line that spells out the file, or else its folder before a value."""

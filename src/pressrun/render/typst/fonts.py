@@ -14,6 +14,7 @@ from pressrun.render.copying import write_file
 
 _OWN, _SYSTEM = "fonts", "system-fonts"
 _HINT_TABLES = ("fpgm", "prep", "cvt ")
+_ABOUT_THE_MAKERS = range(7, 13)  # Texts that subsets usually leave out. The copyright and licence stay.
 _TRUETYPE = (b"\x00\x01\x00\x00", b"true")
 # Larger fonts are slow to rewrite. They are East Asian, and some of those build their glyphs with hints.
 _MAX_FONT_BYTES = 1_500_000
@@ -65,6 +66,8 @@ def _without_hints(path: Path) -> bytes | None:
         for table in _HINT_TABLES:
             if table in font:
                 del font[table]
+        font["post"].formatType = 3.0  # Without the names of glyphs.
+        font["name"].names = [name for name in font["name"].names if name.nameID not in _ABOUT_THE_MAKERS]
         font.save(stripped)
     except Exception:  # fontTools raises all sorts for a damaged font, which Typst may still read.
         return None

@@ -1,11 +1,11 @@
 """Finds characters that no font has. Typst draws a box for them, and says so only under PDF/A."""
 
 import re
-import unicodedata
 import zlib
-from itertools import islice
 
 import typst
+
+from pressrun.model.messages import missing_glyph
 
 # Pages, groups and tilings, but not images.
 _CONTENT_STREAM = re.compile(
@@ -37,9 +37,4 @@ def undisplayable(error: typst.TypstError) -> str | None:
     texts = _UNDISPLAYABLE.findall(error.diagnostic)
     if not texts and "could not be displayed" not in error.diagnostic:
         return None
-    characters = dict.fromkeys(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(texts)))
-    named = ", ".join(
-        f"{character!r} (U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip() + ")"
-        for character in islice(characters, 8)
-    )
-    return f"missing glyph: no font has a character of the text. Add one that does to fonts/\n{named}"
+    return missing_glyph(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(texts)))
