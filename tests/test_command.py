@@ -168,6 +168,11 @@ def test_a_refusal_says_why_and_creates_nothing(words, reason):
     assert set(os.listdir()) == before
 
 
+def test_ctrl_c_during_the_imports_shows_no_traceback():
+    write("cyclopts.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
+    assert pressrun("run", code=-signal.SIGINT).stderr == ""
+
+
 def test_a_mistyped_option_is_not_taken_for_the_source():
     shown = pressrun("run", "--overwrit", code=2)
     assert "Unknown option" in shown.stdout + shown.stderr

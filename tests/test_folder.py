@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import sha256
 from itertools import takewhile
@@ -14,8 +15,9 @@ from test_contracts import remove_extended_attributes
 
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
+from pressrun.model.commits import StagedFile
 from pressrun.storage import flushing
-from pressrun.storage.staging import staging_in
+from pressrun.storage.staging import new_staging_path, stage, staging_at
 from pressrun.storage.worker_staging import WorkerStagedClient
 
 STAMP = Stamp("ab" * 32, 1, 1)
@@ -87,7 +89,7 @@ def whole_flushes(out, monkeypatch):
     seen, syncfs = SimpleNamespace(calls=record_calls(monkeypatch), now=0.0, takes_s=0.0), flushing._syncfs
 
     def recorded(descriptor):
-        seen.calls.append(("syncfs", len(list(out.glob(".pressrun-staging-*/*")))))
+        seen.calls.append(("syncfs", len(list(out.glob(".pressrun-staging-*/*/*")))))
         seen.now += seen.takes_s
         syncfs(descriptor)
 
@@ -97,12 +99,12 @@ def whole_flushes(out, monkeypatch):
     return seen
 
 
-def write_many(out, seen, after_s=0.0, count=40, client=None):
+def write_many(out, seen, after_s=0.0, count=40):
     """Whether the batch was flushed at once."""
     seen.calls.clear()
     seen.now += after_s
     writes = [ObjectWrite(str(out), f"{uuid4()}.pdf", b"pdf", "ab" * 32, STAMP) for _ in range(count)]
-    assert (client or FolderStorageClient()).write_batch(writes) == [True] * count
+    assert FolderStorageClient().write_batch(writes) == [True] * count
     before_naming = list(takewhile(lambda call: call[0] != "name", seen.calls))
     if ("syncfs", count) in before_naming:
         return True
@@ -129,12 +131,16 @@ def test_a_flush_that_waited_for_other_programs_is_not_tried_again_soon(out, who
 def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, monkeypatch):
     write_many(out, whole_flushes)
     before, syncfs = os.listdir(out), flushing._syncfs
-    with staging_in(str(out)) as staging:
-        client = WorkerStagedClient(staging)
+    with staging_at(new_staging_path(str(out))) as folder:
+        client = WorkerStagedClient(folder)
+        monkeypatch.setattr(folder, "remove", lambda: None)  # As if another batch came before that.
         for flush in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
             monkeypatch.setattr(flushing, "_syncfs", flush)
+            files = [StagedFile(stage(folder.path, b"pdf"), "ab" * 32, 3) for _ in range(40)]
             with pytest.raises(OSError, match="Bad file"):
-                write_many(out, whole_flushes, client=client)
+                client.write_batch(
+                    [ObjectWrite(str(out), f"{uuid4()}", b"", f.sha256, staged=f) for f in files]
+                )
     assert os.listdir(out) == before
 
 
@@ -201,11 +207,20 @@ def test_a_folder_that_has_gone_is_an_outage_and_is_not_made_again(out):
 def test_what_a_killed_writer_staged_is_cleared_away(out):
     killed = "import os, sys, pressrun; os.fsync = lambda _: os._exit(9); "
     killed += "pressrun.FolderStorageClient().put(sys.argv[1], 'a.pdf', b'pdf', '')"
-    assert subprocess.run([sys.executable, "-c", killed, out]).returncode == 9
-    assert [path.suffix for path in out.rglob("*") if path.is_file()] == [".tmp"]
-    FolderStorageClient().put(str(out), "b.pdf", b"pdf", "")
+    with staging_at(new_staging_path(str(out))) as living:
+        in_use = Path(stage(living.path, b"pdf"))
+        assert subprocess.run([sys.executable, "-c", killed, out]).returncode == 9
+        assert len(list(out.rglob("*.tmp"))) == 2
+        FolderStorageClient().put(str(out), "b.pdf", b"pdf", "")
+        assert list(out.rglob("*.tmp")) == [in_use]
     assert os.listdir(out) == ["b.pdf"]
     assert (out / "b.pdf").stat().st_nlink == 1
+
+
+def test_many_writers_come_and_go_in_one_folder(out):
+    with ThreadPoolExecutor(8) as writers:
+        assert all(writers.map(lambda number: write(out, f"{number}.pdf") is True, range(400)))
+    assert len(os.listdir(out)) == 400
 
 
 def test_documents_get_the_usual_permissions(out):

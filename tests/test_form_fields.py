@@ -142,10 +142,13 @@ def test_text_is_upright_on_a_rotated_and_cropped_page(turn):
     )
 
 
-def test_a_page_that_leaves_its_state_changed_does_not_move_the_text():
+@pytest.mark.parametrize(
+    "rest", [b"3 Tr q", b"/Q BMC EMC", b"3 Tr BT (Qty) Tj ET", b"3 Tr BT ((a) Q) Tj ET", b"% Q"]
+)
+def test_a_page_that_leaves_its_state_changed_does_not_move_the_text(rest):
     form = Form().add("a")
     wanted = ink(form.template().render({"a": "x"}))
-    form.pdf.pages[0].Contents = form.pdf.make_stream(b"2 0 0 2 0 0 cm q 3 Tr q")
+    form.pdf.pages[0].Contents = form.pdf.make_stream(b"2 0 0 2 0 0 cm q " + rest)
     assert ink(form.template().render({"a": "x"})) == wanted
 
 

@@ -35,7 +35,16 @@ def filled(source, **record):
         ("'0.1' | exact >= 0.1 and '5.1' | exact == 5.1", "True"),
         ("'2027-01-02' > '2027' and 'b' > 'a' and 'in' in name and 'id' in order", "True"),
         ("rows | sort(attribute='n') | join(' ', 'n')", "-2.5 9 10"),
-        ("['b', '10', '', 'A', '9'] | sort(true) | join(',')", "b,A,10,9,"),
+        ("['10', '', '9'] | sort(true) | join(',') ~ ['b', 'A'] | sort | join", "10,9,Ab"),
+        ("['90210', '01234-5678', '10001'] | sort | join(' ')", "01234-5678 10001 90210"),
+        ("['2000', '1000A', '1000', '1100-1'] | sort | join(' ')", "1000 1000A 1100-1 2000"),
+        ("['+1.555.010.1234', '+1.555.010.0001'] | sort | first", "+1.555.010.0001"),
+        ("[('a', '10'), ('a', '9')] | sort | first | join", "a9"),
+        ("'yes' if zero and zero | exact > 0 else 'no'", "no"),
+        ("'none' if not zero or zero == 0", "none"),
+        ("rows[0].paid == true and rows[1].paid not in [true, 'true', 'TRUE']", "True"),
+        ("'5%' not in (none, '', 0) and 9 in rows | map(attribute='n')", "True"),
+        ("0 < 0 < 1 / 0", "False"),
         ("(rows | max(attribute='n')).n ~ ['10', '9'] | min", "109"),
         ("[] | max | default('none')", "none"),
         ("rows | groupby('n') | join(' ', 'grouper')", "-2.5 9 10"),
@@ -62,7 +71,11 @@ def test_what_an_expression_gives(expression, text):
         ("{{ blank < '100' }}", "a comparison has text"),
         ("{{ name > 100 }}", "a comparison has text"),
         ("{{ ['1,200', '999'] | sort | first }}", "a number cannot be compared"),
-        ("{{ rows[0].paid == true }}", "text is compared with true or false"),
+        ("{{ ['10', '9', '10A'] | sort | first }}", "numbers cannot be ordered together"),
+        ("{{ ['100', 'n/a'] | max }}", "numbers cannot be ordered together"),
+        ("{{ ['100', ''] | min }}", "numbers cannot be ordered together"),
+        ("{{ 'n/a' > '100' }}", "a comparison has text"),
+        ("{{ rows[1].paid and 'PAID' or 'DUE' }}", "a condition is text"),
         ("\n{% if rows[1].paid %}{% endif %}", "a condition is text .*, at t.html:2\n'FALSE'"),
         ("{% if blank %}{% elif name and zero %}{% endif %}", "a condition is text"),
         ("{{ not zero }}", "a condition is text"),
@@ -76,6 +89,23 @@ def test_what_an_expression_gives(expression, text):
 def test_what_fails_the_record(source, message):
     with pytest.raises(RenderError, match=f"^{message}"):
         filled(source)
+
+
+@pytest.mark.parametrize(
+    "figure",
+    ["1 200", "1'200.00", "1.200.000", "1.200,50", "12,00,000", "₹1200", "500.00-", "(5)", "\u22125", "5%"],
+)
+def test_a_figure_is_never_compared_as_text(figure):
+    with pytest.raises(RenderError, match="a number cannot be compared"):
+        filled("{{ x > '900' }}", x=figure)
+
+
+@pytest.mark.parametrize("x", ["", None, 0, "0", "0.00", "0%", "0,00", "£0.00", 5, "0.01", "5%", "£1,200"])
+def test_the_advice_for_a_condition_holds_for_every_spelling(x):
+    assert filled("{% if x and x != 0 %}yes{% endif %}", x=x) == "yes" * (x in (5, "0.01", "5%", "£1,200"))
+    if x in ("0", "0.00", "0%", "0,00", "£0.00"):
+        with pytest.raises(RenderError, match="x and x != 0"):
+            filled("{% if x %}{% endif %}", x=x)
 
 
 @given(st.lists(st.decimals(-(10**6), 10**6, places=2), min_size=2, max_size=5))

@@ -284,3 +284,10 @@ def test_a_missing_extra_is_named():
     )
     write("in.parquet", "")
     assert "[parquet]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
+def test_utf_16_that_cannot_be_recognised_is_refused_with_its_option():
+    Path("in.csv").write_bytes("\u2116,id\n1,2\n".encode("utf-16-le"))
+    with pytest.raises(SourceError, match="--encoding utf-16-le"):
+        list(open_source("in.csv"))
+    assert len(list(open_source("in.csv", SourceOptions(encoding="utf-16-le")))) == 1

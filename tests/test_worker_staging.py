@@ -1,13 +1,15 @@
 """Documents that workers write into the staging folder themselves."""
 
 import os
-import shutil
+import subprocess
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 from pdfs import files_in
+from servers import program
 from test_contracts import remove_extended_attributes
+from test_power_cuts import mounted
 
 import pressrun
 from pressrun.model.commits import StagedFile
@@ -52,7 +54,7 @@ def test_whatever_becomes_of_a_staged_document_it_is_removed_at_once(
 
     def look(event):
         if event.source_offset == COUNT:
-            staged_at_the_end.append(list(Path("out").glob(".pressrun-staging-*/*")))
+            staged_at_the_end.append(list(Path("out").glob(".pressrun-staging-*/*/*")))
 
     result = run(word, "second", on_event=look, **options)
     assert staged_at_the_end == [[]]
@@ -74,16 +76,29 @@ def only_stamps(stage):
     return checked
 
 
-def test_g7_a_worker_that_cannot_stage_stops_the_run_and_fails_no_job():
+@pytest.mark.parametrize("tidy", ["find out -mindepth 1 -type d -empty -delete", "mv out old && mkdir out"])
+def test_a_stream_goes_on_when_its_folder_is_tidied_or_rotated(tidy):
     def records():
-        shutil.rmtree(next(Path("out").glob(".pressrun-staging-*")))
+        subprocess.run(tidy, shell=True, check=True)
         yield {"n": 1}
 
-    job = {"template": lambda _: b"pdf", "template_version": 1, "out": "out", "name": "{n}.pdf"}
-    with pytest.raises(pressrun.RunStoppedError, match="out cannot be written") as stopped:
-        pressrun.run(records(), **job)
-    assert stopped.value.summary.final_committed_offset == 0
-    assert pressrun.run([{"n": 1}], **job).ok
+    assert pressrun.run(
+        records(), template=lambda _: b"pdf", template_version=1, out="out", name="{n}.pdf"
+    ).ok
+    assert files_in("out") == {"1.pdf": b"pdf"}
+
+
+def test_g7_a_full_disk_leaves_room_for_the_last_checkpoint(caplog):
+    with open("disk.img", "wb") as image:
+        image.truncate(16 * 2**20)
+    subprocess.run([program("mkfs.ext4"), "-q", "-m0", "-b4096", "-N3000", "disk.img"], check=True)
+    job = {"template_version": 1, "out": "disk/out", "state": "disk/state", "name": "{n}.pdf"}
+    with mounted("disk.img", "disk"):
+        with pytest.raises(pressrun.RunStoppedError, match=r"No space|disk is full") as stopped:
+            pressrun.run([{"n": n} for n in range(3000)], template=lambda _: b"x" * 20_000, **job)
+        assert 0 < stopped.value.summary.final_committed_offset <= len(os.listdir("disk/out"))
+        assert set(files_in("disk/out").values()) == {b"x" * 20_000}
+    assert "could not save" not in caplog.text
 
 
 def test_an_empty_document_is_still_a_failure():

@@ -4,19 +4,18 @@ import os
 import random
 import re
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
 from pressrun.app.folders import create_folder, local_folder
 from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
 from pressrun.model.messages import cause_of
-from pressrun.model.seams import FinishingStep
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import staging_in
+from pressrun.storage.staging import staging_at
 from pressrun.storage.worker_staging import WorkerStagedClient, WorkerStaging, suits_workers
 
 _CLOUD_SCHEMES = ("s3", "gs", "az")
@@ -46,11 +45,8 @@ class Destination:
                 f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
             )
         self.client = _new_client(self.root.scheme)
-        self._is_staged_by_workers = self.is_folder and suits_workers(self.root.container)
-
-    def steps_for_workers(self) -> list[FinishingStep]:
-        """What they can do towards a commit, after all else."""
-        return [WorkerStaging(self.root.container)] if self._is_staged_by_workers else []
+        is_local = self.is_folder and suits_workers(self.root.container)
+        self.steps_for_workers = [WorkerStaging(self.root.container)] if is_local else []
 
     def open(self) -> bool:
         """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
@@ -60,8 +56,9 @@ class Destination:
 
     def open_committer(self, outliving_workers: ExitStack) -> ObjectStorageCommitter:
         client = self.client
-        if self._is_staged_by_workers:
-            client = WorkerStagedClient(outliving_workers.enter_context(staging_in(self.root.container)))
+        for step in self.steps_for_workers:
+            with suppress(OSError):  # Without their folder, workers hand their documents over.
+                client = WorkerStagedClient(outliving_workers.enter_context(staging_at(step.path)))
         return ObjectStorageCommitter(client, self.root.scheme)
 
     def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:

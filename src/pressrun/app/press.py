@@ -73,12 +73,10 @@ class Press:
     ) -> RunResult:
         """`fingerprint` names the input, if it can be read again. `lineage` is for the run's `Recipe`."""
         options, cleanup = self.options, self._cleanup
-        outliving_workers = cleanup.enter_context(ExitStack())
+        outliving_workers = cleanup.enter_context(ExitStack())  # Entered before the engine, so closed after.
         # What may yet be refused comes before what creates a folder.
-        engine, open_executor = (
-            self.rendering.open_engine(self.destination.steps_for_workers()),
-            self._cluster(),
-        )
+        engine = self.rendering.open_engine(self.destination.steps_for_workers)
+        open_executor = self._cluster()
         probe = cleanup.enter_context(watching(options, probes))
         recipe = self._recipe(fold_names=self.destination.open(), **lineage)
         state = cleanup.enter_context(State(options.state))

@@ -1,7 +1,5 @@
 """The `pressrun` command."""
 
-import atexit
-import gc
 import os
 import sys
 from importlib import import_module
@@ -24,10 +22,7 @@ def _version() -> str:
     return str(import_module("importlib.metadata").version("pressrun"))
 
 
-def main() -> None:
-    # Records and outcomes hold no cycles, and the last collection would only delay the exit.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+def run_command() -> None:
     app = App(
         name="pressrun",
         help="Turn records into PDFs, and deliver each exactly once. Start with: pressrun demo",

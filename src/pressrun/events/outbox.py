@@ -9,7 +9,7 @@ from pressrun.model.commits import ObjectWrite
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import staging_in
+from pressrun.storage.staging import new_staging_path, staging_at
 
 
 class FilesystemOutboxEmitter:
@@ -23,7 +23,7 @@ class FilesystemOutboxEmitter:
         self.address = os.path.realpath(directory)
         self._client = FolderStorageClient()
         # Clears away what a killed writer staged, even if no event is left to write.
-        with suppress(OSError), staging_in(self.address):
+        with suppress(OSError), staging_at(new_staging_path(self.address)):
             pass
 
     def emit(self, event: JobTerminalEvent) -> None:

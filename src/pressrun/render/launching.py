@@ -49,5 +49,4 @@ def allocator_for(renderer: object) -> str | None:
         return None
     # `ctypes.util.find_library` would run a compiler and a linker before it gave up.
     folders = (f"/usr/lib/{getattr(sys.implementation, '_multiarch', '')}", "/usr/lib64", "/usr/lib")
-    paths = (f"{folder}/libmimalloc.so.{version}" for folder in folders for version in (3, 2))
-    return next(filter(os.path.exists, paths), None)
+    return next(filter(os.path.exists, (f"{folder}/libmimalloc.so.2" for folder in folders)), None)

@@ -35,7 +35,8 @@ class TemplateFolder:
 
         if not os.path.isdir(path):
             raise TemplateError(f"the template folder {path} does not exist")
-        scratch = Scratch()
+        with _needing_scratch():
+            scratch = Scratch()
         self.__setstate__(
             {
                 "root": Path(path).absolute(),

@@ -31,6 +31,8 @@ def find_layout(file: TextFile, given: str | None, finder: HeaderFinder) -> Layo
     """None for a file with no rows. `given` is the delimiter, if the user named one."""
     with file.open() as opened:
         text = opened.read(_SAMPLED_CHARACTERS)
+    if "\0" in text.partition("\n")[0]:
+        raise SourceError(f"{file.name} is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le.")
     declared = _SEPARATOR_LINE.match(text)
     delimiters = given or (declared[1] if declared else _DELIMITERS)
     lines = text.split("\n")

@@ -72,10 +72,11 @@ class FileSystem:
     """
 
     def __init__(self, device: int) -> None:
-        self.is_trusted = _is_trusted(device)
+        self.is_trusted = _is_trusted(device)  # A local disk, on which `syncfs` can be relied on.
         self._asked_at = self._resting_until = float("-inf")
 
-    def suits(self, files: int) -> bool:
+    def takes_at_once(self, files: int) -> bool:
+        """Asked once for each batch, which is how it knows the pace."""
         before, self._asked_at = self._asked_at, monotonic()
         is_busy = files >= _MIN_FILES and self._asked_at - before < files * _QUICK_S_PER_FILE
         return self.is_trusted and is_busy and self._asked_at >= self._resting_until

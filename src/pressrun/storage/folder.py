@@ -7,16 +7,16 @@ import stat
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import groupby
 
 from pressrun.model.commits import ObjectWrite, StoredObject
-from pressrun.model.errors import RenderManifestError, StoreError
+from pressrun.model.errors import CommitIntegrityError, RenderManifestError, StoreError
 from pressrun.model.targets import check_key
 from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.flushing import flush_path
-from pressrun.storage.staging import RESERVED_PREFIX, StagingFolder, remove_files, stage, staging_in
+from pressrun.storage.staging import RESERVED_PREFIX, new_staging_path, stage, staging_at
 
 # Staged files are open while they are flushed. Together these keep within the usual limit on open files.
 _BATCH_FILES = 128 if sys.platform == "linux" else 32
@@ -81,9 +81,8 @@ class FolderStorageClient(BatchingClient):
 
     def probe(self, bucket: str, prefix: str = "") -> bool:
         try:
-            with staging_in(bucket) as staging, ExitStack() as cleanup:
+            with staging_at(new_staging_path(bucket)) as staging:
                 path = stage(staging.path, b"")
-                cleanup.callback(remove_files, [path, f"{path}.a"])
                 staging.flush([path])
                 _create_name(path, f"{path}.a")
                 return os.path.exists(f"{path}.A")
@@ -93,29 +92,24 @@ class FolderStorageClient(BatchingClient):
                 "on a file system with hard links."
             ) from None
 
-    def _staging_in(self, root: str) -> AbstractContextManager[StagingFolder]:
-        return staging_in(root)
+    def _flush_staged(self, paths: Sequence[str]) -> None:
+        raise CommitIntegrityError("a document is in a file that this client did not ask for")
 
     def _write(self, root: str, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        with ExitStack() as cleanup:
-            staging = cleanup.enter_context(self._staging_in(root))
-            ours: list[str] = []
-            cleanup.callback(remove_files, ours)
-
-            def add(data: bytes) -> str:
-                ours.append(stage(staging.path, data))
-                return ours[-1]
-
+        with staging_at(new_staging_path(root)) as staging:
             staged, sidecars = [], {}
             for write in writes:
-                staged.append(write.staged.path if write.staged else add(write.data))
+                staged.append(write.staged.path if write.staged else stage(staging.path, write.data))
                 packed = write.stamp and stamps.pack(write.stamp, write.sha256)
                 if not packed or stamps.attach(staged[-1], packed):
                     continue
                 # A create that is about to lose must leave the stamp of an equal file as it is.
                 if write.replace or not os.path.lexists(os.path.join(root, write.key)):
-                    sidecars[stamps.sidecar_key(write.key, write.sha256)] = add(packed)
-            staging.flush([*staged, *sidecars.values()])
+                    sidecars[stamps.sidecar_key(write.key, write.sha256)] = stage(staging.path, packed)
+            if theirs := [write.staged.path for write in writes if write.staged]:
+                self._flush_staged(theirs)
+            if ours := [path for path in (*staged, *sidecars.values()) if path.startswith(staging.path)]:
+                staging.flush(ours)
 
             folders: dict[str, list[str]] = {}
             for key, path in sidecars.items():

@@ -1,22 +1,23 @@
-"""Has each worker write its document into the staging folder, so that only its name reaches the coordinator.
+"""Has each worker write its document into a staging folder, so that only its path comes back.
 
 Receiving, digesting and writing documents would otherwise be half of the coordinator's work. Flushing a file
 and giving it its final name stay with the committer.
 """
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from pressrun.model.commits import StagedFile
-from pressrun.model.errors import EngineError
+from pressrun.model.commits import ObjectWrite, StagedFile
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.storage.flushing import file_system_on
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import StagingFolder, stage, staging_path
+from pressrun.storage.staging import StagingFolder, new_staging_path, stage
 
 
 def suits_workers(root: str) -> bool:
@@ -30,25 +31,42 @@ class WorkerStaging:
 
     def __init__(self, root: str) -> None:
         self.settings: dict[str, str] = {}
-        self._root = root
-        self._folder = staging_path(root)
+        self.path = new_staging_path(root)
 
     def apply(self, document: Rendered, job: RenderJob) -> Rendered:
-        try:
-            path = stage(self._folder, document.pdf)
-        except OSError as error:
-            raise EngineError(f"{self._root} cannot be written: {error.strerror}") from None
-        staged = StagedFile(path, sha256(document.pdf).hexdigest(), len(document.pdf))
-        return replace(document, pdf=b"", staged=staged)
+        # If the folder is full or gone, the document travels as bytes, and its commit finds out which.
+        with suppress(OSError):
+            if pdf := document.pdf:
+                staged = StagedFile(stage(self.path, pdf), sha256(pdf).hexdigest(), len(pdf))
+                return replace(document, pdf=b"", staged=staged)
+        return document
 
 
 class WorkerStagedClient(FolderStorageClient):
-    """For the one folder whose `staging` is held from before the first worker starts until the last ends."""
+    """`workers_folder` must be held from before the first document is staged until the workers have ended."""
 
     takes_staged_files = True
 
-    def __init__(self, staging: StagingFolder) -> None:
-        self._staging = staging
+    def __init__(self, workers_folder: StagingFolder) -> None:
+        self._folder = workers_folder
+        self._turn = threading.Lock()
+        self._failure: OSError | None = None
 
-    def _staging_in(self, root: str) -> AbstractContextManager[StagingFolder]:
-        return nullcontext(self._staging)
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        try:
+            return super().write_batch(writes)
+        except OSError as error:
+            # The run is about to stop, and on a full disk its last checkpoint needs the room.
+            self._failure = self._failure or error
+            self._folder.remove()
+            raise self._failure from None
+
+    def _flush_staged(self, paths: Sequence[str]) -> None:
+        with self._turn:
+            # `syncfs` reports a failed write once, and it may have been that of any batch.
+            if self._failure is None:
+                try:
+                    return self._folder.flush(paths)
+                except OSError as error:
+                    self._failure = error
+            raise self._failure

@@ -16,7 +16,7 @@ from jinja2.utils import missing
 
 from pressrun.model.errors import RenderError
 from pressrun.render.copying import resolve
-from pressrun.render.html import cells, escaping
+from pressrun.render.html import cells, comparing, escaping
 from pressrun.render.html.filters import filters
 
 _LANGUAGE = re.compile(r"""<html\b[^>]*\slang\s*=\s*["']?([\w-]+)["'\s>]""", re.IGNORECASE)
@@ -55,7 +55,7 @@ class Jinja(SandboxedEnvironment):
         language = _LANGUAGE.search("".join(sources.values()))
         self.filters.update(filters(language[1] if language else None))
         self.filters[escaping.FILTER] = _escape_for_place
-        cells.install(self)
+        comparing.install(self)
         del self.filters["random"], self.globals["lipsum"]  # The same input must give the same bytes.
 
     def compile_all(self) -> None:
@@ -100,7 +100,7 @@ class Jinja(SandboxedEnvironment):
     def _generate(
         self, source: nodes.Template, name: str | None, filename: str | None, defer_init: bool = False
     ) -> str:
-        tree = cells.Rewriter().visit(source).set_environment(self)
+        tree = comparing.Rewriter().visit(source).set_environment(self)
         return super()._generate(tree, name, filename, defer_init)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
