@@ -55,7 +55,7 @@ class Form:
         return self
 
     def template(self, **table):
-        self.pdf.save("form.pdf")
+        self.pdf.save("form.pdf", static_id=True)  # Or its identity would change with the clock.
         return Template("form.pdf", TemplateSettings(form=table))
 
 

@@ -133,7 +133,6 @@ def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, 
     before, syncfs = os.listdir(out), flushing._syncfs
     with staging_at(new_staging_path(str(out))) as folder:
         client = WorkerStagedClient(folder)
-        monkeypatch.setattr(folder, "remove", lambda: None)  # As if another batch came before that.
         for flush in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
             monkeypatch.setattr(flushing, "_syncfs", flush)
             files = [StagedFile(stage(folder.path, b"pdf"), "ab" * 32, 3) for _ in range(40)]

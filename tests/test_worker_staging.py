@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from glob import glob
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from test_power_cuts import mounted
 import pressrun
 from pressrun.model.commits import StagedFile
 from pressrun.storage.worker_staging import suits_workers
+from pressrun.stream.barrier import Barrier
 
 COUNT = 300
 
@@ -88,7 +90,11 @@ def test_a_stream_goes_on_when_its_folder_is_tidied_or_rotated(tidy):
     assert files_in("out") == {"1.pdf": b"pdf"}
 
 
-def test_g7_a_full_disk_leaves_room_for_the_last_checkpoint(caplog):
+def test_g7_on_a_full_disk_staged_files_make_room_for_the_last_checkpoint(monkeypatch):
+    staged, save = [], Barrier.save
+    monkeypatch.setattr(
+        Barrier, "save", lambda *arguments: staged.append(len(glob("disk/out/.*/*/*"))) or save(*arguments)
+    )
     with open("disk.img", "wb") as image:
         image.truncate(16 * 2**20)
     subprocess.run([program("mkfs.ext4"), "-q", "-m0", "-b4096", "-N3000", "disk.img"], check=True)
@@ -98,7 +104,7 @@ def test_g7_a_full_disk_leaves_room_for_the_last_checkpoint(caplog):
             pressrun.run([{"n": n} for n in range(3000)], template=lambda _: b"x" * 20_000, **job)
         assert 0 < stopped.value.summary.final_committed_offset <= len(os.listdir("disk/out"))
         assert set(files_in("disk/out").values()) == {b"x" * 20_000}
-    assert "could not save" not in caplog.text
+    assert staged[-1] == 0
 
 
 def test_an_empty_document_is_still_a_failure():

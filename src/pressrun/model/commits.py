@@ -44,7 +44,7 @@ class ObjectWrite(Struct, frozen=True):
     sha256: str
     stamp: Stamp | None = None
     replace: bool = False
-    staged: StagedFile | None = None  # In place of `data`, only for a client that `takes_staged_files`.
+    staged: StagedFile | None = None  # In place of `data`, only for a client that has `discard_staged`.
 
     @property
     def size(self) -> int:

@@ -64,6 +64,11 @@ class ObjectStorageCommitter:
         finally:
             remove_files(request.staged.path for request in requests if request.staged)
 
+    def discard_staged(self) -> None:
+        """No more commits come. On a full disk, the last checkpoint needs the room of the files that wait."""
+        if hasattr(self._client, "discard_staged"):
+            self._client.discard_staged()
+
     def _commit_all(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
         answers: dict[int, CommitReceipt | Exception] = {}
         writes: dict[int, ObjectWrite] = {}
@@ -99,7 +104,7 @@ class ObjectStorageCommitter:
     def _first_write(self, request: CommitRequest) -> ObjectWrite:
         target = request.target
         self._check_target(target)
-        if (staged := request.staged) and not getattr(self._client, "takes_staged_files", False):
+        if (staged := request.staged) and not hasattr(self._client, "discard_staged"):
             raise CommitIntegrityError(
                 f"the document for {target} is in a file, which this store cannot take"
             )

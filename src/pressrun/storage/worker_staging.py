@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pressrun.model.commits import ObjectWrite, StagedFile
+from pressrun.model.commits import StagedFile
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.storage.flushing import file_system_on
 from pressrun.storage.folder import FolderStorageClient
@@ -45,21 +45,13 @@ class WorkerStaging:
 class WorkerStagedClient(FolderStorageClient):
     """`workers_folder` must be held from before the first document is staged until the workers have ended."""
 
-    takes_staged_files = True
-
     def __init__(self, workers_folder: StagingFolder) -> None:
         self._folder = workers_folder
         self._turn = threading.Lock()
         self._failure: OSError | None = None
 
-    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        try:
-            return super().write_batch(writes)
-        except OSError as error:
-            # The run is about to stop, and on a full disk its last checkpoint needs the room.
-            self._failure = self._failure or error
-            self._folder.remove()
-            raise self._failure from None
+    def discard_staged(self) -> None:
+        self._folder.remove()
 
     def _flush_staged(self, paths: Sequence[str]) -> None:
         with self._turn:

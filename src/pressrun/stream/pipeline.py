@@ -111,6 +111,8 @@ class Pipeline:
     def abandon(self) -> None:
         """Start nothing more, and save the outcomes that are in. An interrupt may have cut any step short."""
         self.close()
+        if hasattr(self._parts.committer, "discard_staged"):
+            self._parts.committer.discard_staged()
         while report := self._executor.receive(block=False):
             self._receive(report)
         last = self._unsaved[-1].offset if self._unsaved else self._barrier.checkpoint.offset
