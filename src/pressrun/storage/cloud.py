@@ -26,7 +26,7 @@ from pressrun.storage.cloud_settings import connect
 
 PROBE_NAME = ".pressrun-probe"
 _PROBE_TEXT = b"pressrun writes this object to check that the store honours a conditional create.\n"
-_CONCURRENT_REQUESTS = 64
+_CONCURRENT_REQUESTS = 128  # At 30 ms each, a little more than one S3 prefix takes.
 # At the start a fault should show within seconds. In mid-run a short outage should be ridden out.
 _AT_START: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=5)}
 _IN_MID_RUN: Any = {"max_retries": 8, "retry_timeout": timedelta(seconds=30)}
