@@ -16,6 +16,7 @@ import urllib3
 from command import RUN, events, failures, prepare, start, summary
 from command import pressrun as command
 from http_servers import WireStore, forward, serving
+from obstore.exceptions import GenericError
 from pdfs import text_of, write
 
 import pressrun
@@ -244,3 +245,12 @@ def test_through_a_faulty_proxy_the_run_converges(minio, monkeypatch):
     assert [(event["job_id"], event["receipt"]["sha256"]) for event in events()] == [
         (f"{number}.pdf", digests[f"{number}.pdf"]) for number in range(1, 201)
     ]
+
+
+def test_a_duration_in_an_error_is_not_taken_for_a_status(monkeypatch):
+    def unreachable(*_):
+        raise GenericError("Error performing HEAD in 403.94ms, after 3 retries - error sending request")
+
+    monkeypatch.setattr(pressrun.CloudStorageClient, "_store", unreachable)
+    with pytest.raises(pressrun.StoreError, match="cannot be reached"):
+        pressrun.CloudStorageClient("s3").sha_of("bucket", "a.pdf")

@@ -147,7 +147,7 @@ class CloudStorageClient(BatchingClient):
                 raise RenderManifestError(f"the store cannot take this name\n{detail}") from None
             if isinstance(error, FileNotFoundError):
                 cause = "does not exist"
-            elif re.search(r"\b40[13]\b", detail):
+            elif "401 Unauthorized" in detail or "403 Forbidden" in detail:  # A bare 403 may be a duration.
                 cause = "refuses these credentials, which must allow both writing and reading objects"
             else:
                 cause = "cannot be reached, or has failed"
