@@ -1,13 +1,9 @@
 """A one-page form with a labelled box for each name."""
 
-import sys
-
 import pikepdf
 import typst
-from inputs import FONTS, READINGS, ROOT, write_each_reading
-
-sys.path.append(str(ROOT / "tools/forms"))
-from make_examples import add_field, make_fillable
+from inputs import FONTS, READINGS, write_each_reading
+from make_examples import add_field, make_fillable  # `inputs` puts its folder on the path.
 
 PAGE = '#set page(paper: "a4", margin: 0pt)\n#set text(font: "Liberation Sans", size: 9.5pt)\n'
 

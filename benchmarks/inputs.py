@@ -2,10 +2,10 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import typst
-import uharfbuzz as hb
 from checking import showing
 from invoices import invoice_texts, invoices, with_sums
 from racing import program
@@ -13,7 +13,9 @@ from racing import program
 from pressrun.render.typst import library
 
 ROOT = Path(__file__).resolve().parents[1]
-EXAMPLES = ROOT / "src/pressrun/examples"
+sys.path.append(str(ROOT / "tools/forms"))
+from make_examples import EXAMPLES, write_unhinted_fonts  # noqa: E402
+
 FONTS = ROOT / "src/pressrun/render/form/fallback"
 TEMPLATES = ROOT / "benchmarks/templates"
 DESIGNS = {"example": EXAMPLES / "invoice/invoice.typ", "plain": TEMPLATES / "plain.typ"}
@@ -50,17 +52,7 @@ def prepare_invoices(bench, count, design="example", font="Libertinus Serif"):
     return showing(records, invoice_texts)
 
 
-def write_unhinted_fonts(folder):
-    """pressrun drops a font's hints by itself, so in a race the peers get that saving too."""
-    folder.mkdir()
-    request = hb.SubsetInput()
-    request.keep_everything()
-    request.flags |= hb.SubsetFlags.NO_HINTING
-    for path in FONTS.glob("*.ttf"):
-        (folder / path.name).write_bytes(hb.subset(hb.Face(path.read_bytes()), request).blob.data)
-
-
 def other_libraries(bench):
-    """They make the plain invoice, untagged."""
+    """They make the plain invoice, untagged. pressrun drops a font's hints, so they get that saving too."""
     write_unhinted_fonts(fonts := bench.folder / "unhinted")
     return {name: program("pools", f"{name.lower()}.invoice", fonts) for name in ("fullbleed", "ReportLab")}

@@ -16,15 +16,20 @@ TEXT, INK, MUTED = "0.11 0.14 0.15", "0.09 0.27 0.31", "0.36 0.42 0.43"
 RIGHT, MULTILINE = {"Q": 2}, {"Ff": 1 << 12}
 
 
+def write_unhinted_fonts(folder):
+    """Hints would be a third of every document, and viewers hardly use them."""
+    folder.mkdir(exist_ok=True)
+    request = hb.SubsetInput()
+    request.keep_everything()
+    request.flags |= hb.SubsetFlags.NO_HINTING
+    for path in FONTS.glob("*.ttf"):
+        (folder / path.name).write_bytes(hb.subset(hb.Face(path.read_bytes()), request).blob.data)
+
+
 def design(name):
     source = Path(__file__).with_name(f"{name}.typ")
     with tempfile.TemporaryDirectory() as fonts:
-        # Hints would be a third of every document, and viewers hardly use them.
-        for path in FONTS.glob("*.ttf"):
-            request = hb.SubsetInput()
-            request.keep_everything()
-            request.flags |= hb.SubsetFlags.NO_HINTING
-            Path(fonts, path.name).write_bytes(hb.subset(hb.Face(path.read_bytes()), request).blob.data)
+        write_unhinted_fonts(Path(fonts))
         pdf = typst.compile(source, root=ROOT, font_paths=[fonts], ignore_system_fonts=True)
     return pikepdf.open(io.BytesIO(pdf))
 
