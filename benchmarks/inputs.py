@@ -10,13 +10,13 @@ from checking import showing
 from invoices import invoice_texts, invoices, with_sums
 from racing import program
 
-from pressrun.render.typst import library
+from pressrun.templates.typst import library
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tools/forms"))
 from make_examples import EXAMPLES, write_unhinted_fonts  # noqa: E402
 
-FONTS = ROOT / "src/pressrun/render/form/fallback"
+FONTS = ROOT / "src/pressrun/pdf/fallback"
 TEMPLATES = ROOT / "benchmarks/templates"
 DESIGNS = {"example": EXAMPLES / "invoice/invoice.typ", "plain": TEMPLATES / "plain.typ"}
 READINGS = {"data.json": 'json("data.json")', "sys.inputs": "json(bytes(sys.inputs.data))"}

@@ -21,7 +21,7 @@ from servers import program
 from pressrun import OutputObjectKey
 from pressrun.finish.plan import FinishingOptions, plan_finishing
 from pressrun.model.rendering import Rendered, RenderJob
-from pressrun.render.finishing import finish
+from pressrun.workers.finished import finish
 
 
 def typeset(text="Hello", standard=None):

@@ -11,8 +11,8 @@ import pypdfium2
 from pikepdf import Dictionary, Name
 from servers import program
 
-from pressrun.render.kinds import TemplateSettings
-from pressrun.render.templates import Template
+from pressrun.templates.kinds import TemplateSettings
+from pressrun.templates.template import Template
 
 MULTILINE, RADIO, COMBO, EDITABLE, COMB = 1 << 12, 1 << 15, 1 << 17, 1 << 18, 1 << 24
 

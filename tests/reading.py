@@ -4,8 +4,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from pressrun import OutputObjectKey, UnreadableRecord
-from pressrun.app.inputs import RunInput
-from pressrun.app.options import RunOptions
+from pressrun.options.run import RunOptions
+from pressrun.press.inputs import RunInput
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
 

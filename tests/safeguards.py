@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SWEEP = "test_crash_sweep.py -k one_fault"
-SIMULATION = "test_simulation.py"
+SWEEP = "stream/test_crash_sweep.py -k one_fault"
+SIMULATION = "stream/test_simulation.py"
 
 
 def guarantee(name):
-    return f"test_guarantees.py -k {name}"
+    return f"stream/test_guarantees.py -k {name}"
 
 
 # For each safeguard: its file, its code, what takes its place, and the tests that must notice.
@@ -34,33 +34,33 @@ SAFEGUARDS = {
     "start-up settles its own run": ("stream/startup.py", "    barrier.settle()\n    return", "    return", SIMULATION),
     "start-up settles other runs": ("stream/startup.py", "if other_id == run_id:", "if True:", guarantee("g3")),
     "a run is bound to its input": ("stream/startup.py", "reader.consumed.jobs != run.consumed.jobs", "False", guarantee("g11")),
-    "a silent source is watched": ("stream/feeding.py", "self._pipeline.save_what_is_ready()", "pass", guarantee("trickles")),
+    "a silent source is watched": ("stream/source_reader.py", "self._pipeline.save_what_is_ready()", "pass", guarantee("trickles")),
     "a repeated barrier saves nothing twice": ("stream/barrier.py", "if outcome.offset > before.offset]", "]", SWEEP),
     "callbacks come after the acknowledgement": ("stream/barrier.py", "        # Acknowledged before", "        self._call_back(outcomes)\n        #", SWEEP),
     "refused events stay pending": ("stream/barrier.py", "self._emitter_is_down = True", "reached = outcomes[-1].offset", SWEEP),
-    "a failed replay looks for its object": ("stream/publishing.py", "self._describe([task])[0] if task.job.has_identity else None", "None", SIMULATION),
-    "an unknown commit failure stops the run": ("stream/publishing.py", "is None:\n            raise error", "is None:\n            return self._verdicts.skipped(task.job, None)", SWEEP),
+    "a failed replay looks for its object": ("stream/publisher.py", "self._describe([task])[0] if task.job.has_identity else None", "None", SIMULATION),
+    "an unknown commit failure stops the run": ("stream/publisher.py", "is None:\n            raise error", "is None:\n            return self._outcomes.skipped(task.job, None)", SWEEP),
     "explicit keys are compared": ("stream/admission.py", "if keyed and (", "if False and (", SIMULATION),
     "a later run's mark is respected": ("stream/admission.py", "latest.run_started_us > self._run.started_us", "False", guarantee("later_runs")),
-    "a skip under overwrite claims its target": ("stream/admission.py", "self._verdicts.confirmed(job, latest)", "self._skip(job, latest)", "test_api.py -k one_name"),
+    "a skip under overwrite claims its target": ("stream/admission.py", "self._outcomes.confirmed(job, latest)", "self._skip(job, latest)", "press/test_api.py -k one_name"),
     "a later run's stamp is respected": ("storage/committer.py", "theirs.is_later_than(ours)", "False", SIMULATION + " -k older"),
     "an equal origin is a reuse": ("storage/committer.py", "ours.origin == theirs.origin", "False", SWEEP),
     "other content is a conflict": ("storage/committer.py", "if not request.overwrite:", "if False:", guarantee("g6")),
-    "the create is conditional": ("storage/folder.py", "os.replace if replace else _create_name", "os.replace", "test_contracts.py -k TestClients"),
-    "files are flushed": ("storage/staging.py", "flush_files(paths)", "pass", "test_folder.py -k g6"),
-    "a failed flush holds for every batch": ("storage/worker_staging.py", "if self._failure is None:", "if True:", "test_folder.py -k g7"),
-    "workers' files are flushed": ("storage/folder.py", "self._flush_staged(theirs)", "pass", "test_folder.py -k g7"),
-    "a busy file system is flushed": ("storage/flushing.py", "        _syncfs(descriptor)", "        pass", "test_folder.py -k busy"),
-    "folders are flushed": ("storage/folder.py", "flush_path(folder)", "pass", "test_folder.py -k g6"),
-    "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "test_folder.py -k g6"),
-    "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "test_folder.py -k unusable"),
-    "a stamp is tied to its bytes": ("storage/stamps.py", "digest.hex() != sha256[:_DIGEST_DIGITS]", "False", "test_folder.py -k edited"),
-    "transactions are flushed": ("state/sqlite.py", "synchronous = FULL", "synchronous = OFF", "test_state.py"),
-    "a late mark does not win": ("state/marks.py", "WHERE (excluded", "WHERE TRUE OR (excluded", "test_contracts.py -k Idempotency"),
-    "workers die with their parent": ("render/worker_main.py", "    _die_with(parent_id)\n", "", "test_pool.py -k g12"),
-    "workers are capped": ("render/worker.py", "self._memory_bytes > limits.max_memory_bytes", "False", "test_pool.py -k eats"),
-    "missing glyphs are looked for": ("render/typst/compiler.py", "if glyphs.may_show_boxes(pdf):", "if False:", "test_template.py -k no_font"),
-    "assets stay in their folder": ("render/assets.py", "file.is_relative_to(self._root)", "True", "test_template.py -k nothing_but"),
+    "the create is conditional": ("storage/folder.py", "os.replace if replace else _create_name", "os.replace", "testing/test_contracts.py -k TestClients"),
+    "files are flushed": ("storage/staging.py", "flush_files(paths)", "pass", "storage/test_folder.py -k g6"),
+    "a failed flush holds for every batch": ("storage/worker_staging.py", "if self._failure is None:", "if True:", "storage/test_folder.py -k g7"),
+    "workers' files are flushed": ("storage/folder.py", "self._flush_staged(theirs)", "pass", "storage/test_folder.py -k g7"),
+    "a busy file system is flushed": ("storage/flushing.py", "        _syncfs(descriptor)", "        pass", "storage/test_folder.py -k busy"),
+    "folders are flushed": ("storage/folder.py", "flush_path(folder)", "pass", "storage/test_folder.py -k g6"),
+    "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "storage/test_folder.py -k g6"),
+    "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "storage/test_folder.py -k unusable"),
+    "a stamp is tied to its bytes": ("storage/stamps.py", "digest.hex() != sha256[:_DIGEST_DIGITS]", "False", "storage/test_folder.py -k edited"),
+    "transactions are flushed": ("state/sqlite.py", "synchronous = FULL", "synchronous = OFF", "state/test_state.py"),
+    "a late mark does not win": ("state/marks.py", "WHERE (excluded", "WHERE TRUE OR (excluded", "testing/test_contracts.py -k Idempotency"),
+    "workers die with their parent": ("workers/worker_main.py", "    _die_with(parent_id)\n", "", "workers/test_pool.py -k g12"),
+    "workers are capped": ("workers/worker.py", "self._memory_bytes > limits.max_memory_bytes", "False", "workers/test_pool.py -k eats"),
+    "missing glyphs are looked for": ("templates/typst/compiler.py", "if glyphs.may_show_boxes(pdf):", "if False:", "templates/test_template.py -k no_font"),
+    "assets stay in their folder": ("templates/assets.py", "file.is_relative_to(self._root)", "True", "templates/test_template.py -k nothing_but"),
 }  # fmt: skip
 
 

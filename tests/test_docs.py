@@ -19,7 +19,7 @@ from manual import PAGES, Reader, blocks_of, prose_of, quoted, rows_of, sections
 from pdfs import text_of, write
 
 import pressrun
-from pressrun.app.examples import example_names, write_example
+from pressrun.operations.examples import example_names, write_example
 
 # By how a line of a `sh` block, or any other whole block, begins. All else runs.
 NOT_RUN = {

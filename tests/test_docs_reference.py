@@ -13,9 +13,9 @@ from command import pressrun as command
 from manual import ROOT, quoted, rows_of, sections_of, text_of_page
 
 import pressrun
-from pressrun.app.options import RunOptions
 from pressrun.cli.exits import Exit
 from pressrun.model.patterns import Pattern
+from pressrun.options.run import RunOptions
 
 SECTIONS = sections_of(text_of_page("reference"))
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
@@ -87,10 +87,11 @@ LIMITS = """
     model.records:MAX_RECORD_BYTES model.records:MAX_NESTING sources.json_lines:_KEPT_OF_OVERSIZE_CHARACTERS
     model.targets:MAX_KEY_BYTES model.targets:MAX_SEGMENT_BYTES
     stream.pipeline:MAX_WAITING_JOBS stream.pipeline:MAX_WAITING_RECORD_BYTES
-    render.formatting:MAX_DIGITS render.formatting:MAX_QR_BYTES render.html.resources:_DOWNLOAD_LIMIT_BYTES
-    render.form.fitting:MAX_CHARACTERS render.form.filling:MAX_PAGES
+    templates.formatting:MAX_DIGITS templates.formatting:MAX_QR_BYTES
+    templates.html.resources:_DOWNLOAD_LIMIT_BYTES
+    templates.form.fitting:MAX_CHARACTERS templates.form.filling:MAX_PAGES
     finish.watermark:MAX_CHARACTERS finish.passwords:MAX_PASSWORD_BYTES finish.factur_x.invoices:MAX_XML_BYTES
-    cluster.coordinator:MAX_BUNDLE_BYTES
+    workers.dask.coordinator:MAX_BUNDLE_BYTES
 """
 
 
@@ -116,8 +117,8 @@ def test_python_names(module):
     [
         ("library", "the-processor", "pressrun:StreamProcessorConfig"),
         ("events", "events", "pressrun:JobTerminalEvent"),
-        ("forms", "settings", "pressrun.render.form.settings:FormSettings"),
-        ("forms", "boxes", "pressrun.render.form.settings:BoxSettings"),
+        ("forms", "settings", "pressrun.templates.form.settings:FormSettings"),
+        ("forms", "boxes", "pressrun.templates.form.settings:BoxSettings"),
     ],
 )
 def test_fields_that_other_pages_list(page, section, struct):

@@ -6,7 +6,7 @@ import jinja2
 from weasyprint import CSS, HTML
 from weasyprint.text.fonts import FontConfiguration
 
-from pressrun.render.html.filters import filters
+from pressrun.templates.jinja.filters import filters
 
 LINK = '<link rel="stylesheet" href="invoice.css">'
 

@@ -27,8 +27,8 @@ from pressrun import OutputObjectKey, Template
 from pressrun.finish.plan import FinishingOptions, plan_finishing
 from pressrun.finish.print_file import PrintableDocument, PrintFile
 from pressrun.model.rendering import Rendered, RenderJob
-from pressrun.render.finishing import finish
-from pressrun.render.kinds import TemplateSettings
+from pressrun.templates.kinds import TemplateSettings
+from pressrun.workers.finished import finish
 
 warnings.filterwarnings("ignore", "DSA")
 from pyhanko.pdf_utils.reader import PdfFileReader  # noqa: E402

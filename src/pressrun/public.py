@@ -1,11 +1,7 @@
 """Every public name. The package hands them out from here on first use."""
 
-from pressrun.app.api import run
-from pressrun.app.processor import DocumentJobStreamProcessor
-from pressrun.app.result import RunResult
-from pressrun.app.state import State
-from pressrun.events.callback import CallbackEmitter
-from pressrun.events.outbox import FilesystemOutboxEmitter
+from pressrun.channels.callback import CallbackEmitter
+from pressrun.channels.outbox import FilesystemOutboxEmitter
 from pressrun.finish.branding import BrandingApplicator, WatermarkApplicator
 from pressrun.finish.licenses import (
     Entitlement,
@@ -67,18 +63,22 @@ from pressrun.model.seams import (
     StampingCommitter,
 )
 from pressrun.model.targets import OutputObjectKey
-from pressrun.render.in_process import InProcessRenderEngine
-from pressrun.render.kinds import TemplateSettings
-from pressrun.render.pool import ProcessPoolRenderEngine
-from pressrun.render.templates import Template, TemplateFolder
+from pressrun.press.api import run
+from pressrun.press.processor import DocumentJobStreamProcessor
+from pressrun.press.result import RunResult
 from pressrun.state.checkpoints import FilesystemCheckpointStore
 from pressrun.state.dead_letters import FilesystemDeadLetterStore
 from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.state.marks import FilesystemIdempotencyStore
+from pressrun.state.stores import State
 from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.memory import NullObjectStorageClient
+from pressrun.templates.kinds import TemplateSettings
+from pressrun.templates.template import Template, TemplateFolder
+from pressrun.workers.in_process import InProcessRenderEngine
+from pressrun.workers.pool import ProcessPoolRenderEngine
 
 __all__ = [
     "BrandingApplicator",

@@ -11,7 +11,7 @@ from pikepdf import Dictionary, Name
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "src/pressrun/examples"
-FONTS = ROOT / "src/pressrun/render/form/fallback"
+FONTS = ROOT / "src/pressrun/pdf/fallback"
 TEXT, INK, MUTED = "0.11 0.14 0.15", "0.09 0.27 0.31", "0.36 0.42 0.43"
 RIGHT, MULTILINE = {"Q": 2}, {"Ff": 1 << 12}
 

@@ -6,8 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 from msgspec.structs import asdict
 
-from pressrun.app.authoring import Check
-from pressrun.app.options import RunOptions
 from pressrun.cli.arguments import JOB, Limits, Making, Source, given
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.failures import list_in_full
@@ -15,6 +13,8 @@ from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json
 from pressrun.cli.summary import cause_lines
+from pressrun.operations.authoring import Check
+from pressrun.options.run import RunOptions
 
 
 def check(

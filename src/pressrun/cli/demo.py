@@ -6,11 +6,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pressrun.app.examples import write_example
-from pressrun.app.options import RunOptions
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import command_line, say
 from pressrun.cli.run import run_and_report
+from pressrun.operations.examples import write_example
+from pressrun.options.run import RunOptions
 
 
 def demo(

@@ -1,9 +1,9 @@
 """`pressrun events`."""
 
-from pressrun.app.history import RunHistory
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json
 from pressrun.cli.shared import Json, RunId, State
+from pressrun.press.history import RunHistory
 
 
 def events(*, state: State = None, run_id: RunId = None, json: Json = True) -> Exit:

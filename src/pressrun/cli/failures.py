@@ -5,13 +5,13 @@ from textwrap import indent
 
 import msgspec
 
-from pressrun.app import causes
-from pressrun.app.history import RunHistory
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_csv, print_json, say
 from pressrun.cli.shared import Flag, Json, RunId, State
 from pressrun.cli.summary import cause_lines
 from pressrun.model.outcomes import DeadLetter
+from pressrun.operations import causes
+from pressrun.press.history import RunHistory
 
 _COLUMNS = ("source_offset", "source_line", "job_id", "target", "error_code", "error_message", "attempts")
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from pressrun.app.forms import describe_form
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Json
+from pressrun.operations.fields import describe_form
 
 
 def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Exit:

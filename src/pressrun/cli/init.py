@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pressrun.app.examples import example_names, write_example
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import command_line, say
+from pressrun.operations.examples import example_names, write_example
 
 
 def init(

@@ -32,8 +32,10 @@ def merge(
     """
 
     def work() -> Exit:
-        from pressrun.app.history import RunHistory
-        from pressrun.app.merging import merge_run  # Here, so that other commands do not wait for pikepdf.
+        from pressrun.operations.merge import (
+            merge_run,  # Here, so that other commands do not wait for pikepdf.
+        )
+        from pressrun.press.history import RunHistory
 
         result = merge_run(
             RunHistory(state, run_id), out, max_pages=max_pages, duplex=duplex, overwrite=overwrite

@@ -8,13 +8,13 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from pressrun.app import authoring
-from pressrun.app.options import RunOptions
 from pressrun.cli.arguments import JOB, Limits, Making, Source, given
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import say, write_output
 from pressrun.cli.shared import Flag
 from pressrun.model.errors import ConfigurationError, PressrunError, RenderError
+from pressrun.operations import authoring
+from pressrun.options.run import RunOptions
 
 _WATCH_INTERVAL_S = 0.15
 

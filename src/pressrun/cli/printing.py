@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from pressrun.app.exporting import CSV_ENCODING, csv_table, visible
 from pressrun.model.errors import ConfigurationError
+from pressrun.operations.safe_text import CSV_ENCODING, csv_table, visible
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:

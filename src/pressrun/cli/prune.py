@@ -5,12 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from pressrun.app import pruning
-from pressrun.app import state as stored
-from pressrun.app.options import setting
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
+from pressrun.operations import prune as pruning
+from pressrun.options.run import setting
+from pressrun.state import stores as stored
 
 
 def prune(

@@ -1,9 +1,9 @@
 """`pressrun receipts`."""
 
-from pressrun.app.history import RunHistory
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_csv, print_json
 from pressrun.cli.shared import Json, RunId, State
+from pressrun.press.history import RunHistory
 
 _COLUMNS = ("source_line", "job_id", "target", "sha256", "size", "committed_at")
 

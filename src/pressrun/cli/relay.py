@@ -2,13 +2,13 @@
 
 import time
 
-from pressrun.app.options import setting
-from pressrun.app.relaying import open_relay
+from pressrun.channels.background_relay import open_relay
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.logs import log
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError, StateError
+from pressrun.options.run import setting
 
 _RECONNECT_S = 5
 

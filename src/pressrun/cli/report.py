@@ -5,11 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pressrun.app.history import RunHistory
-from pressrun.app.report import report_page
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json, say, write_output
 from pressrun.cli.shared import Json, RunId, State
+from pressrun.operations.report import report_page
+from pressrun.press.history import RunHistory
 
 
 def report(

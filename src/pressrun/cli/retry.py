@@ -4,10 +4,6 @@ from time import monotonic
 
 from msgspec.structs import asdict, replace
 
-from pressrun.app import retrying
-from pressrun.app.history import RunHistory
-from pressrun.app.options import DEFAULT_STATE
-from pressrun.app.repeating import as_it_was_run
 from pressrun.cli.arguments import Limits, Operating, given
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json, say
@@ -15,6 +11,10 @@ from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Flag, Json, RunId, State
 from pressrun.cli.summary import conclude
 from pressrun.model.config import ProcessingSummary
+from pressrun.operations import retry as retrying
+from pressrun.operations.stored_options import as_it_was_run
+from pressrun.options.run import DEFAULT_STATE
+from pressrun.press.history import RunHistory
 
 
 def retry(

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pressrun.app.options import RunOptions
-from pressrun.app.running import MainJob
 from pressrun.cli.arguments import REPORTING, Delivering, Limits, Making, Operating, Source, given
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.logs import log_to_standard_error
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json, JsonLogs
 from pressrun.cli.summary import conclude
+from pressrun.options.run import RunOptions
+from pressrun.press.running import MainJob
 
 
 def run(

@@ -2,13 +2,13 @@
 
 import msgspec
 
-from pressrun.app import state as stored
-from pressrun.app.options import setting
-from pressrun.app.overview import statuses
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError
+from pressrun.operations.status import statuses
+from pressrun.options.run import setting
+from pressrun.state import stores as stored
 
 _SHOWN_RUNS = 20
 _HEADS = ("run", "status", "started", "records", "delivered", "skipped", "failed", "")

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pressrun.app.causes import by_cause
-from pressrun.app.options import DEFAULT_STATE, RunOptions
-from pressrun.app.result import RunResult
 from pressrun.cli.exits import Exit
 from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
+from pressrun.operations.causes import by_cause
+from pressrun.options.run import DEFAULT_STATE, RunOptions
+from pressrun.press.result import RunResult
 
 
 def conclude(result: RunResult, options: RunOptions, elapsed_s: float, *, as_json: bool) -> Exit:

@@ -1,13 +1,13 @@
 """`pressrun verify`."""
 
-from pressrun.app import verifying
-from pressrun.app.history import RunHistory
-from pressrun.app.repeating import as_it_was_run
 from pressrun.cli.arguments import Limits, given
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, RunId, State
 from pressrun.model.errors import ConfigurationError
+from pressrun.operations import verify as verifying
+from pressrun.operations.stored_options import as_it_was_run
+from pressrun.press.history import RunHistory
 
 _SHOWN_NAMES = 20
 

@@ -12,7 +12,7 @@ from pressrun.finish.inputs import PASSPHRASE_VARIABLE, PASSWORD_VARIABLE, read_
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.seams import FinishingStep
-from pressrun.render.kinds import STANDARDS
+from pressrun.templates.kinds import STANDARDS
 
 if TYPE_CHECKING:
     from pressrun.finish.editing import Edit

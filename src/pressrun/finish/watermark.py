@@ -15,7 +15,7 @@ from pikepdf import Dictionary, Name
 from pressrun.finish.editing import Draft
 from pressrun.model.errors import ConfigurationError, FinishError
 from pressrun.model.rendering import RenderJob
-from pressrun.render.page_content import saves_and_restores
+from pressrun.pdf.page_content import saves_and_restores
 
 MAX_CHARACTERS = 200
 _LINE_CHARACTERS = 32
@@ -51,7 +51,7 @@ class Watermark:
 def _typeset(text: str, fonts: Path | None) -> bytes:
     import typst
 
-    from pressrun.render.typst.glyphs import undisplayable
+    from pressrun.templates.typst.glyphs import undisplayable
 
     lines = [
         piece

@@ -10,16 +10,16 @@ from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import ErrorCode
 from pressrun.model.outcomes import Mark, Outcome, Remark
 from pressrun.model.seams import TemplateCatalog
-from pressrun.stream.jobs import Job
-from pressrun.stream.verdicts import Verdicts
+from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.outcomes import OutcomeFactory
 
 _MAX_RIVALS = 20
 
 
-class Task(Struct, frozen=True):
+class AdmittedJob(Struct, frozen=True):
     """A job that needs the destination."""
 
-    job: Job
+    job: IdentifiedJob
     overwrite: bool
     latest: Mark | None = None  # The latest delivery to its target.
     # Given where `latest` is this very document: the outcome if the destination bears that out.
@@ -28,17 +28,21 @@ class Task(Struct, frozen=True):
 
 class Admission:
     def __init__(
-        self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog, verdicts: Verdicts
+        self,
+        config: StreamProcessorConfig,
+        run: Checkpoint,
+        catalog: TemplateCatalog,
+        outcomes: OutcomeFactory,
     ) -> None:
         self._config = config
         self._run = run
         self._catalog = catalog
-        self._verdicts = verdicts
+        self._outcomes = outcomes
 
-    def decide(self, job: Job, marks: Mapping[str, Mark]) -> Outcome | Task:
+    def decide(self, job: IdentifiedJob, marks: Mapping[str, Mark]) -> Outcome | AdmittedJob:
         """`marks` must reflect every earlier job that shares a name with this one."""
         if job.problem:
-            return self._verdicts.dead(job, ErrorCode.MANIFEST, job.problem)
+            return self._outcomes.dead(job, ErrorCode.MANIFEST, job.problem)
         latest = marks.get(job.names[0])
         if latest and self._config.date is None and job.origin.differences(latest.origin) == ["date"]:
             # The same command on another day is no change, and what it remakes keeps its first date.
@@ -49,10 +53,10 @@ class Admission:
             return outcome
         if latest is None:
             overwrite = job.request.overwrite or self._config.overwrite
-            return Task(job, overwrite and not self._config.keep_existing)
+            return AdmittedJob(job, overwrite and not self._config.keep_existing)
         return self._by_target(job, latest, key_is_new=len(job.names) > 1 and keyed is None)
 
-    def _by_key(self, job: Job, keyed: Mark, latest: Mark | None) -> Outcome | None:
+    def _by_key(self, job: IdentifiedJob, keyed: Mark, latest: Mark | None) -> Outcome | None:
         if keyed.receipt.target != job.request.output:
             cause = "the idempotency key was delivered to another target"
             return self._refuse(job, ErrorCode.IDEMPOTENCY, cause, keyed)
@@ -66,33 +70,33 @@ class Admission:
         if self._may_replace(job, keyed) or self._keeps(keyed):
             return None
         if changes == ["template"]:
-            return self._verdicts.skipped(job, keyed, Remark.KEPT_OLD_TEMPLATE)
+            return self._outcomes.skipped(job, keyed, Remark.KEPT_OLD_TEMPLATE)
         cause = f"the idempotency key came back, but its {_listed(changes)} changed"
         remark = None if self._is_ours(keyed) else Remark.CHANGED
         return self._refuse(job, ErrorCode.IDEMPOTENCY, cause, keyed, remark)
 
-    def _by_target(self, job: Job, latest: Mark, *, key_is_new: bool) -> Outcome | Task:
+    def _by_target(self, job: IdentifiedJob, latest: Mark, *, key_is_new: bool) -> Outcome | AdmittedJob:
         if latest.receipt.target != job.request.output:
             cause = "the destination cannot tell this name from another"
             return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
         changes = self._changes(job, latest)
         if self._config.repair:  # Only the very document that was delivered may be made again.
             if changes:
-                return self._verdicts.skipped(job, latest, Remark.KEPT)
-            return Task(job, True, latest, self._skip(job, latest))
+                return self._outcomes.skipped(job, latest, Remark.KEPT)
+            return AdmittedJob(job, True, latest, self._skip(job, latest))
         may_replace = self._may_replace(job, latest)
         if not changes:
             verifies = self._config.overwrite and not self._is_ours(latest)
             if key_is_new:
-                outcome = self._verdicts.adopted(job, latest)
+                outcome = self._outcomes.adopted(job, latest)
             else:
-                outcome = self._verdicts.confirmed(job, latest) if verifies else self._skip(job, latest)
-            return Task(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
+                outcome = self._outcomes.confirmed(job, latest) if verifies else self._skip(job, latest)
+            return AdmittedJob(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
         if not may_replace and (self._is_ours(latest) or job.origin.data in latest.rivals):
             return self._clash(job, latest, changes)
         if self._keeps(latest):
-            kept = self._verdicts.skipped(job, latest, Remark.KEPT)
-            return Task(job, False, latest, kept) if latest.in_doubt else kept
+            kept = self._outcomes.skipped(job, latest, Remark.KEPT)
+            return AdmittedJob(job, False, latest, kept) if latest.in_doubt else kept
         if not may_replace:
             cause = f"already delivered, and its {_listed(changes)} changed since"
             remark = Remark.TEMPLATE_CHANGED if "template" in changes else Remark.CHANGED
@@ -100,9 +104,9 @@ class Admission:
         if latest.run_started_us > self._run.started_us:
             cause = "a run that started later has delivered other content"
             return self._refuse(job, ErrorCode.CONFLICT, cause, latest)
-        return Task(job, True, latest)
+        return AdmittedJob(job, True, latest)
 
-    def _clash(self, job: Job, latest: Mark, changes: list[str]) -> Outcome:
+    def _clash(self, job: IdentifiedJob, latest: Mark, changes: list[str]) -> Outcome:
         """The mark remembers the loser, or the next run would take it for a correction of the winner."""
         cause = f"two records have one name, and differ in {_listed(changes)}"
         outcome = self._refuse(job, ErrorCode.CONFLICT, cause, latest)
@@ -111,7 +115,7 @@ class Admission:
         mark = replace(latest, rivals=(*latest.rivals, job.origin.data))
         return replace(outcome, mark=mark, mark_names=job.names[:1])
 
-    def _changes(self, job: Job, mark: Mark) -> list[str]:
+    def _changes(self, job: IdentifiedJob, mark: Mark) -> list[str]:
         changes = job.origin.differences(mark.origin)
         if changes == ["date"] and self._config.date is None:
             changes = []
@@ -124,21 +128,21 @@ class Admission:
     def _is_ours(self, mark: Mark) -> bool:
         return mark.run_id == self._run.run_id
 
-    def _may_replace(self, job: Job, mark: Mark) -> bool:
+    def _may_replace(self, job: IdentifiedJob, mark: Mark) -> bool:
         return job.request.overwrite or (self._config.overwrite and not self._is_ours(mark))
 
     def _keeps(self, mark: Mark) -> bool:
         return self._config.keep_existing and not self._is_ours(mark)
 
-    def _skip(self, job: Job, mark: Mark) -> Outcome:
-        return self._verdicts.skipped(job, mark, Remark.DUPLICATE if self._is_ours(mark) else None)
+    def _skip(self, job: IdentifiedJob, mark: Mark) -> Outcome:
+        return self._outcomes.skipped(job, mark, Remark.DUPLICATE if self._is_ours(mark) else None)
 
     def _refuse(
-        self, job: Job, code: ErrorCode, cause: str, mark: Mark, remark: Remark | None = None
+        self, job: IdentifiedJob, code: ErrorCode, cause: str, mark: Mark, remark: Remark | None = None
     ) -> Outcome:
         place = f"offset {mark.offset}" if mark.source_line is None else f"line {mark.source_line}"
         detail = f"{mark.receipt.target} came from {place} of run {mark.run_id}"
-        return self._verdicts.dead(job, code, f"{cause}\n{detail}", remark=remark)
+        return self._outcomes.dead(job, code, f"{cause}\n{detail}", remark=remark)
 
 
 def _listed(changes: list[str]) -> str:

@@ -18,9 +18,9 @@ from pressrun.model.rendering import (
     RenderWindow,
 )
 from pressrun.model.seams import OutputCommitter, RenderEngine
-from pressrun.stream.admission import Task
-from pressrun.stream.publishing import Publisher
-from pressrun.stream.verdicts import Verdicts
+from pressrun.stream.admission import AdmittedJob
+from pressrun.stream.outcomes import OutcomeFactory
+from pressrun.stream.publisher import Publisher
 
 
 class WindowReport(Struct):
@@ -49,10 +49,10 @@ class Delivery:
         self._engine = engine
         self._policy = policy
         self._clock = clock
-        self._verdicts = Verdicts(run, clock)
+        self._outcomes = OutcomeFactory(run, clock)
         self._publisher = Publisher(committer, clock, config, run)
 
-    def deliver(self, tasks: list[Task]) -> WindowReport:
+    def deliver(self, tasks: list[AdmittedJob]) -> WindowReport:
         report = WindowReport(tasks[0].job.request.offset)
         try:
             report.outcomes += self._publisher.found_in_place(tasks)
@@ -64,7 +64,7 @@ class Delivery:
             report.error = error
         return report
 
-    def _attempt_until_settled(self, tasks: list[Task], report: WindowReport) -> None:
+    def _attempt_until_settled(self, tasks: list[AdmittedJob], report: WindowReport) -> None:
         one_by_one = False
         for attempt in range(1, self._policy.max_attempts + 1):
             if not tasks or self.abandoned.is_set():
@@ -95,7 +95,7 @@ class Delivery:
                 self._publisher.commit(rendered, attempt, report.outcomes)
             tasks = again
 
-    def _render(self, tasks: list[Task], results: dict[int, RenderResult]) -> bool:
+    def _render(self, tasks: list[AdmittedJob], results: dict[int, RenderResult]) -> bool:
         """False if the engine itself failed, which does not say which job is to blame."""
         window = RenderWindow([task.job.request for task in tasks], self.abandoned)
         message = "the engine returned no result for this job"
@@ -113,10 +113,10 @@ class Delivery:
         return all(offset in answers for offset in offsets)
 
     def _failed(
-        self, task: Task, result: RenderFailed | RenderTimedOut | RenderCrashed, attempts: int
+        self, task: AdmittedJob, result: RenderFailed | RenderTimedOut | RenderCrashed, attempts: int
     ) -> Outcome:
         if isinstance(result, RenderFailed):
             code = result.code
         else:
             code = ErrorCode.WORKER if isinstance(result, RenderCrashed) else ErrorCode.TIMEOUT
-        return self._verdicts.dead(task.job, code, result.message, attempts)
+        return self._outcomes.dead(task.job, code, result.message, attempts)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.config import StreamProcessorConfig
-from pressrun.stream.admission import Task
+from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.delivery import Delivery, WindowReport
 
@@ -20,7 +20,7 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many windows it can work on at once."""
 
-    def submit(self, tasks: list[Task]) -> None: ...
+    def submit(self, tasks: list[AdmittedJob]) -> None: ...
 
     def receive(self, *, block: bool) -> WindowReport | None:
         """The next report, or None if there is none yet."""
@@ -38,7 +38,7 @@ class InlineExecutor:
         self._delivery = delivery
         self._reports: list[WindowReport] = []
 
-    def submit(self, tasks: list[Task]) -> None:
+    def submit(self, tasks: list[AdmittedJob]) -> None:
         self._reports.append(self._delivery.deliver(tasks))
 
     def receive(self, *, block: bool) -> WindowReport | None:
@@ -54,7 +54,7 @@ class ThreadExecutor:
     def __init__(self, delivery: Delivery, threads: int) -> None:
         self.capacity = threads
         self._delivery = delivery
-        self._windows: SimpleQueue[list[Task] | None] = SimpleQueue()
+        self._windows: SimpleQueue[list[AdmittedJob] | None] = SimpleQueue()
         self._reports: SimpleQueue[WindowReport] = SimpleQueue()
         self._threads = [
             threading.Thread(target=self._work, name="pressrun-window", daemon=True) for _ in range(threads)
@@ -62,7 +62,7 @@ class ThreadExecutor:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, tasks: list[Task]) -> None:
+    def submit(self, tasks: list[AdmittedJob]) -> None:
         self._windows.put(tasks)
 
     def receive(self, *, block: bool) -> WindowReport | None:

@@ -25,7 +25,7 @@ _sketch.maxstring = _sketch.maxother = 200
 _sketch.maxlevel = 3
 
 
-class Job(Struct, frozen=True):
+class IdentifiedJob(Struct, frozen=True):
     request: RenderJob
     origin: Origin
     has_identity: bool
@@ -33,7 +33,7 @@ class Job(Struct, frozen=True):
     names: tuple[str, ...]
     problem: str | None  # Why it can never be delivered.
 
-    def as_of(self, day: datetime.date) -> "Job":
+    def as_of(self, day: datetime.date) -> "IdentifiedJob":
         request, origin = replace(self.request, today=day), replace(self.origin, date=day)
         return replace(self, request=request, origin=origin)
 
@@ -43,7 +43,7 @@ def target_name(target: OutputObjectKey, *, fold: bool) -> str:
     return f"target {unicodedata.normalize('NFC', str(target)).casefold() if fold else target}"
 
 
-class JobReader:
+class JobIdentifier:
     def __init__(self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog) -> None:
         self.offset = 0
         self.consumed = InputDigest()
@@ -54,7 +54,7 @@ class JobReader:
         self._last_template = ""
         self._last_destination = ("", "")
 
-    def read(self, item: RenderManifest | UnreadableRecord) -> Job | UnreadableRecord:
+    def read(self, item: RenderManifest | UnreadableRecord) -> IdentifiedJob | UnreadableRecord:
         self.offset += 1
         if not isinstance(item, UnreadableRecord):
             try:
@@ -70,7 +70,7 @@ class JobReader:
             self._consume(["unreadable", ascii(item.text)])
         return item
 
-    def _job(self, manifest: RenderManifest) -> Job:
+    def _job(self, manifest: RenderManifest) -> IdentifiedJob:
         _check_fields(manifest)
         target, key = manifest.output, manifest.idempotency_key
         record, sorted_record = encode_record(manifest.data)
@@ -105,7 +105,7 @@ class JobReader:
             metadata=metadata,
             source_line=manifest.source_line,
         )
-        return Job(
+        return IdentifiedJob(
             request, Origin.of(template, data, self._settings, date), identity is not None, names, problem
         )
 

@@ -12,14 +12,14 @@ from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.outcomes import Mark, Outcome
 from pressrun.model.probes import Step
-from pressrun.stream.admission import Admission, Task
+from pressrun.stream.admission import Admission, AdmittedJob
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.delivery import WindowReport
 from pressrun.stream.executors import local_executor
-from pressrun.stream.jobs import Job
-from pressrun.stream.pacing import Pace
-from pressrun.stream.verdicts import Verdicts
+from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.outcomes import OutcomeFactory
+from pressrun.stream.window_sizes import WindowSizes
 
 # Loose, so that the other workers stay busy behind one slow document.
 MAX_WAITING_JOBS = 20_000
@@ -36,7 +36,7 @@ class _Place(Struct):
     consumed: InputDigest
     names: tuple[str, ...]
     record_bytes: int
-    job: Job | None = None
+    job: IdentifiedJob | None = None
     outcome: Outcome | None = None
     error: BaseException | None = None
 
@@ -50,10 +50,10 @@ class Pipeline:
         self._parts = parts
         self._config = config
         self._barrier = barrier
-        self._verdicts = Verdicts(run, parts.clock)
-        self._admission = Admission(config, run, parts.catalog, self._verdicts)
+        self._outcomes = OutcomeFactory(run, parts.clock)
+        self._admission = Admission(config, run, parts.catalog, self._outcomes)
 
-        self._pace = Pace(config, parts.engine.max_batch_size)
+        self._sizes = WindowSizes(config, parts.engine.max_batch_size)
         self._window: list[_Place] = []  # Read, and not yet admitted.
         self._window_bytes = 0
         self._queue: deque[_Place] = deque()  # Admitted, and not yet finalised.
@@ -77,17 +77,17 @@ class Pipeline:
     def has_unsaved_work(self) -> bool:
         return bool(self._window or self._queue or self._unsaved)
 
-    def add(self, offset: int, job: Job | UnreadableRecord, consumed: InputDigest) -> None:
+    def add(self, offset: int, job: IdentifiedJob | UnreadableRecord, consumed: InputDigest) -> None:
         """Take the next job. It blocks while the work in flight is at a bound."""
-        if isinstance(job, Job):
+        if isinstance(job, IdentifiedJob):
             place = _Place(offset, consumed, job.names, len(job.request.record), job)
         else:
             place = _Place(
-                offset, consumed, (), len(job.text), outcome=self._verdicts.unreadable(offset, job)
+                offset, consumed, (), len(job.text), outcome=self._outcomes.unreadable(offset, job)
             )
         self._window.append(place)
         self._window_bytes += place.record_bytes
-        if self._pace.fills_window(len(self._window), self._window_bytes):
+        if self._sizes.fills_window(len(self._window), self._window_bytes):
             self._admit_window()
             self._advance()
             while self._queue and (self._is_failing or self._is_full()):
@@ -173,19 +173,19 @@ class Pipeline:
         outcomes = (place.outcome for place in reversed(self._unsaved) if place.outcome)
         return next((outcome.mark for outcome in outcomes if name in outcome.mark_names), None)
 
-    def _decide(self, places: list[_Place], marks: Mapping[str, Mark]) -> list[tuple[_Place, Task]]:
+    def _decide(self, places: list[_Place], marks: Mapping[str, Mark]) -> list[tuple[_Place, AdmittedJob]]:
         tasks = []
         for place in places:
             assert place.job is not None
             decision = self._admission.decide(place.job, marks)
             place.job = None
-            if isinstance(decision, Task):
+            if isinstance(decision, AdmittedJob):
                 tasks.append((place, decision))
             else:
                 place.outcome = decision
         return tasks
 
-    def _start(self, admitted: list[tuple[_Place, Task]]) -> None:
+    def _start(self, admitted: list[tuple[_Place, AdmittedJob]]) -> None:
         if not admitted:
             return
         places, tasks = [place for place, _ in admitted], [task for _, task in admitted]
@@ -213,7 +213,7 @@ class Pipeline:
                 log.warning("%s", warning)
         self.counts["render_batch_calls"] += report.render_batch_calls
         self.counts["render_retries"] += report.render_retries
-        self._pace.note_delivery(report)
+        self._sizes.note_delivery(report)
 
     def _advance(self, *, block: bool = False) -> None:
         """Collect delivered windows, then finalise from the head of the queue as far as it goes."""
@@ -244,7 +244,7 @@ class Pipeline:
         self.counts[outcome.status] += 1
         self._parts.observe(Step.JOB_FINALISED, self._config.run_id, head.offset, outcome)
         self._unsaved_bytes += head.record_bytes if outcome.dead_letter else 0
-        if self._pace.fills_interval(len(self._unsaved), self._unsaved_bytes):
+        if self._sizes.fills_interval(len(self._unsaved), self._unsaved_bytes):
             self._save()
 
     def _save(self) -> None:
@@ -255,4 +255,4 @@ class Pipeline:
                 self._claims.pop(name, None)
         self._unsaved, self._unsaved_names, self._unsaved_bytes = [], set(), 0
         self._parts.state.clear(self._config.run_id)
-        self._pace.note_save()
+        self._sizes.note_save()

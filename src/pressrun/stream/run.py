@@ -10,9 +10,9 @@ from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.model.probes import Step
 from pressrun.stream import startup
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.feeding import Feeder
-from pressrun.stream.jobs import JobReader
+from pressrun.stream.jobs import JobIdentifier
 from pressrun.stream.pipeline import Pipeline
+from pressrun.stream.source_reader import SourceReader
 
 log = logging.getLogger("pressrun")
 
@@ -29,7 +29,7 @@ def process(
         resumed = barrier.checkpoint
         parts.observe(Step.RUN_STARTED, config.run_id, resumed.offset)
         source = iter(manifests)
-        reader = JobReader(config, resumed, parts.catalog)
+        reader = JobIdentifier(config, resumed, parts.catalog)
         startup.fast_forward(parts, resumed, reader, source)
         parts.state.clear(config.run_id)
         pipeline = Pipeline(parts, config, barrier)
@@ -51,7 +51,7 @@ def process(
             )
 
         try:
-            source_error = Feeder(pipeline, reader).feed(source)
+            source_error = SourceReader(pipeline, reader).feed(source)
             pipeline.finish()
             events_pending = pending_elsewhere + barrier.events_pending()
         except BaseException as error:

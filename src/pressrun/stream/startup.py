@@ -14,7 +14,7 @@ from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import Step
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.jobs import JobReader
+from pressrun.stream.jobs import JobIdentifier
 
 _FAST_FORWARD_REPORT_JOBS = 1000
 
@@ -94,7 +94,7 @@ def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
 def fast_forward(
     parts: Collaborators,
     run: Checkpoint,
-    reader: JobReader,
+    reader: JobIdentifier,
     source: Iterator[RenderManifest | UnreadableRecord],
 ) -> None:
     for item in islice(source, run.offset):

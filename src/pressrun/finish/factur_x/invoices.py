@@ -15,8 +15,8 @@ from pressrun.finish.inputs import read_option_file
 from pressrun.model.errors import ConfigurationError, FinishError, RenderError, RenderManifestError
 from pressrun.model.patterns import Pattern
 from pressrun.model.rendering import RenderJob
-from pressrun.render.html.jinja import Jinja
-from pressrun.render.html.snapshot import attributes_in
+from pressrun.templates.html.snapshot import attributes_in
+from pressrun.templates.jinja.environment import Jinja
 
 MAX_XML_BYTES = 32 * 2**20
 

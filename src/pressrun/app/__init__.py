@@ -1,1 +1,0 @@
-"""The public processor and the use cases, wired from the layers below."""

@@ -1,1 +1,0 @@
-"""Where terminal events go."""

@@ -1,0 +1,1 @@
+"""What people do to past work, and to try a template."""

@@ -1,0 +1,41 @@
+"""Writes a shipped example into a folder."""
+
+from pathlib import Path
+
+from pressrun.model.errors import ConfigurationError
+from pressrun.templates.files import write_file
+from pressrun.templates.typst import library
+
+_EXAMPLES = Path(__file__).parent.with_name("examples")
+
+
+def example_names() -> list[str]:
+    return sorted(folder.name for folder in _EXAMPLES.iterdir() if folder.is_dir() and folder.name[0] != "_")
+
+
+def write_example(name: str, directory: Path, *, keep_edits: bool = True) -> list[Path]:
+    """No file is ever replaced. With `keep_edits` one that differs stays, and without it that is an error."""
+    if name not in example_names():
+        raise ConfigurationError(f"there is no example {name!r}. Choose from: {', '.join(example_names())}")
+    example = _EXAMPLES / name
+    files = {
+        directory / file.relative_to(example): file.read_bytes()
+        for file in sorted(example.rglob("*"))
+        if file.is_file()
+    }
+    if any(
+        path.suffix == ".typ" and library.FILE_NAME.encode() in content for path, content in files.items()
+    ):
+        files[directory / library.FILE_NAME] = library.for_editors()
+    try:
+        for path, content in files.items():
+            if not keep_edits and path.exists() and path.read_bytes() != content:
+                raise ConfigurationError(
+                    f"{path} exists already, so nothing was written. Choose another folder."
+                )
+        for path, content in files.items():
+            if not path.exists():
+                write_file(path, content)
+    except OSError as error:
+        raise ConfigurationError(f"{error.filename} cannot be written: {error.strerror}") from None
+    return list(files)

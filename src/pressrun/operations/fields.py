@@ -1,0 +1,36 @@
+"""Shows what a PDF form offers to fill."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pressrun.model.errors import ConfigurationError, needing_extra
+from pressrun.options.run import RunOptions
+from pressrun.templates.kinds import TemplateSettings
+
+
+def describe_form(form: Path, copy: Path) -> list[dict[str, Any]]:
+    """Its fields, with the boxes that pressrun.toml gives it. Their names are drawn on `copy`."""
+    with needing_extra("form", "a PDF form"):
+        from pressrun.templates.form.kind import take_snapshot
+        from pressrun.templates.form.labelling import describe, labelled_copy
+        from pressrun.templates.form.plan import Plan
+
+    if copy.exists() and form.exists() and copy.samefile(form):
+        raise ConfigurationError(f"--copy would replace the form {form}: give it another name")
+    options = RunOptions.gather({})
+    is_configured = options.template is None or Path(options.template).resolve() == form.resolve()
+    # Only the boxes, since a wrong name elsewhere in the table is a reason to type this command.
+    table = {key: value for key, value in options.form.items() if is_configured and key in ("boxes", "unit")}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch)
+        take_snapshot(form.parent, form.name, folder, TemplateSettings(form=table))
+        plan = Plan.load(folder)
+        labelled = labelled_copy(plan, folder)
+    try:
+        copy.write_bytes(labelled)
+    except OSError as error:
+        raise ConfigurationError(
+            f"{copy} cannot be written: {error.strerror}. Name another with --copy"
+        ) from None
+    return [describe(field) for field in plan.fields]

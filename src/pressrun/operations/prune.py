@@ -1,0 +1,63 @@
+"""Drops the details of old runs."""
+
+from collections import defaultdict
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+from pressrun.channels.backlogs import StateBacklog
+from pressrun.model.errors import RunLockedError
+from pressrun.operations.status import RunStatus, statuses
+from pressrun.press.history import RunHistory
+from pressrun.state.relay_cursors import RelayStore
+from pressrun.state.stores import State
+
+
+def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str], dict[str, str]]:
+    """Returns the runs that were pruned, and for each old one that was not, why."""
+    limit = datetime.now(UTC) - older_than
+    runs = list(statuses(state, state.checkpoints.run_ids()))
+    # A run and its retries go together, since each holds part of the other's story.
+    families: defaultdict[str, list[RunStatus]] = defaultdict(list)
+    for run in runs:
+        families[run.parent_id or run.run_id].append(run)
+    relayed = RelayStore(state.database).begun()
+    owing = {
+        run.run_id
+        for run in runs
+        if run.run_id in relayed or ((recipe := state.recipes.load(run.run_id)) and recipe.receiver)
+    }
+    unsent = StateBacklog(state.database, owing.__contains__).count_by_run()
+    pruned, kept = [], {}
+    for head, family in families.items():
+        members = [run.run_id for run in family if run.final_committed_offset and not run.pruned]
+        if not members or family[-1].started_at > limit:
+            continue
+        try:
+            with ExitStack() as locks:
+                for run in family:
+                    locks.enter_context(state.checkpoints.lock(run.run_id, patient=False))
+                if set(members).intersection(state.checkpoints.unsettled_runs()):
+                    kept[head] = "it has outcomes or events that are not written yet; run its command again"
+                elif not force and any(map(unsent.get, members)):
+                    kept[head] = "it has events for a webhook; use pressrun relay, or --force"
+                elif not force and _holds_the_only_copy(state, head):
+                    kept[head] = (
+                        "it read a stream, so its failures hold the only copy of their "
+                        "records; use pressrun retry, or --force"
+                    )
+                else:
+                    for run_id in members:
+                        state.checkpoints.prune(run_id)
+                    pruned += members
+        except RunLockedError:
+            kept[head] = "it is running"
+    if pruned and not any(run.status == "running" for run in runs):
+        state.database.compact()  # It would keep a running writer waiting.
+    return pruned, kept
+
+
+def _holds_the_only_copy(state: State, run_id: str) -> bool:
+    recipe = state.recipes.load(run_id)
+    if recipe and recipe.options["source"] not in (None, "-"):
+        return False
+    return next(RunHistory(state.address, run_id, quiet=True).failures(), None) is not None

@@ -1,0 +1,72 @@
+"""Runs a run's dead letters again, from their stored records, with the template as it is now."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from msgspec.structs import replace
+
+from pressrun.model.errors import ConfigurationError, RunLockedError
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
+from pressrun.model.outcomes import Mark
+from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.targets import OutputObjectKey
+from pressrun.options.run import RunOptions
+from pressrun.press.history import RunHistory
+from pressrun.press.press import Manifests, Press
+from pressrun.press.result import RunResult
+from pressrun.state.stores import State
+from pressrun.stream.jobs import target_name
+
+
+def retry(history: RunHistory, options: RunOptions, probes: Sequence[StreamProcessorProbe] = ()) -> RunResult:
+    run = history.checkpoint
+    with ExitStack() as cleanup:
+        state = cleanup.enter_context(State(history.state))
+        if state.checkpoints.is_running(run.run_id):
+            raise RunLockedError(f"run {run.run_id} is still at work. Retry its failures once it has ended.")
+        # As a later run, a retry would be free to replace what its parent must not. So each job is
+        # judged here.
+        press = Press(replace(options, overwrite=False, date=run.today, shard=None), cleanup)
+        if changed := run.changed_settings(press.rendering.finishing.settings):
+            raise ConfigurationError(
+                f"a retry would finish documents otherwise than run {run.run_id} did: {', '.join(changed)}. "
+                "Restore the variables and files that it had, or start a new run."
+            )
+        press.rendering.survey = history.recipe.survey if history.recipe else b""
+        return press.deliver(
+            lambda: _manifests(history, state, overwrite=options.overwrite),
+            f"the failures of {history.last_retry or run.run_id}",
+            probes=probes,
+            purpose="retry",
+            parent_id=run.run_id,
+            parent_offset=run.offset,
+        )
+
+
+def _manifests(history: RunHistory, state: State, *, overwrite: bool) -> Manifests:
+    fold = bool(history.recipe and history.recipe.fold_names)
+    replaced: set[OutputObjectKey] = set()
+    for letter in history.failures():
+        manifest = letter.manifest
+        if manifest is None:
+            yield UnreadableRecord(
+                message=letter.error_message, text=letter.text, source_line=letter.source_line
+            )
+            continue
+        may_replace = manifest.overwrite or (overwrite and manifest.output not in replaced)
+        if may_replace:
+            name = target_name(manifest.output, fold=fold)
+            latest = state.idempotency.load([name]).get(name)
+            may_replace = latest is None or _is_older(latest, manifest, history, state)
+            replaced.add(manifest.output)
+        yield replace(manifest, overwrite=may_replace)
+
+
+def _is_older(latest: Mark, manifest: RenderManifest, history: RunHistory, state: State) -> bool:
+    """Whether the job could have replaced this delivery, had it not failed."""
+    if latest.run_id == history.run_id or latest.run_id in history.children:
+        return manifest.overwrite and (latest.source_line or 0) <= (manifest.source_line or 0)
+    recipe = state.recipes.load(latest.run_id)
+    parent = state.checkpoints.load(recipe.parent_id) if recipe and recipe.parent_id else None
+    # What a retry delivered is as old as the run that it mended.
+    return (parent.checkpoint.started_us if parent else latest.run_started_us) < history.checkpoint.started_us

@@ -1,0 +1,1 @@
+"""Each option, declared once, and where its value comes from."""

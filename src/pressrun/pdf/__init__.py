@@ -1,0 +1,1 @@
+"""Fonts, text shaping and PDF writing, for any kind of template."""

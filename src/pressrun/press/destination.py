@@ -1,0 +1,97 @@
+"""Where a run's documents go: a folder or a bucket."""
+
+import os
+import random
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+
+from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
+from pressrun.model.messages import cause_of
+from pressrun.model.targets import OutputObjectKey, check_key
+from pressrun.storage.batching import BatchingClient
+from pressrun.storage.committer import ObjectStorageCommitter
+from pressrun.storage.folder import FolderStorageClient
+from pressrun.storage.local_folders import create_folder, local_folder
+from pressrun.storage.staging import staging_at
+from pressrun.storage.worker_staging import WorkerStagedClient, WorkerStaging, suits_workers
+
+_CLOUD_SCHEMES = ("s3", "gs", "az")
+
+
+class Destination:
+    """`root` is the container, and as its key the prefix of every name."""
+
+    def __init__(self, out: str) -> None:
+        scheme, separator, path = out.partition("://")
+        self.is_folder = not separator or scheme == "file"
+        if self.is_folder:
+            self.root = OutputObjectKey("file", os.path.realpath(local_folder(out, "--out")), "")
+        elif scheme in _CLOUD_SCHEMES:
+            if "@" in path and re.match(r"[^/]*[:@]", path):
+                raise ConfigurationError(
+                    "--out takes no credentials: they come from the cloud's usual variables"
+                )
+            bucket, _, prefix = path.rstrip("/").partition("/")
+            try:
+                check_key(path.rstrip("/"))
+            except RenderManifestError as error:
+                raise ConfigurationError(f"--out {out} is an {cause_of(error)}") from None
+            self.root = OutputObjectKey(scheme, bucket, f"{prefix}/" if prefix else "")
+        else:
+            raise ConfigurationError(
+                f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
+            )
+        self.client = _new_client(self.root.scheme)
+        is_local = self.is_folder and suits_workers(self.root.container)
+        self.steps_for_workers = [WorkerStaging(self.root.container)] if is_local else []
+
+    def open(self) -> bool:
+        """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
+        if self.is_folder:
+            create_folder(self.root.container, "--out")
+        return self.client.probe(self.root.container, self.root.key)
+
+    def open_committer(self, outliving_workers: ExitStack) -> ObjectStorageCommitter:
+        client = self.client
+        for step in self.steps_for_workers:
+            with suppress(OSError):  # Without their folder, workers hand their documents over.
+                client = WorkerStagedClient(outliving_workers.enter_context(staging_at(step.path)))
+        return ObjectStorageCommitter(client, self.root.scheme)
+
+    def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
+        """How many of the targets were looked at, and those of them that are gone."""
+        targets = list(dict.fromkeys(delivered))
+        sample = random.sample(targets, min(len(targets), 2000 if self.is_folder else 200))
+        present = self.client.map(self._is_present, sample)
+        return len(sample), [
+            target for target, is_present in zip(sample, present, strict=True) if not is_present
+        ]
+
+    def _is_present(self, target: OutputObjectKey) -> bool:
+        if self.is_folder:
+            return os.path.isfile(Path(target.container, target.key))
+        return self.client.describe(target.container, target.key) is not None
+
+
+def read_document(target: OutputObjectKey) -> bytes | None:
+    """None if it is gone."""
+    try:
+        return _shared_client(target.scheme).read(target.container, target.key)
+    except OSError as error:
+        raise StoreError(f"{target} cannot be read: {error.strerror}") from None
+
+
+def _new_client(scheme: str) -> BatchingClient:
+    if scheme == "file":
+        return FolderStorageClient()
+    if scheme not in _CLOUD_SCHEMES:
+        raise StoreError(f"pressrun has no client for {scheme}://")
+    from pressrun.storage.cloud import CloudStorageClient  # Here, so that a folder does not wait for obstore.
+
+    return CloudStorageClient(scheme)
+
+
+_shared_client = cache(_new_client)

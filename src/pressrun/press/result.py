@@ -1,0 +1,41 @@
+"""What `pressrun.run` returns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.config import ProcessingSummary
+from pressrun.model.outcomes import DeadLetter, JobTerminalStatus
+from pressrun.press.history import RunHistory
+
+
+class RunResult(ProcessingSummary, frozen=True, kw_only=True):
+    """The summary's counters cover this call. `totals`, the receipts and the failures cover the whole run."""
+
+    state: str
+    totals: dict[str, int]
+    sampled: int = 0  # Documents from before this call that were looked for in the destination.
+    missing: tuple[str, ...] = ()  # The names of those that are gone.
+    webhook_problem: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        """Whether every document is delivered, and nothing needs attention."""
+        return not (self.totals.get(JobTerminalStatus.DEAD_LETTERED) or self.missing or self.events_pending)
+
+    def receipts(self) -> list[CommitReceipt]:
+        return list(self.iter_receipts())
+
+    def failures(self) -> list[DeadLetter]:
+        return list(self.iter_failures())
+
+    def iter_receipts(self) -> Iterator[CommitReceipt]:
+        return RunHistory(self.state, self.run_id, quiet=True).receipts()
+
+    def iter_failures(self) -> Iterator[DeadLetter]:
+        return RunHistory(self.state, self.run_id, quiet=True).failures()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**msgspec.structs.asdict(self), "state": str(self.state), "ok": self.ok}

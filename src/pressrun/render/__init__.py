@@ -1,1 +1,0 @@
-"""Engines, which run renderers, and the built-in renderers."""

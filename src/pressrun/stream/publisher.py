@@ -1,0 +1,180 @@
+"""Commits rendered documents, and works out what an object that is already there means for a job."""
+
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from hashlib import sha256
+from typing import cast
+
+from msgspec.structs import replace
+
+from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.clock import Clock, as_utc, utc_now
+from pressrun.model.commits import CommitReceipt, CommitRequest, Stamp, StoredObject
+from pressrun.model.config import StreamProcessorConfig
+from pressrun.model.errors import ErrorCode
+from pressrun.model.origins import Assets, Origin
+from pressrun.model.outcomes import Outcome, Remark
+from pressrun.model.rendering import Rendered
+from pressrun.model.seams import OutputCommitter, StampingCommitter, may_use_extra
+from pressrun.stream.admission import AdmittedJob
+from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.outcomes import OutcomeFactory
+
+
+class Publisher:
+    def __init__(
+        self, committer: OutputCommitter, clock: Clock, config: StreamProcessorConfig, run: Checkpoint
+    ) -> None:
+        self._committer = committer
+        self._clock = clock
+        self._config = config
+        self._run = run
+        self._outcomes = OutcomeFactory(run, clock)
+        is_stamping = may_use_extra(committer, "commit_batch", "commit")
+        self._stamping = cast(StampingCommitter, committer) if is_stamping else None
+        self._turn: AbstractContextManager[object] = (
+            nullcontext() if getattr(committer, "concurrent", False) else threading.Lock()
+        )
+
+    def commit(
+        self, rendered: list[tuple[AdmittedJob, Rendered]], attempts: int, outcomes: list[Outcome]
+    ) -> None:
+        """Add to `outcomes`, up to the first failure that must stop the run, which is raised."""
+        requests = []
+        for task, document in rendered:
+            job, request = task.job, task.job.request
+            origin = job.origin.whole(document.assets) if job.has_identity else None
+            stamp = Stamp(origin, self._run.started_us, request.offset)
+            if self._config.repair and task.latest:
+                stamp = Stamp(origin, task.latest.run_started_us, task.latest.offset)
+            requests.append(
+                CommitRequest(
+                    request.job_id, request.output, document.pdf, task.overwrite, stamp, document.staged
+                )
+            )
+        with self._turn:
+            answers = self._stamping.commit_batch(requests) if self._stamping else self._commit_each(requests)
+        for (task, document), answer in zip(rendered, answers, strict=False):
+            if isinstance(answer, Exception):
+                outcomes.append(self._rejected(task, document, answer, attempts))
+            else:
+                outcomes.append(
+                    self._committed(task, task.job, answer, document.assets, attempts, document.render_us)
+                )
+
+    def found_in_place(self, tasks: list[AdmittedJob]) -> list[Outcome]:
+        """The outcomes of the tasks for which the destination bears out the state."""
+        doubtful = [task for task in tasks if task.if_in_place and self._stamping]
+        return [
+            task.if_in_place
+            for task, stored in zip(doubtful, self._describe(doubtful), strict=True)
+            if task.if_in_place and self._is_in_place(task, stored)
+        ]
+
+    def recognise(self, task: AdmittedJob, attempts: int) -> Outcome | None:
+        """The delivery that a job made before a crash, for a replay that fails to render."""
+        stored = self._describe([task])[0] if task.job.has_identity else None
+        job = self._as_stored(task.job, stored)
+        # With the digest that the state has, this is the object to be replaced, and its assets have changed.
+        is_outdated = (
+            stored and task.latest and not task.if_in_place and stored.sha256 == task.latest.receipt.sha256
+        )
+        return self._reuse(task, job, stored, (), attempts) if job and stored and not is_outdated else None
+
+    def _commit_each(self, requests: list[CommitRequest]) -> list[CommitReceipt | Exception]:
+        answers: list[CommitReceipt | Exception] = []
+        for request in requests:
+            job_id, target, data = request.job_id, request.target, request.data
+            try:
+                theirs = self._committer.commit(
+                    job_id, target, data, sha256(data).hexdigest(), overwrite=request.overwrite
+                )
+                # Made anew, because a value of another type would be stored, and never read back.
+                facts = (str(theirs.sha256), int(theirs.bytes_written), bool(theirs.idempotent_reuse))
+                answers.append(CommitReceipt(job_id, target, *facts, as_utc(theirs.committed_at), len(data)))
+            except Exception as error:
+                answers.append(error)
+                if _code_of(error) is None:
+                    break
+        return answers
+
+    def _rejected(self, task: AdmittedJob, document: Rendered, error: Exception, attempts: int) -> Outcome:
+        code = _code_of(error)
+        if code is None:
+            raise error
+        if code is not ErrorCode.CONFLICT:
+            return self._outcomes.dead(task.job, code, str(error), attempts)
+        [stored] = self._describe([task])
+        origin = stored.stamp.origin if stored and stored.stamp else None
+        job = self._as_stored(task.job, stored)
+        if stored and job and job.origin.whole(document.assets) == origin:
+            return self._reuse(task, job, stored, document.assets, attempts)
+        if not self._config.keep_existing:
+            return self._outcomes.dead(
+                task.job, code, str(error), attempts, None if task.overwrite else Remark.CHANGED
+            )
+        if stored and origin:
+            # pressrun wrote it and the state does not know, so its event may never have gone out.
+            outcome = self._reuse(task, replace(task.job, origin=Origin.parse(origin)), stored, (), attempts)
+            return replace(outcome, remark=Remark.KEPT_UNREPORTED)
+        return self._outcomes.skipped(task.job, None, Remark.KEPT)
+
+    def _as_stored(self, job: IdentifiedJob, stored: StoredObject | None) -> IdentifiedJob | None:
+        """The job as of the day on which it made this object, if it did, assets aside."""
+        if not (stored and stored.stamp and stored.stamp.origin):
+            return None
+        origin = Origin.parse(stored.stamp.origin)
+        if origin.date and job.origin.date and self._config.date is None:
+            job = job.as_of(origin.date)
+        return None if job.origin.differences(origin) else job
+
+    def _reuse(
+        self, task: AdmittedJob, job: IdentifiedJob, stored: StoredObject, assets: Assets, attempts: int
+    ) -> Outcome:
+        receipt = CommitReceipt.of(
+            job.request.job_id, job.request.output, stored, utc_now(self._clock), reuse=True
+        )
+        return self._committed(task, job, receipt, assets, attempts)
+
+    def _committed(
+        self,
+        task: AdmittedJob,
+        job: IdentifiedJob,
+        receipt: CommitReceipt,
+        assets: Assets,
+        attempts: int,
+        render_us: int = 0,
+    ) -> Outcome:
+        outcome = self._outcomes.committed(job, _with_replaced(receipt, task), assets, attempts, render_us)
+        if self._config.repair and task.latest:
+            # A repair has the rank of the delivery that it remakes, so whatever could replace that still can.
+            return replace(outcome, mark=replace(task.latest, receipt=receipt))
+        return outcome
+
+    def _is_in_place(self, task: AdmittedJob, stored: StoredObject | None) -> bool:
+        assert task.latest is not None
+        if stored is None:
+            return self._config.collected or not self._config.overwrite
+        # If this run remade it before a crash, it still owes the event.
+        writer = stored.stamp.run_started_us if stored.stamp else None
+        remade = writer == self._run.started_us != task.latest.run_started_us
+        return stored.sha256 == task.latest.receipt.sha256 and not remade
+
+    def _describe(self, tasks: list[AdmittedJob]) -> list[StoredObject | None]:
+        if self._stamping is None or not tasks:
+            return [None] * len(tasks)
+        with self._turn:
+            return self._stamping.describe_batch([task.job.request.output for task in tasks])
+
+
+def _code_of(error: Exception) -> ErrorCode | None:
+    return next((code for code in ErrorCode if code == getattr(error, "spec_code", None)), None)
+
+
+def _with_replaced(receipt: CommitReceipt, task: AdmittedJob) -> CommitReceipt:
+    """The state knows what was replaced where the store cannot: it was collected, or there are no stamps."""
+    if receipt.replaces is None and task.latest and not task.if_in_place:
+        before = task.latest.receipt.sha256
+        if before != receipt.sha256:
+            return replace(receipt, replaces=before)
+    return receipt

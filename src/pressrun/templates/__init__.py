@@ -1,0 +1,1 @@
+"""The built-in renderers: one folder for each kind of template, and what the kinds share."""

@@ -1,0 +1,148 @@
+"""Fills a prepared form, record after record."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from pressrun.model.errors import RenderError
+from pressrun.model.patterns import MISSING, look_up
+from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.pdf.fonts import Used
+from pressrun.pdf.shaping import load_typefaces
+from pressrun.pdf.writer import write_document
+from pressrun.templates.form import survey
+from pressrun.templates.form.fitting import Draw, Pen, TextBox
+from pressrun.templates.form.patterns import Shortcut
+from pressrun.templates.form.plan import Box, Plan
+from pressrun.templates.form.values import Reader, missing
+
+MAX_PAGES = 10_000
+
+
+# A box: its reader's `key`, `is_verbatim`, `shortcut` and `read`, and how it looks with and without a value.
+# Only a plain tuple unpacks quickly.
+_Place = tuple[str | None, bool, Shortcut, Callable[..., str], Draw, str]
+
+
+class _Sheet:
+    """The places of one page."""
+
+    def __init__(self) -> None:
+        self.always: list[_Place] = []
+        self.first: list[_Place] = []  # Only on the first copy of the page.
+        self.last: list[_Place] = []
+        self.first_frames = self.last_frames = ""
+        self.slots: dict[tuple[str, int], list[_Place]] = defaultdict(list)
+
+
+class WarmForm:
+    def __init__(self, plan: Plan, folder: Path, digest: str) -> None:
+        self._plan, self._salt = plan, digest.encode()
+        expected = survey.expected_fields(folder)
+        typefaces = load_typefaces(folder, plan.font_files, self._salt)
+        self._sheets = [_Sheet() for _ in plan.base.pages]
+        self._needed_lists = set()
+        for field in plan.fields:
+            reader = Reader(field, field.general_name in expected)
+            if field.slot and reader.is_needed and field.pattern != "":
+                self._needed_lists.add(field.slot.list)
+            pages = [box.page for box in field.boxes]
+            for box in field.boxes:
+                draw = (
+                    _button(box)
+                    if box.state
+                    else TextBox(field, box, typefaces[box.font], plan.min_size).draw
+                )
+                sheet, place = (
+                    self._sheets[box.page],
+                    (reader.key, reader.is_verbatim, reader.shortcut, reader.read, draw, box.off),
+                )
+                if field.slot:
+                    sheet.slots[field.slot.list, field.slot.row].append(place)
+                elif not field.only:
+                    sheet.always.append(place)
+                elif field.only == "first" and box.page == min(pages):
+                    sheet.first.append(place)
+                    sheet.first_frames += box.frame
+                elif field.only == "last" and box.page == max(pages):
+                    sheet.last.append(place)
+                    sheet.last_frames += box.frame
+        self._paths = survey.record_paths(plan)
+        self._line_counts = survey.line_counts(plan)
+
+    def render(self, job: RenderJob) -> Rendered:
+        record = msgspec.json.decode(job.record)
+        if not survey.fills_any(record, self._paths):
+            raise RenderError(
+                f"the record fills no field of the form\n{survey.mismatch(self._plan, [record])}"
+            )
+        for name, count in self._line_counts.items():
+            if type(lines := look_up(record, name)) is list and len(lines) > count:
+                raise RenderError(f"the list {name!r} has more entries than the form's {count} fields for it")
+        lists, copies = self._paginate(record)
+        plan = self._plan
+        record[plan.page_count] = str(sum(copies))
+        used: Used = defaultdict(set)
+        sheets: list[tuple[int, str]] = []
+        for page, count in enumerate(copies):
+            for copy in range(count):
+                record[plan.page_number] = str(len(sheets) + 1)
+                sheets.append((page, self._draw(page, copy, count, record, lists, Pen(used))))
+        return Rendered(job.offset, write_document(plan.base, sheets, used, self._salt))
+
+    def _paginate(self, record: dict[str, Any]) -> tuple[dict[str, list[Any]], list[int]]:
+        """The record's lists, and how often each page is needed."""
+        lists, copies = {}, [1] * len(self._sheets)
+        for name, held in self._plan.lists.items():
+            rows = look_up(record, name)
+            if rows is MISSING or type(rows) is dict:
+                if name in self._needed_lists and not survey.has_list(record, name):
+                    raise missing(name)
+                continue
+            lists[name] = rows = [] if rows in (None, "") else rows
+            if type(rows) is not list or not all(type(row) is dict for row in rows):
+                raise RenderError(f"the field {name!r} is not a list of rows")
+            if len(rows) > held.slots and not held.steps:
+                raise RenderError(
+                    f"the list {name!r} has more rows than the form has slots, and no page can repeat: "
+                    "number the slots from 0, in page order and with no gap"
+                )
+            for page, step in held.steps.items():
+                copies[page] = max(copies[page], 1 - (held.slots - len(rows)) // step)
+        if sum(copies) > MAX_PAGES:
+            raise RenderError(f"the record needs more than {MAX_PAGES:,} pages")
+        return lists, copies
+
+    def _draw(
+        self, page: int, copy: int, copies: int, record: dict[str, Any], lists: dict[str, list[Any]], pen: Pen
+    ) -> str:
+        sheet, is_first, is_last = self._sheets[page], copy == 0, copy == copies - 1
+        drawn = [sheet.first_frames * is_first, sheet.last_frames * is_last]
+
+        def fill(places: list[_Place], values: dict[Any, Any], row: Any = None, rows: Any = ()) -> None:
+            for key, is_verbatim, shortcut, read, draw, off in places:
+                text = values.get(key)
+                if not is_verbatim or type(text) is not str:
+                    text = shortcut(text) or read(record, row, rows)
+                drawn.append(draw(text, pen) if text else off)
+
+        fill(sheet.always + sheet.first * is_first + sheet.last * is_last, record)
+        for (name, slot), places in sheet.slots.items():
+            rows = lists.get(name, ())
+            # No row shows twice, even where the page repeats for another list.
+            at = slot + copy * self._plan.lists[name].steps.get(page, len(rows)) if copy else slot
+            if at < len(rows):
+                fill(places, rows[at], rows[at], rows)
+            elif name not in lists and not copy:  # A table's columns may be named as the slots are.
+                fill(places, {})
+            else:
+                for place in places:
+                    drawn.append(place[-1])
+        return "".join(drawn)
+
+
+def _button(box: Box) -> Draw:
+    return lambda state, pen: box.on if state == box.state else box.off

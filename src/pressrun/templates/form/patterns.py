@@ -1,0 +1,78 @@
+"""A field's pattern, filled from the values that it names."""
+
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from pressrun.model.errors import RenderManifestError
+from pressrun.model.patterns import MISSING, Pattern
+from pressrun.templates.form.plan import Field
+
+_FIXED_POINT = re.compile(r",?\.[1-9]f")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_CACHED_DATES = 512
+
+# The text of a usual value, without the work that others need. Empty for those.
+Shortcut = Callable[[object], str]
+
+
+def is_blank(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else value is None or value is MISSING or value == []
+
+
+class FieldPattern(Pattern):
+    """A value may be blank."""
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(
+            field.pattern or "", "a form's pattern" if field.slot else f"the pattern of {field.name!r}"
+        )
+
+    def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
+        value = record[field]
+        if not spec and type(value) is str:
+            return value if value.strip() else ""
+        return "" if is_blank(value) else super()._value(record, field, spec)
+
+    def shortcut(self) -> Shortcut:
+        """Most patterns hold one amount, one date, or no value at all."""
+        (before, _, spec, _), *rest = self._parts
+        if not self.fields:
+            constant = self.fill({})
+            return lambda _: constant
+        if len(self.fields) > 1:
+            return lambda _: ""
+        if _FIXED_POINT.fullmatch(spec or ""):
+            return _amount(before, spec or "", "".join(literal for literal, *_ in rest))
+        filled = lru_cache(_CACHED_DATES)(lambda day: self.fill({self.fields[0]: day}))
+
+        def date(value: object) -> str:
+            try:
+                return filled(value) if type(value) is str and _DATE.fullmatch(value) else ""
+            except RenderManifestError:
+                return ""
+
+        return date
+
+
+@lru_cache(256)
+def _amount(before: str, spec: str, after: str) -> Shortcut:
+    """For those that need no rounding, but for a negative zero. The slots of a column share it."""
+    places = spec[-2]
+    as_wanted = rf"(?:0|[1-9][0-9]{{0,2}})\.[0-9]{{{places}}}"
+    unrounded = rf"[0-9]{{1,30}}(?:\.[0-9]{{1,{places}}})?"
+    exact = re.compile(rf"(?:-(?=[0.]*[1-9]))?(?:({as_wanted})|{unrounded})").fullmatch
+
+    def amount(value: object) -> str:
+        text = value if type(value) is str else number_text(value)
+        if not (found := exact(text)):
+            return ""
+        return f"{before}{text if found.lastindex else format(Decimal(text), spec)}{after}"
+
+    return amount
+
+
+def number_text(value: object) -> str:
+    return str(value) if type(value) is int or type(value) is float else ""

@@ -1,0 +1,106 @@
+"""A prepared form: all that a worker needs, with no PDF left to parse."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.pdf.writer import BaseDocument
+
+_FILE = "plan.msgpack"
+
+
+class Box(Struct, kw_only=True):
+    """One place where a field shows. Drawings are PDF operators."""
+
+    page: int
+    x: float
+    y: float
+    width: float
+    height: float
+    matrix: str = ""  # Turns the box, if it is not upright in the page's own space.
+    font: str = "Helvetica"
+    size: float = 0  # 0 is automatic.
+    color: str = "0 g"
+    align: float = 0  # The share of the spare width that goes to the left.
+    inset: float = 0
+    frame: str = ""
+    state: str = ""  # The value that turns a button on.
+    on: str = ""
+    off: str = ""
+
+    def turned(self, drawing: str) -> str:
+        return f"q {self.matrix} cm {drawing} Q\n" if self.matrix else drawing
+
+
+class Slot(Struct, frozen=True):
+    """`items.3.price` is the row 3 and the column `price` of the list `items`."""
+
+    list: str
+    row: int
+    column: str
+
+
+class Field(Struct, kw_only=True):
+    name: str
+    kind: Literal["text", "check", "radio", "choice"]
+    boxes: list[Box]
+    description: str = ""
+    preset: str = ""  # The value that the form was saved with.
+    multiline: bool = False
+    comb: bool = False
+    secret: bool = False
+    max_length: int | None = None
+    options: dict[str, str] = {}  # For each value that it takes, the text or state to show.
+    takes_any: bool = False
+    required: bool = False
+    optional: bool = False
+    short_name: str | None = None
+    pattern: str | None = None
+    reads: list[str] = []  # The paths that the pattern names, or else the names that the field goes by.
+    slot: Slot | None = None
+    only: Literal["first", "last"] | None = None
+
+    @property
+    def general_name(self) -> str:
+        """One name for all the slots of a column."""
+        return f"{self.slot.list}.*.{self.slot.column}" if self.slot and self.pattern is None else self.name
+
+
+class RowList(Struct, frozen=True):
+    slots: int
+    steps: dict[int, int]  # The pages that repeat for more rows, and the rows that each copy takes.
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    base: BaseDocument
+    fields: list[Field]
+    lists: dict[str, RowList]
+    font_files: dict[str, tuple[str, int]]  # By the name that boxes use: a path in the folder, and a face.
+    min_size: float
+    page_number: str
+    page_count: str
+    notes: list[str]
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_bytes(msgspec.msgpack.encode(self))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Plan":
+        return msgspec.msgpack.decode((folder / _FILE).read_bytes(), type=cls)
+
+
+def place(page: int, left: float, bottom: float, right: float, top: float, turn: int) -> Box:
+    """The box of a rectangle whose content is turned anticlockwise by a multiple of 90 degrees."""
+    quarter = turn // 90 % 4
+    width, height = right - left, top - bottom
+    if not quarter:
+        return Box(page=page, x=left, y=bottom, width=width, height=height)
+    x, y = {1: (right, bottom), 2: (right, top), 3: (left, top)}[quarter]
+    cos, sin = round(math.cos(quarter * math.pi / 2)), round(math.sin(quarter * math.pi / 2))
+    if quarter != 2:
+        width, height = height, width
+    matrix = f"{cos} {sin} {-sin} {cos} {x:.2f} {y:.2f}"
+    return Box(page=page, x=0, y=0, width=width, height=height, matrix=matrix)

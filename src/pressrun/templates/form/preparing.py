@@ -1,0 +1,126 @@
+"""Reads a form once, and leaves a plan and its fonts in a folder."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pikepdf
+
+from pressrun.model.errors import TemplateError
+from pressrun.model.origins import digest_of
+from pressrun.model.rendering import TemplateIdentity
+from pressrun.pdf.font_catalogue import Catalogue, faces_in
+from pressrun.templates.files import copy_template, read_file, write_file
+from pressrun.templates.form import survey
+from pressrun.templates.form.base_document import make_base_document
+from pressrun.templates.form.binding import IN_A_ROW, bind
+from pressrun.templates.form.boxes import declared_fields
+from pressrun.templates.form.plan import Field, Plan
+from pressrun.templates.form.settings import FormSettings, parse_settings
+from pressrun.templates.form.widgets import Widgets
+from pressrun.templates.kinds import Snapshot, TemplateSettings
+
+
+def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
+    if settings.standard:
+        raise TemplateError(
+            f"a PDF form cannot be made to meet {settings.standard}: "
+            "drop --standard and --factur-x, or use a Typst or HTML template"
+        )
+    form_settings = parse_settings(settings.form)
+    content = read_file(root / main)
+    files_digest = copy_template(root, main, {main: content}, folder)
+    plan = _prepare(main, content, folder, form_settings)
+    plan.save(folder)
+    digest = digest_of("form", files_digest, msgspec.to_builtins(form_settings, order="sorted"))
+    names = {*survey.record_paths(plan), *plan.lists}
+    names |= {in_row[3] for name in names if (in_row := IN_A_ROW.fullmatch(name))}  # For --group-by.
+    names -= {plan.page_number, plan.page_count}
+    return Snapshot(identity=TemplateIdentity(digest), main=main, files=[main], fields=sorted(names))
+
+
+def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) -> Plan:
+    """`folder/fonts` holds the template's own fonts."""
+    with _opened(name, content) as pdf:
+        widgets = Widgets(pdf)
+        form: Any = pdf.Root.get("/AcroForm", {})
+        if "/XFA" in form and (not widgets.fields or pdf.Root.get("/NeedsRendering")):
+            raise TemplateError(
+                f"{name} is an XFA-only form, whose pages exist only in Adobe's viewer. "
+                "Print it to a PDF there, and give that boxes in pressrun.toml"
+            )
+        declared = declared_fields(pdf, settings)
+        if clash := next((field.name for field in declared if field.name in widgets.fields), None):
+            raise TemplateError(f"the box {clash!r} has the name of a field of {name}: rename it")
+        fields = [*widgets.fields.values(), *declared]
+        if not fields:
+            raise TemplateError(
+                f"{name} has no fields to fill. Give it boxes under [form.boxes] in pressrun.toml, "
+                "each with x, y, width and height"
+            )
+        lists = bind(fields, settings)
+        drawings = widgets.pictures
+        for field in fields:
+            for box in field.boxes:
+                drawings[box.page] += "" if field.only else box.frame
+        font_files, notes = _gather_fonts(fields, widgets.embedded_fonts, folder, settings)
+        return Plan(
+            base=make_base_document(pdf, drawings),
+            fields=fields,
+            lists=lists,
+            font_files=font_files,
+            min_size=settings.min_size,
+            page_number=settings.page_number,
+            page_count=settings.page_count,
+            notes=notes,
+        )
+
+
+@contextmanager
+def _opened(name: str, content: bytes) -> Iterator[pikepdf.Pdf]:
+    encrypted = TemplateError(
+        f"{name} is encrypted. Save a copy with no password or restrictions, and use that"
+    )
+    try:
+        with pikepdf.open(io.BytesIO(content)) as pdf:
+            if pdf.is_encrypted:
+                raise encrypted
+            yield pdf
+    except pikepdf.PasswordError:
+        raise encrypted from None
+    except (pikepdf.PdfError, TypeError, ValueError, AttributeError) as error:
+        # pikepdf raises the last three where an entry is not of the type that PDF prescribes.
+        raise TemplateError(f"{name} is not a readable PDF\n{str(error).rpartition('>: ')[2]}") from error
+
+
+def _gather_fonts(
+    fields: list[Field], embedded: dict[str, bytes], folder: Path, settings: FormSettings
+) -> tuple[dict[str, tuple[str, int]], list[str]]:
+    """Copies each font that a box names into the folder, so that no worker has to search for it."""
+    catalogue = Catalogue(folder / "fonts")
+    asked_for = {box.font for box in settings.boxes.values()}
+    names = {box.font for field in fields for box in field.boxes if not box.state}
+    files, notes = {}, []
+    copies: dict[Path, str] = {}
+    for number, name in enumerate(sorted(names | {"Helvetica"})):
+        extracted = folder / "embedded" / str(number)
+        if name in embedded:
+            write_file(extracted / "font.ttf", embedded[name])
+        face = catalogue.named(name, [face for face in faces_in(extracted) if face.has("Aa1 ")])
+        if face is None and name in asked_for:
+            raise TemplateError(
+                f"a box asks for the font {name!r}, which is not in fonts/ or on this machine"
+            )
+        if face is None:
+            face = catalogue.stand_in(name)
+            notes.append(
+                f"the form's font {name} is not in fonts/ or on this machine, so {face.name} stands in"
+            )
+        if face.path not in copies:
+            copies[face.path] = f"chosen/{number}/{face.path.name}"
+            write_file(folder / copies[face.path], read_file(face.path))
+        files[name] = copies[face.path], face.index
+    return files, notes

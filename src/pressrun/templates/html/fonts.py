@@ -1,0 +1,89 @@
+"""Keeps fonts loaded, without letting one document's `@font-face` rules reach the next."""
+
+import io
+import os
+import tempfile
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache
+from fontTools.ttLib import TTFont
+from weasyprint.text.ffi import ffi, fontconfig, pangoft2
+from weasyprint.text.fonts import FontConfiguration
+from weasyprint.urls import URLFetcher
+
+from pressrun.model.errors import RenderError
+from pressrun.templates.html.loading import Loading
+from pressrun.templates.html.resources import Unavailable
+
+_KEPT_CONFIGURATIONS = 8
+# Of two fonts that match equally well Fontconfig takes the newer, so the template's claim the last version.
+_OURS_FIRST = b"""<fontconfig><match target="scan">
+<edit name="fontversion" mode="assign_replace"><int>2147483647</int></edit>
+</match></fontconfig>"""
+
+
+class _Configuration(FontConfiguration):  # type: ignore[misc]
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = Path(tempfile.mkdtemp(dir=folder))  # There, it goes even if this process is killed.
+        self.faces_added = 0
+        self.lines: dict[Hashable, Any] = {}  # As measured in these fonts.
+        fontconfig.FcConfigParseAndLoadFromMemory(self._config, _OURS_FIRST, True)
+        for font in sorted(path for path in (folder / "fonts").rglob("*") if path.is_file()):
+            if not fontconfig.FcConfigAppFontAddFile(self._config, os.fsencode(font)):
+                raise RenderError(f"a font cannot be loaded: it is damaged\n{font.relative_to(folder)}")
+        pangoft2.pango_fc_font_map_config_changed(ffi.cast("PangoFcFontMap *", self.font_map))
+
+    def add_font_face(self, rule_descriptors: dict[str, Any], url_fetcher: Loading) -> None:
+        self.faces_added += 1
+        self.lines.clear()
+        fetch: Any = partial(_fetch_font, _urls(rule_descriptors), url_fetcher)
+        fetch._fail_on_errors = False
+        super().add_font_face(rule_descriptors, fetch)
+
+
+class FontCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._kept: LRUCache[Hashable, _Configuration] = LRUCache(_KEPT_CONFIGURATIONS)
+
+    def configuration(self, faces: list[dict[str, Any]], loading: Loading) -> Any:
+        for url in (url for face in faces for url in _urls(face) if url.startswith("file:")):
+            with suppress(Unavailable):
+                loading.get(url)  # If it is an asset, the document depends on it as it is now.
+        key = (str(faces), tuple(loading.assets.items()) if faces else ())
+        fonts = self._kept.pop(key, None)
+        if fonts is None or fonts.faces_added != len(faces):  # An SVG image may have added its own.
+            fonts = _Configuration(self._folder)
+            for face in faces:
+                fonts.add_font_face(face, loading)
+            loading.check()
+        self._kept[key] = fonts
+        return fonts
+
+
+def _urls(face: dict[str, Any]) -> list[str]:
+    return [url for kind, url in face["src"] if kind == "external" and url]
+
+
+def _fetch_font(spelt_out: list[str], loading: Loading, url: str) -> Any:
+    """A URL that the rule does not spell out is that of the system's font which `local()` has found."""
+    return loading(url) if url in spelt_out else URLFetcher(allowed_protocols=["file"])(url)
+
+
+def remove_timestamps(document: Any, pdf: Any) -> None:
+    """WOFF, variable and colour fonts are saved anew on their way, which stamps them with the time."""
+    contents = {id(font.file_content) for font in document.fonts.values()}
+    for stream in pdf.objects:
+        parts = getattr(stream, "stream", None)
+        if parts and id(parts[0]) in contents and not parts[0].startswith(b"ttcf"):
+            font = TTFont(io.BytesIO(parts[0]), recalcBBoxes=False, recalcTimestamp=False)
+            font["head"].modified = font["head"].created
+            font.save(saved := io.BytesIO(), reorderTables=None)
+            parts[0] = saved.getvalue()
+            if "Length1" in stream.extra:
+                stream.extra["Length1"] = len(parts[0])

@@ -1,0 +1,127 @@
+"""A warm HTML template, which holds all that does not depend on the record."""
+
+import copy
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from weasyprint import CSS, HTML
+from weasyprint.urls import URLFetchingError
+
+from pressrun.model.errors import RenderError
+from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.templates.assets import AssetFolder
+from pressrun.templates.files import as_text
+from pressrun.templates.html import hooks, lines, standards
+from pressrun.templates.html.fonts import FontCache, remove_timestamps
+from pressrun.templates.html.images import ImageCache, check_svg
+from pressrun.templates.html.loading import Loading
+from pressrun.templates.html.resources import Resources
+from pressrun.templates.html.styles import StyleCache, Styles
+from pressrun.templates.jinja.environment import Jinja
+from pressrun.templates.kinds import Snapshot
+
+# Without a language, Pango would shape text for that of the process.
+_NO_LANGUAGE = CSS(string=':root { -weasy-lang: "und" }')
+_NOT_HINTS = {"alt", "charset", "class", "colspan", "content", "href", "id", "lang", "name", "rel", "rowspan"}
+_NOT_HINTS |= {"scope", "src", "style", "title"}
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
+
+class WarmPrinter:
+    def __init__(
+        self, snapshot: Snapshot, folder: Path, assets: AssetFolder, hosts: Sequence[str], variant: str | None
+    ) -> None:
+        self._variant = variant
+        self._resources = Resources(snapshot, folder, assets, hosts)
+        sources = {name: as_text(name, self._resources.files[name]) for name in snapshot.details["sources"]}
+        self._jinja = Jinja(snapshot.main, sources)
+        self._jinja.compile_all()
+        self._styles, self._fonts, self._images = StyleCache(), FontCache(folder), ImageCache()
+
+    def render(self, job: RenderJob) -> Rendered:
+        text = self._jinja.fill(msgspec.json.decode(job.record), job.today)
+        loading = Loading(self._resources)
+        styles = Styles([])
+
+        def stylesheets(*arguments: Any) -> list[Any]:
+            counter_styles = arguments[5]
+            counter_styles.update(styles.counter_styles)
+            return styles.sheets
+
+        with (
+            hooks.intercepting(
+                hooks.Hooks(stylesheets, self._images.load, lines.split_first_line, loading.log)
+            ),
+            _collecting_seldom(),
+        ):
+            html = HTML(string=text, base_url=self._resources.base_url, url_fetcher=loading)
+            _check_elements(html.etree_element)
+            try:
+                styles = self._styles.styles_of(html, loading)
+                pdf = self._print(html, styles, loading)
+            except URLFetchingError as error:
+                raise RenderError(f"a file cannot be loaded: {error.__context__}") from None
+            except (NotImplementedError, AssertionError, RecursionError) as error:
+                raise RenderError(
+                    f"WeasyPrint cannot lay out this document ({type(error).__name__})"
+                ) from None
+        return Rendered(job.offset, pdf, tuple(sorted(loading.assets.items())), tuple(styles.warnings))
+
+    def _print(self, html: Any, styles: Styles, loading: Loading) -> bytes:
+        document = html.render(
+            self._fonts.configuration(styles.font_faces, loading),
+            color_profiles=styles.color_profiles,
+            stylesheets=[] if html.etree_element.get("lang") else [_NO_LANGUAGE],
+            presentational_hints=_may_have_hints(html.etree_element),
+            pdf_variant=self._variant,
+        )
+        loading.check()
+        for page in document.pages:
+            # A reader has none of the template's files, so a link to a path would lead to one of their own.
+            page.links = [link for link in page.links if not link[1].lower().startswith("file:")]
+
+        def finish(document: Any, pdf: Any) -> None:
+            loading.check()
+            remove_timestamps(document, pdf)
+            if self._variant:
+                standards.conform(self._variant, document, pdf)
+
+        if document.output_intent == "srgb":
+            document.color_profiles["srgb"] = copy.copy(standards.srgb())
+        pdf: bytes = document.write_pdf(finisher=finish, pdf_variant=self._variant, output_intent=False)
+        return pdf
+
+
+def _may_have_hints(root: Any) -> bool:
+    """Old attributes such as `align` and `width` count, as in a browser. Looking for them takes time."""
+    return any(not _NOT_HINTS.issuperset(element.attrib) for element in root.iter())
+
+
+def _check_elements(root: Any) -> None:
+    check_svg(root)
+    for element in root.iter():
+        relations = element.get("rel", "").lower().split()
+        if "attachment" in relations:
+            raise RenderError('an HTML template cannot attach files: remove rel="attachment"')
+        if element.tag == "img" and not element.get("src", "").strip():
+            raise RenderError("an image cannot be loaded: its src is blank")
+        if element.tag == "link" and "stylesheet" in relations and not element.get("href", "").strip():
+            raise RenderError("a stylesheet cannot be loaded: its href is blank")
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Layout makes many objects that live to its end, and the collector would go through them in vain."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _ALLOCATIONS_BETWEEN_COLLECTIONS:  # The program's choice, or another thread's.
+        yield
+        return
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

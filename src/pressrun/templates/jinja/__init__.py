@@ -1,0 +1,1 @@
+"""Jinja as every kind of template that uses it runs it."""

@@ -1,0 +1,83 @@
+"""The filters that pressrun adds to Jinja, and those of Jinja's that it makes exact."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from typing import Any
+
+from jinja2 import Undefined, pass_context
+from jinja2.filters import do_float, do_int
+from jinja2.runtime import Context
+
+from pressrun.model.errors import RenderError
+from pressrun.templates import formatting
+
+_ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLOOR}
+
+
+def filters(language: str | None) -> dict[str, Callable[..., Any]]:
+    """`language` is that of the `<html>` element, if the template spells it out."""
+
+    def locale_of(context: Context, given: str | None) -> str:
+        locale = _defined(given) or context.get("locale") or language
+        if not locale:
+            raise RenderError('no locale is set: write {% set locale = "en_GB" %} or <html lang="en-GB">')
+        return str(locale)
+
+    @pass_context
+    def money(
+        context: Context, amount: Any, currency: str, locale: str | None = None, rounded: bool = True
+    ) -> str:
+        return formatting.money(_defined(amount), _defined(currency), locale_of(context, locale), rounded)
+
+    @pass_context
+    def number(context: Context, value: Any, decimals: int | None = None, locale: str | None = None) -> str:
+        return formatting.number(_defined(value), locale_of(context, locale), _defined(decimals))
+
+    @pass_context
+    def date(context: Context, value: Any, format: str = "medium", locale: str | None = None) -> str:
+        return formatting.date(_defined(value), locale_of(context, locale), _defined(format))
+
+    def exact(value: Any) -> Decimal:
+        return formatting.exact(_defined(value))
+
+    def qr(text: Any) -> str:
+        return f"data:image/svg+xml;base64,{b64encode(formatting.qr_svg(_defined(text))).decode()}"
+
+    def round_(value: Any, precision: int = 0, method: str = "common") -> Decimal | float:
+        """Jinja's own takes halves to the even digit, and 2.675 down."""
+        number = value if isinstance(value, Decimal) else exact(value)  # A quotient has many digits.
+        rounded = number.quantize(Decimal(1).scaleb(-precision), _ROUNDINGS[method])
+        rounded = rounded or rounded.copy_abs()  # No -0.00.
+        if isinstance(value, int | float):
+            return type(value)(rounded)
+        return rounded
+
+    return {
+        "money": money,
+        "number": number,
+        "date": date,
+        "exact": exact,
+        "qr": qr,
+        "round": round_,
+        "int": _strict(do_int),
+        "float": _strict(do_float),
+    }
+
+
+def _strict(convert: Callable[..., Any]) -> Callable[..., Any]:
+    """Jinja's conversions give 0 for what they cannot read."""
+
+    def strictly(value: Any, default: Any = None, *more: Any, **options: Any) -> Any:
+        number = convert(_defined(value), default, *more, **options)
+        if number is None:
+            raise RenderError(f"a value is not a number\n{value!r}")
+        return number
+
+    return strictly
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    return value

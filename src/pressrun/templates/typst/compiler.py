@@ -1,0 +1,142 @@
+"""A warm Typst compiler in a sandbox, which holds a snapshot and one record's files and nothing else."""
+
+import os
+import shutil
+import tempfile
+from datetime import UTC, date, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import typst
+
+from pressrun.model.errors import EngineError, FinishError, RenderError
+from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.templates.assets import AssetFolder
+from pressrun.templates.kinds import Snapshot, TemplateSettings
+from pressrun.templates.typst import diagnostics, fonts, glyphs
+from pressrun.templates.typst.library import Supplier
+from pressrun.templates.typst.snapshot import TypstDetails
+
+# Each asset costs a failed compile to discover. After this many, all that the record names are added.
+_ASSETS_ONE_BY_ONE = 3
+
+
+class WarmCompiler:
+    def __init__(
+        self, snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
+    ) -> None:
+        self._details = TypstDetails.of(snapshot)
+        self._snapshot = snapshot
+        self._assets = assets
+        self._fonts = fonts.load(folder)
+        self._standards: Any = [settings.standard] if settings.standard else []
+        self._root = Path(tempfile.mkdtemp(dir=folder))
+        self._home = (self._root / snapshot.main).parent
+        shutil.copytree(folder / "files", self._root, dirs_exist_ok=True)
+        self._record_paths = [self._root / path for path in self._details.record_files]
+        for path in self._record_paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        self._supplier = Supplier(self._root)
+        self._compiler = self._fresh_compiler()
+
+    def render(self, job: RenderJob) -> Rendered:
+        record = job.record
+        chosen: dict[str, str] = {}
+        try:
+            self._supplier.next_document()
+            for path in self._record_paths:
+                # Not emptied first: some file systems would then write it through to the disk.
+                with open(path, "r+b", buffering=0) as file:
+                    if file.write(record) != len(record):
+                        raise OSError("no space left on device")
+                    file.truncate()
+            pdf, warnings = self._compile_with_assets(record, job.today, chosen)
+        except OSError as error:
+            raise EngineError(
+                f"the temporary folder {self._root.parent} cannot be written: {error}"
+            ) from error
+        finally:
+            for asset in chosen:
+                (self._home / asset).unlink(missing_ok=True)
+        return Rendered(job.offset, pdf, tuple(sorted(chosen.items())), warnings)
+
+    def _fresh_compiler(self) -> typst.Compiler:
+        return typst.Compiler(self._root / self._snapshot.main, root=self._root, font_paths=self._fonts)
+
+    def _compile_with_assets(
+        self, record: bytes, today: date, chosen: dict[str, str]
+    ) -> tuple[bytes, tuple[str, ...]]:
+        """An asset enters the sandbox only when Typst has asked for it, which is how we learn of it."""
+        while True:
+            try:
+                return self._compile(record, today)
+            except typst.TypstError as error:
+                if not self._provide_for(error, chosen):
+                    raise self._failure(error) from None
+            except BaseException as error:
+                if type(error).__name__ != "PanicException":  # It cannot be imported.
+                    raise
+                self._compiler = self._fresh_compiler()
+                raise RenderError(f"Typst failed within itself: {error}") from None
+            if len(chosen) == _ASSETS_ONE_BY_ONE:
+                for path in self._assets.named_in(record):
+                    self._admit(path, chosen)
+
+    def _provide_for(self, error: typst.TypstError, chosen: dict[str, str]) -> bool:
+        if wanted := diagnostics.missing_file(error):
+            return self._admit(Path(os.path.relpath(wanted, self._home)).as_posix(), chosen)
+        try:
+            return self._supplier.answer(error)
+        except RenderError as refusal:
+            raise RenderError(diagnostics.locate(str(refusal), error, self._root)) from None
+
+    def _failure(self, error: typst.TypstError) -> RenderError:
+        if self._standards and diagnostics.breaks_standard(error):
+            if message := glyphs.undisplayable(error):
+                return RenderError(message)
+            return FinishError(diagnostics.explain(error, self._root))
+        return RenderError(diagnostics.explain(error, self._root))
+
+    def _admit(self, path: str, chosen: dict[str, str]) -> bool:
+        file, copy = self._assets.find(path), self._home / path
+        if file is None or copy.exists():
+            return False
+        try:
+            content = file.read_bytes()
+        except OSError as error:
+            raise RenderError(f"an asset cannot be read: {error.strerror}\n{path}") from None
+        chosen[path] = sha256(content).hexdigest()
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
+        return True
+
+    def _compile(self, record: bytes, today: date) -> tuple[bytes, tuple[str, ...]]:
+        # This also sets datetime.today().
+        timestamp = datetime(today.year, today.month, today.day, 12, tzinfo=UTC)
+        inputs = {"data": record.decode()} if self._details.reads_inputs else ...
+        pdf, warnings = self._compiler.compile_with_warnings(
+            sys_inputs=inputs, timestamp=timestamp, pdf_standards=self._standards
+        )
+        assert isinstance(pdf, bytes)
+        if not self._standards:  # Each standard forbids boxes by itself.
+            self._refuse_boxes(pdf, timestamp)
+        messages = [warning.message for warning in warnings]
+        if any("did not converge" in message for message in messages):
+            raise RenderError("the layout did not converge, so page numbers or totals could be wrong")
+        # A family that the record names is left out, because logs hold no record values.
+        return pdf, tuple(
+            message
+            for message in messages
+            if message.startswith("unknown font family: ")
+            and message.partition(": ")[2] not in record.decode().lower()
+        )
+
+    def _refuse_boxes(self, pdf: bytes, timestamp: datetime) -> None:
+        if glyphs.may_show_boxes(pdf):
+            try:
+                self._compiler.compile(pdf_standards="a-3b", timestamp=timestamp)
+            except typst.TypstError as error:
+                if message := glyphs.undisplayable(error):
+                    raise RenderError(message) from None

@@ -1,0 +1,104 @@
+"""Answers what pressrun.typ asks for: locale data from Babel, and QR codes from segno."""
+
+import datetime
+import json
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import typst
+
+from pressrun.templates import formatting
+
+FILE_NAME = "pressrun.typ"
+
+_FOLDER = ".pressrun-supplied"
+_UNSUPPLIED = b"#let _supplied(file) = none"
+_REQUEST = re.compile(r"^error: assertion failed: pressrun: (\[.*\])$", re.MULTILINE)
+# Typst reads and hashes the answers for each document, so they are dropped once there are this many.
+_KEPT_LOCALE_ANSWERS = 200
+# A failed compile for one code ends early. One that gathers all the codes costs a whole layout.
+_CODES_ONE_BY_ONE = 2
+# For each unit that a date's field shows, a day with each of its values. 2024 began on a Monday.
+_SAMPLE_DAYS = {
+    "month": [datetime.date(2024, month, 1) for month in range(1, 13)],
+    "day": [datetime.date(2024, 1, day) for day in range(1, 32)],
+    "weekday": [datetime.date(2024, 1, day) for day in range(1, 8)],
+}
+_UNITS = {"G": "month", "d": "day", "E": "weekday", "c": "weekday"} | dict.fromkeys("QqML", "month")
+
+
+def for_editors() -> bytes:
+    """The library as it lies beside a template, where it works without pressrun."""
+    return (files(__package__) / FILE_NAME).read_bytes()
+
+
+def for_runs() -> bytes:
+    return for_editors().replace(_UNSUPPLIED, f'#let _supplied(file) = json("/{_FOLDER}/" + file)'.encode())
+
+
+class Supplier:
+    """Locale data stays for later documents. A QR code holds record values, so it stays for one."""
+
+    def __init__(self, root: Path) -> None:
+        self._folder = root / _FOLDER
+        self._folder.mkdir(exist_ok=True)
+        self._locales: dict[str, object] = {}
+        self._drawings: dict[str, str] = {}
+        self._write()
+
+    def next_document(self) -> None:
+        is_full = len(self._locales) > _KEPT_LOCALE_ANSWERS
+        if is_full:
+            self._locales.clear()
+        if is_full or self._drawings:
+            self._drawings.clear()
+            self._write()
+
+    def answer(self, error: typst.TypstError) -> bool:
+        """Whether another compile will get further. Raises `RenderError` for a value that is unusable."""
+        known = len(self._locales) + len(self._drawings)
+        for request in _REQUEST.findall(error.diagnostic):
+            match json.loads(request):
+                case ["qr", text]:
+                    self._drawings[text] = formatting.qr_svg(text).decode()
+                case ["exact", value]:
+                    formatting.exact(value)
+                case ["day", value]:
+                    formatting.date(value, "en")
+                case [kind, first, second] if kind in _STYLES:
+                    self._locales[request] = _STYLES[kind](first, second)
+        if len(self._locales) + len(self._drawings) == known:
+            return False
+        self._write()
+        return True
+
+    def _write(self) -> None:
+        codes = {"drawings": self._drawings, "gathering": len(self._drawings) >= _CODES_ONE_BY_ONE}
+        (self._folder / "locales.json").write_bytes(msgspec.json.encode(self._locales))
+        (self._folder / "codes.json").write_bytes(msgspec.json.encode(codes))
+
+
+def _date_parts(locale: str, format: str) -> list[tuple[str, object]]:
+    from babel.dates import tokenize_pattern
+
+    parts: list[tuple[str, object]] = []
+    for kind, token in tokenize_pattern(formatting.date_pattern(locale, format).pattern):
+        if kind == "chars":
+            parts.append(("text", token))
+        elif token[0] == "y":
+            parts.append(("year", token[1]))
+        else:
+            unit, field = _UNITS[token[0]], token[0] * int(token[1])
+            parts.append((unit, [formatting.date(day, locale, field) for day in _SAMPLE_DAYS[unit]]))
+    return parts
+
+
+_STYLES: dict[str, Callable[[Any, Any], object]] = {
+    "money": formatting.money_style,
+    "number": formatting.number_style,
+    "date": _date_parts,
+}

@@ -1,0 +1,167 @@
+"""What a Dask worker does for a run: the same delivery as anywhere, on worker processes of its own."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import msgspec
+from distributed import get_worker
+
+from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.clock import SystemClock
+from pressrun.model.commits import ObjectWrite, StoredObject
+from pressrun.model.config import RetryPolicy, StreamProcessorConfig
+from pressrun.model.errors import EngineError, PressrunError
+from pressrun.model.seams import FinishingStep, Renderer
+from pressrun.model.targets import OutputObjectKey
+from pressrun.storage.batching import BatchingClient
+from pressrun.storage.cloud import CloudStorageClient
+from pressrun.storage.committer import ObjectStorageCommitter
+from pressrun.stream.admission import AdmittedJob
+from pressrun.stream.delivery import Delivery, WindowReport
+from pressrun.templates.files import write_file
+from pressrun.templates.scratch import Scratch
+from pressrun.templates.template import TemplateFolder
+from pressrun.workers.finished import FinishedRenderer
+from pressrun.workers.pool import ProcessPoolRenderEngine
+
+# A killed coordinator cannot say that it has gone, so a node closes by itself.
+_IDLE_S = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Equipment:
+    template: Renderer
+    steps: Sequence[FinishingStep]
+    timeout_s: float
+    max_memory_bytes: int
+    client: BatchingClient
+    root: OutputObjectKey
+
+
+@dataclass(frozen=True)
+class Assignment:
+    equipment: Equipment
+    policy: RetryPolicy
+    config: StreamProcessorConfig
+    run: Checkpoint
+    # For a folder, a file in it that holds the call's token. For a bucket, its client's fingerprint of it.
+    landmark: str | None
+
+
+class _Node:
+    def __init__(self, token: str, assignment: Assignment) -> None:
+        if problem := unshared_destination(assignment.equipment.root, assignment.landmark, token):
+            raise EngineError(problem)
+        self.assignment = assignment
+        self.users = 0
+        self.closing: threading.Timer | None = None
+        self.cleanup = ExitStack()
+        self._scratch = Scratch()
+        self._installed: set[str] = set()
+        self.cleanup.callback(self._scratch.close)
+        equipment, template = assignment.equipment, assignment.equipment.template
+        if isinstance(template, TemplateFolder):
+            template = template.moved_to(self._scratch.path)
+        self.engine = self.cleanup.enter_context(
+            ProcessPoolRenderEngine(
+                FinishedRenderer(template, equipment.steps),
+                get_worker().state.nthreads,
+                equipment.timeout_s,
+                max_memory_bytes=equipment.max_memory_bytes,
+            )
+        )
+
+    def install(self, bundles: Mapping[str, Mapping[str, bytes]]) -> None:
+        for template in bundles.keys() - self._installed:
+            for path, content in bundles[template].items():
+                if not (self._scratch.path / path).exists():  # Templates may share their assets.
+                    write_file(self._scratch.path / path, content)
+            self._installed.add(template)
+
+
+class _Fenced:
+    """Dask cannot stop a running task. One that nobody waits for may create, but not replace."""
+
+    concurrent = True
+
+    def __init__(self, client: BatchingClient) -> None:
+        self._client = client
+        worker = get_worker()
+        self._task = worker.state.tasks[worker.get_current_task()]
+        self.map = client.map
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        if self._task.state != "executing" and any(write.replace for write in writes):
+            raise EngineError("the coordinator no longer waits for this window, so it replaces nothing")
+        return self._client.write_batch(writes)
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        return self._client.describe(bucket, key)
+
+
+_nodes: dict[str, _Node] = {}
+_turn = threading.Lock()
+
+
+def deliver_window(
+    token: str, assignment: bytes, bundles: Mapping[str, Mapping[str, bytes]], tasks: bytes
+) -> WindowReport:
+    with _turn:
+        if token not in _nodes:
+            _nodes[token] = _Node(token, cloudpickle.loads(assignment))
+        node = _nodes[token]
+        node.install(bundles)
+        node.users += 1
+        if node.closing:
+            node.closing.cancel()
+    try:
+        job = node.assignment
+        client: Any = _Fenced(job.equipment.client)
+        committer = ObjectStorageCommitter(client, job.equipment.root.scheme)
+        delivery = Delivery(node.engine, committer, job.policy, SystemClock(), job.config, job.run)
+        return delivery.deliver(msgspec.msgpack.decode(tasks, type=list[AdmittedJob]))
+    finally:
+        with _turn:
+            node.users -= 1
+            if not node.users:
+                node.closing = threading.Timer(_IDLE_S, close_node, (token,))
+                node.closing.daemon = True
+                node.closing.start()
+
+
+def close_node(token: str) -> None:
+    with _turn:
+        node = _nodes.get(token)
+        if node and not node.users:
+            del _nodes[token]
+            if node.closing:
+                node.closing.cancel()
+            node.cleanup.close()
+
+
+def unshared_destination(root: OutputObjectKey, landmark: str | None, token: str) -> str | None:
+    """Why this machine may not write the run's documents, if it may not."""
+    if root.scheme != "file":
+        try:
+            if CloudStorageClient(root.scheme).fingerprint(root.container, root.key) == landmark:
+                return None
+        except PressrunError as error:
+            return f"on the cluster's workers, {error}"
+        return f"the cluster's workers see another {root} than the coordinator: give them the same endpoint"
+    with suppress(OSError):
+        if Path(landmark or "").read_text() == token:
+            return None
+    return (
+        f"the cluster's workers do not see the folder {root.container} that the coordinator sees. "
+        "Mount it at that path on every machine, or deliver to a bucket."
+    )
+
+
+def kept(value: object) -> object:
+    """As a task, it puts a value where the scheduler can make it again for any worker."""
+    return value
