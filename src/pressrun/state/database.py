@@ -1,4 +1,4 @@
-"""The tables, and what the stores need of a database. They speak plain SQL, and see no driver's errors."""
+"""What the stores need of a database. They speak plain SQL, and see no driver's errors."""
 
 import zlib
 from abc import ABC, abstractmethod
@@ -9,60 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from pressrun.model.errors import RunLockedError, StateError
+from pressrun.state.schema import FORMAT_VERSION, migration_from
 
-FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 60
-
-# SQLite takes BYTEA as a name for any type, and leaves blobs as they are.
-SCHEMA = f"""
-CREATE TABLE format (version BIGINT NOT NULL);
-INSERT INTO format VALUES ({FORMAT_VERSION});
-CREATE TABLE runs (
-    run_id TEXT PRIMARY KEY,
-    started_us BIGINT NOT NULL UNIQUE,
-    checkpoint BYTEA NOT NULL,
-    saved_offset BIGINT NOT NULL DEFAULT 0,
-    applied_offset BIGINT NOT NULL DEFAULT 0,
-    emitted_offset BIGINT NOT NULL DEFAULT 0,
-    owes_events BOOLEAN NOT NULL DEFAULT FALSE,
-    relayed_offset BIGINT NOT NULL DEFAULT 0,
-    is_relayed BOOLEAN NOT NULL DEFAULT FALSE,  -- A relay has been at its events.
-    pruned_offset BIGINT NOT NULL DEFAULT 0
-);
-CREATE TABLE intervals (
-    run_id TEXT NOT NULL,
-    first_offset BIGINT NOT NULL,
-    on_trust BIGINT NOT NULL,  -- Outcomes that rest on an earlier delivery.
-    events BIGINT NOT NULL,
-    outcomes BYTEA NOT NULL,
-    PRIMARY KEY (run_id, first_offset)
-);
-CREATE TABLE marks (
-    name TEXT PRIMARY KEY,
-    run_started_us BIGINT NOT NULL,
-    source_offset BIGINT NOT NULL,
-    mark BYTEA NOT NULL
-);
-CREATE TABLE dead_letters (
-    run_id TEXT NOT NULL,
-    source_offset BIGINT NOT NULL,
-    letter BYTEA NOT NULL,
-    PRIMARY KEY (run_id, source_offset)
-);
-CREATE TABLE rejected_events (
-    run_id TEXT NOT NULL,
-    source_offset BIGINT NOT NULL,
-    body BYTEA NOT NULL,
-    PRIMARY KEY (run_id, source_offset)
-);
-CREATE TABLE recipes (
-    run_id TEXT PRIMARY KEY,
-    resumed_by TEXT UNIQUE,  -- The digest of the command that would resume it, until it finishes.
-    parent_id TEXT,
-    finished_offset BIGINT,
-    recipe BYTEA NOT NULL
-);
-"""
+CREATION_LOCK = "the state's creation"
 
 Value = TypeVar("Value")
 Row = Sequence[Any]
@@ -104,14 +54,19 @@ class Database(ABC):
             "not written again."
         )
 
-    def _check_format(self) -> None:
+    @abstractmethod
+    def _run_script(self, script: str) -> None:
+        """Run several statements in one durable transaction."""
+
+    def _migrate(self) -> None:
+        """Bring an older state up to date. The caller holds `CREATION_LOCK`, so only one process does it."""
         versions = self.read("SELECT version FROM format")
-        if not versions:
+        if not versions or not isinstance(version := versions[0][0], int) or version < 1:
             raise self.damaged("it has no format version")
-        if versions[0][0] > FORMAT_VERSION:
-            raise StateError(
-                f"{self.name} was written by a newer pressrun (format {versions[0][0]}): upgrade"
-            )
+        if version > FORMAT_VERSION:
+            raise StateError(f"{self.name} was written by a newer pressrun (format {version}): upgrade")
+        if version < FORMAT_VERSION:
+            self._run_script(migration_from(version))
 
 
 def locked(what: str) -> RunLockedError:

@@ -17,7 +17,8 @@ from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
 from pressrun.model.messages import cause_of
 from pressrun.model.origins import digest_of
-from pressrun.state.database import BUSY_TIMEOUT_S, SCHEMA, Database, Row, locked
+from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row, locked
+from pressrun.state.schema import migration_from
 
 DEFAULT_LEASE_S = 30
 _LOCK_POLL_S = 0.05
@@ -49,13 +50,13 @@ class PostgresDatabase(Database):
                 f"idle_session_timeout = {lease_ms};"
                 f"SET idle_in_transaction_session_timeout = {lease_ms}"
             )
-            with self.lock("the state's creation", BUSY_TIMEOUT_S):
+            with self.lock(CREATION_LOCK, BUSY_TIMEOUT_S):
                 if not self.read("SELECT 1 FROM pg_tables WHERE schemaname = 'pressrun'"):
                     if not create:
                         raise StateError(f"there is no state in {self.name}")
                     has_schema = self.read("SELECT 1 FROM pg_namespace WHERE nspname = 'pressrun'")
-                    self._connection.execute(SCHEMA if has_schema else f"CREATE SCHEMA pressrun; {SCHEMA}")
-        self._check_format()
+                    self._run_script(("" if has_schema else "CREATE SCHEMA pressrun;") + migration_from(0))
+                self._migrate()
         heartbeat = (self._connection, closed, lease_s / 4)
         threading.Thread(target=_keep_alive, args=heartbeat, name="pressrun-lease", daemon=True).start()
 
@@ -95,6 +96,10 @@ class PostgresDatabase(Database):
 
     def close(self) -> None:
         self._close()
+
+    def _run_script(self, script: str) -> None:
+        with self._turn, self._own_errors(), self._connection.transaction():
+            self._connection.execute(script)
 
     def _try_lock(self, key: int) -> bool:
         with self._turn:

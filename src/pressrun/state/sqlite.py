@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 
 from pressrun.model.errors import ConfigurationError, StateError
 from pressrun.model.origins import digest_of
-from pressrun.state.database import BUSY_TIMEOUT_S, SCHEMA, Database, Row, locked
+from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row, locked
+from pressrun.state.schema import migration_from
 
 FILE_NAME = "state.sqlite3"
 
@@ -27,13 +28,13 @@ class SqliteDatabase(Database):
         self._turn = threading.RLock()
         with self._own_errors():
             (self._directory / "locks").mkdir(0o700, exist_ok=True)
-            with self.lock("the state's creation", BUSY_TIMEOUT_S):
+            with self.lock(CREATION_LOCK, BUSY_TIMEOUT_S):
                 if not path.exists():
                     _create(path)
-            self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, check_same_thread=False)
-            self._close = weakref.finalize(self, self._connection.close)
-            self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
-        self._check_format()
+                self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, check_same_thread=False)
+                self._close = weakref.finalize(self, self._connection.close)
+                self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+                self._migrate()
 
     def read(self, query: str, parameters: Row = ()) -> list[Row]:
         with self._turn, self._own_errors():
@@ -63,6 +64,10 @@ class SqliteDatabase(Database):
         with self._turn:
             self._close()
 
+    def _run_script(self, script: str) -> None:
+        with self._turn, self._own_errors(), self._connection:
+            self._connection.executescript(f"BEGIN IMMEDIATE; {script}")
+
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
         try:
@@ -80,7 +85,7 @@ def _create(path: Path) -> None:
         leftover.unlink()
     draft.touch(0o600)
     with closing(sqlite3.connect(draft)) as connection:
-        connection.executescript(f"BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL")
+        connection.executescript(f"BEGIN; {migration_from(0)} COMMIT; PRAGMA journal_mode = WAL")
     draft.replace(path)
 
 

@@ -1,0 +1,88 @@
+"""The state's tables, as one SQL script for each format. A new state is made by running them all in order.
+
+The script of a released format never changes. Each script must suit both SQLite and PostgreSQL. SQLite takes
+BYTEA as a name for any type, and leaves blobs as they are.
+"""
+
+_FORMAT_1 = """
+CREATE TABLE format (version BIGINT NOT NULL);
+INSERT INTO format VALUES (1);
+CREATE TABLE runs (
+    run_id TEXT PRIMARY KEY,
+    started_us BIGINT NOT NULL UNIQUE,
+    checkpoint BYTEA NOT NULL,
+    saved_offset BIGINT NOT NULL DEFAULT 0,
+    applied_offset BIGINT NOT NULL DEFAULT 0,
+    emitted_offset BIGINT NOT NULL DEFAULT 0,
+    owes_events BOOLEAN NOT NULL DEFAULT FALSE,
+    relayed_offset BIGINT NOT NULL DEFAULT 0,
+    is_relayed BOOLEAN NOT NULL DEFAULT FALSE,  -- A relay has been at its events.
+    pruned_offset BIGINT NOT NULL DEFAULT 0
+);
+CREATE TABLE intervals (
+    run_id TEXT NOT NULL,
+    first_offset BIGINT NOT NULL,
+    on_trust BIGINT NOT NULL,  -- Outcomes that rest on an earlier delivery.
+    events BIGINT NOT NULL,
+    outcomes BYTEA NOT NULL,
+    PRIMARY KEY (run_id, first_offset)
+);
+CREATE TABLE marks (
+    name TEXT PRIMARY KEY,
+    run_started_us BIGINT NOT NULL,
+    source_offset BIGINT NOT NULL,
+    mark BYTEA NOT NULL
+);
+CREATE TABLE dead_letters (
+    run_id TEXT NOT NULL,
+    source_offset BIGINT NOT NULL,
+    letter BYTEA NOT NULL,
+    PRIMARY KEY (run_id, source_offset)
+);
+CREATE TABLE rejected_events (
+    run_id TEXT NOT NULL,
+    source_offset BIGINT NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (run_id, source_offset)
+);
+CREATE TABLE recipes (
+    run_id TEXT PRIMARY KEY,
+    resumed_by TEXT UNIQUE,  -- The digest of the command that would resume it, until it finishes.
+    parent_id TEXT,
+    finished_offset BIGINT,
+    recipe BYTEA NOT NULL
+);
+"""
+
+_FROM_1_TO_2 = """
+-- From here on, runs.relayed_offset and rejected_events tell which events no receiver has accepted.
+CREATE TABLE relay_receivers (
+    receiver TEXT NOT NULL,  -- A digest of its URL.
+    destination TEXT NOT NULL,  -- A digest of where a run that named it wrote. Empty for the relay command.
+    since_us BIGINT NOT NULL,  -- The start of the latest run when it was first seen.
+    PRIMARY KEY (receiver, destination)
+);
+CREATE TABLE relay_cursors (
+    run_id TEXT NOT NULL,
+    receiver TEXT NOT NULL,
+    endpoint TEXT NOT NULL,  -- A digest of the receiver's URL without its query.
+    relayed_offset BIGINT NOT NULL,
+    is_replaced BOOLEAN NOT NULL DEFAULT FALSE,  -- The same endpoint has since had another query.
+    PRIMARY KEY (run_id, receiver)
+);
+CREATE TABLE set_aside_events (
+    receiver TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    source_offset BIGINT NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (receiver, run_id, source_offset)
+);
+"""
+
+_SCRIPTS = (_FORMAT_1, _FROM_1_TO_2)
+FORMAT_VERSION = len(_SCRIPTS)
+
+
+def migration_from(version: int) -> str:
+    """The SQL that brings a state of this format up to date. Format 0 is an empty database."""
+    return "".join(_SCRIPTS[version:]) + f"UPDATE format SET version = {FORMAT_VERSION};"
