@@ -1,0 +1,1 @@
+"""Word templates: one filling, and two engines that lay out what it gives."""
