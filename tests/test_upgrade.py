@@ -1,0 +1,164 @@
+"""Today's code carries on from what the first release really wrote, and makes nothing twice.
+
+The release's source comes from the git history, so these tests need a full clone.
+"""
+
+import csv
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from command import events, failures, summary
+from http_servers import serving
+from pdfs import svg, write
+from servers import program
+
+import pressrun
+
+RELEASE = "5a362eb"
+# The released command. With KILL set, it dies on saving its second checkpoint, before marks and events.
+DRIVER = """
+import os, signal, msgspec, pressrun
+from pressrun.__main__ import main
+
+assert pressrun.__file__.startswith(os.environ["PYTHONPATH"])
+Processor, Checkpoints = pressrun.DocumentJobStreamProcessor, pressrun.FilesystemCheckpointStore
+process, save = Processor.process, Checkpoints.save
+
+def in_small_steps(self, manifests, config):
+    small = {"window_size": 1, "checkpoint_interval_jobs": 2, "adaptive": False}
+    return process(self, manifests, msgspec.structs.replace(config, **small))
+
+def save_and_die(self, checkpoint, outcomes):
+    save(self, checkpoint, outcomes)
+    if checkpoint.offset > 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+if os.environ["KILL"]:
+    Processor.process, Checkpoints.save = in_small_steps, save_and_die
+main()
+"""
+TEMPLATES = {
+    "t.typ": '#let r = json("data.json")\n#image("logo.svg") #r.number #r.name #r.total',
+    "t.html": '<img src="logo.svg"><p>{{ number }} {{ name }} {{ total }}</p>',
+}
+BOX = '[form.boxes.name]\nx = 50\ny = 50\nwidth = 400\nheight = 40\ntext = "{name} {total}"\n'
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    archive = subprocess.run(
+        [program("git"), "archive", RELEASE, "src"], cwd=Path(__file__).parents[1], capture_output=True
+    )
+    if archive.returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs a git clone that holds {RELEASE}")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            write(folder / member.name, "").write_bytes(tar.extractfile(member).read())
+    return folder / "src"
+
+
+def released(release, *words, code):
+    variables = {"PYTHONPATH": str(release), "KILL": "yes" if code < 0 else ""}
+    done = subprocess.run(
+        [sys.executable, "-c", DRIVER, *words], env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+
+
+def write_source(path, numbers):
+    """Its values are of the kinds that a reader might come to convert, which would change their origin."""
+    rows = [
+        {"number": n, "name": f"Zoë {n}", "total": 1234.5, "due": "2027-01-15", "paid": True}
+        | {"zip": "01234", "note": "", "price": "1,234.50", "Cost Centre": " a ", "address.city": "Köln"}
+        for n in numbers
+    ]
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        if path.endswith(".csv"):
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+        else:
+            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+
+
+def documents():
+    return {path.name: (path.stat().st_ino, path.read_bytes()) for path in Path("out").glob("*.pdf")}
+
+
+@pytest.mark.parametrize(
+    ("template", "suffix", "database", "more"),
+    [
+        # Encrypted bytes never repeat, so only a stamp can tell that such a document is delivered.
+        ("t.typ", "jsonl", "sqlite", 'password = "{zip}"'),
+        ("t.typ", "csv", "postgres", 'key = "invoice-{number}"'),
+        ("t.pdf", "csv", "sqlite", BOX),
+        ("t.html", "csv", "postgres", ""),
+    ],
+    ids=["typst-jsonl-sqlite", "typst-csv-postgres", "form-csv-sqlite", "html-csv-postgres"],
+)
+def test_today_s_code_carries_on_from_the_release(
+    release, request, monkeypatch, template, suffix, database, more
+):
+    if database == "postgres":
+        monkeypatch.setenv("PRESSRUN_STATE", request.getfixturevalue("postgres_url"))
+    monkeypatch.setenv("PRESSRUN_WEBHOOK_SECRET", "whsec_" + "A" * 32)
+    monkeypatch.setenv("PRESSRUN_WORKERS", "0")
+    write("logo.svg", svg("red"))
+    if template in TEMPLATES:
+        write(template, TEMPLATES[template])
+    else:
+        shutil.copy(release / "pressrun/examples/certificate/certificate.pdf", template)
+    write("pressrun.toml", f'template = "{template}"\nout = "out"\nname = "{{number}}.pdf"\n{more}')
+    january, february = f"january.{suffix}", f"february.{suffix}"
+    write_source(january, range(1, 4))
+    write_source(february, range(4, 11))
+    write("out/2.pdf", "Someone else's file makes this record a dead letter.")
+    accepted, is_up = [], False
+
+    def receive(request):
+        if is_up:
+            accepted.append(json.loads(request.body))
+        return 200 if is_up else 503
+
+    with serving(receive) as receiver:
+        channels = ("--events", "events", "--webhook", receiver, "--webhook-wait")
+        released(release, "run", january, *channels, "0", code=1)
+        released(release, "run", february, *channels, "0", code=-signal.SIGKILL)
+        os.remove("out/2.pdf")
+        before, is_up = documents(), True
+
+        killed, finished = summary("status")["runs"]
+        assert (killed["status"], finished["status"]) == ("stopped", "finished")
+        assert len(events()) < 3 + killed["final_committed_offset"] < 10
+
+        assert summary("relay", "--webhook", receiver, "--run-id", finished["run_id"])["delivered"] == 3
+
+        resumed = summary("run", february, *channels, "60")
+        assert resumed["run_id"] == killed["run_id"]
+        assert resumed["fast_forwarded_by_checkpoint"] == killed["final_committed_offset"]
+        assert summary("verify")["checked"] == 7
+
+        of_january = ("--run-id", finished["run_id"])
+        assert [failure["error_code"] for failure in failures(*of_january)] == ["SPEC-COMMIT-409"]
+        assert summary("retry", *of_january, "--webhook-wait", "60")["commit_receipts"] == 1
+        assert summary("verify", *of_january)["checked"] == 3
+
+    for reported in (events(), accepted):
+        assert Counter(event["status"] for event in reported) == {"committed": 10, "dead_lettered": 1}
+        assert len({event["delivery_id"] for event in reported if event["receipt"]}) == 10
+
+    for source, count in ((january, 3), (february, 7)):
+        assert pressrun.run(source).skipped_by_idempotency == count
+        without_state = pressrun.run(source, state="empty")
+        assert without_state.ok
+        assert [receipt.idempotent_reuse for receipt in without_state.receipts()] == [True] * count
+    assert len(documents()) == 10
+    assert documents().items() > before.items()
