@@ -19,8 +19,9 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from servers import program
 
 from pressrun import OutputObjectKey
-from pressrun.finish.plan import FinishingOptions, plan_finishing
+from pressrun.finish.plan import plan_finishing
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.options.groups import FinishingOptions
 from pressrun.workers.finished import finish
 
 

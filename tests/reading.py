@@ -4,7 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from pressrun import OutputObjectKey, UnreadableRecord
-from pressrun.options.run import RunOptions
+from pressrun.options.values import gather
 from pressrun.press.inputs import RunInput
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
@@ -25,8 +25,9 @@ def fields_of(source, content=None, **options):
 
 
 def manifests_of(source, known_fields=(), **options):
-    options = RunOptions(source=source, template="t.typ", out="out", **options)
+    options = gather({"source": source, "out": "out", **options})
     rendering = SimpleNamespace(template=None, template_name="t.typ", fields=known_fields)
-    run_input = RunInput(options, rendering, OutputObjectKey("file", "/out", ""))
+    destination = SimpleNamespace(root=OutputObjectKey("file", "/out", ""), is_folder=False)
+    run_input = RunInput(SimpleNamespace(rendering=rendering, destination=destination), options)
     run_input.fingerprint()
     return list(run_input.manifests())

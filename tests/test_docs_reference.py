@@ -1,6 +1,5 @@
 """The reference names all that the command and the package have, and nothing else."""
 
-import inspect
 import json
 import os
 import re
@@ -15,7 +14,7 @@ from manual import ROOT, quoted, rows_of, sections_of, text_of_page
 import pressrun
 from pressrun.cli.exits import Exit
 from pressrun.model.patterns import Pattern
-from pressrun.options.run import RunOptions
+from pressrun.options.values import DECLARED
 
 SECTIONS = sections_of(text_of_page("reference"))
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
@@ -57,11 +56,12 @@ def test_arguments_and_options(name, documented):
     assert documented == listed_by_help(*name.split())
 
 
-def test_the_file_and_the_function_take_the_options_of_run():
+def test_every_option_is_a_flag_of_run_or_a_key_of_the_file():
     options = {word.lstrip("-").lower().replace("-", "_") for word in documented_commands()["run"]}
-    options = options - {"json", "json_logs"} | {"form", "template_version"}
-    assert options == set(RunOptions.__struct_fields__)
-    assert options - {"source"} | {"records", "on_event"} == set(inspect.signature(pressrun.run).parameters)
+    options = options - {"json", "json_logs"}
+    assert options == {name for name, declared in DECLARED.items() if declared.option.help}
+    for name in DECLARED.keys() - options:
+        assert re.search(rf"`\[?{name}\]?`", SECTIONS["variables-and-pressruntoml"]), name
 
 
 def test_variables():

@@ -24,9 +24,10 @@ from plain_finishing import Plain, merge_plainly
 from reporting import measured
 
 from pressrun import OutputObjectKey, Template
-from pressrun.finish.plan import FinishingOptions, plan_finishing
+from pressrun.finish.plan import plan_finishing
 from pressrun.finish.print_file import PrintableDocument, PrintFile
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.options.groups import FinishingOptions
 from pressrun.templates.kinds import TemplateSettings
 from pressrun.workers.finished import finish
 

@@ -1,6 +1,5 @@
 """init, preview, check and pressrun.toml."""
 
-import inspect
 import os
 from pathlib import Path
 
@@ -10,9 +9,7 @@ from pdfs import text_of, write
 from servers import wait_for
 
 import pressrun as library
-from pressrun.cli import arguments
 from pressrun.operations.examples import example_names
-from pressrun.options.run import RunOptions
 
 PREVIEW = ["preview", "in.jsonl", "--template", "t.typ"]
 
@@ -94,8 +91,6 @@ def test_an_argument_beats_a_variable_which_beats_the_file():
     assert "Did you mean overwrite" in pressrun("run", code=2).stderr
 
 
-def test_the_command_and_the_function_take_every_option():
-    options = set(RunOptions.__struct_fields__) - {"source"}
-    assert set(inspect.signature(library.run).parameters) == options | {"records", "on_event"}
-    groups = (arguments.Making(), arguments.Limits(), arguments.Operating(), arguments.Delivering())
-    assert arguments.given(*groups).keys() == options - {"template_version", "form"}
+def test_a_misspelt_keyword_is_named():
+    with pytest.raises(TypeError, match="Did you mean overwrite"):
+        library.run([{"n": 1}], overwrit=True)

@@ -18,7 +18,7 @@ from pdfs import files_in, text_of, write
 from servers import wait_for
 
 import pressrun as library
-from pressrun.options.run import RunOptions
+from pressrun.options.values import gather
 from pressrun.press.history import RunHistory
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
@@ -187,11 +187,11 @@ def test_completion_knows_commands_and_options(shell):
 @pytest.mark.parametrize("source", ["in.jsonl", "-"])
 def test_a_retry_holds_a_forms_records_to_the_fields_that_its_run_did(source):
     pressrun("init", "--example", "certificate")
-    options = RunOptions.gather({})
+    options = gather({})
     records = [
-        dict(record.fields) for record in open_source(options.source, SourceOptions(known_fields=None))
+        dict(record.fields) for record in open_source(options.input.source, SourceOptions(known_fields=None))
     ][:3]
-    lacking = next(field for field in records[2] if f"{{{field}" not in options.name)
+    lacking = next(field for field in records[2] if f"{{{field}" not in options.naming.name)
     del records[2][lacking]
     pressrun("run", source, code=1, input=prepare(records).read_text())
     assert summary("retry", code=1)["commit_receipts"] == 0

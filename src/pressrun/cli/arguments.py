@@ -1,114 +1,60 @@
-"""The options that several commands take. `RunOptions` checks them, and fills in those that are left out."""
+"""Turns groups of options into a command's flags. `options.values` checks what is typed for them."""
 
-from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
+from msgspec import Struct
 
-JOB, _RECORDS, _TEMPLATE, _FINISHING, AGAIN, _MACHINES, REPORTING = (
-    Group(title, sort_key=order)
-    for order, title in enumerate(
-        ("The job", "Records", "Template", "Finishing", "Running again", "Machines", "Reporting")
-    )
+from pressrun.options.declaration import Declared, declared_in
+from pressrun.options.groups import (
+    FinishingOptions,
+    InputOptions,
+    NamingOptions,
+    ReadingOptions,
+    TemplateOptions,
+    WorkerOptions,
 )
-Source = Annotated[
-    str | None,
-    Parameter(
-        group=JOB,
-        help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file, - for JSON Lines on standard input, or a "
-        "database URL with --query.",
-    ),
-]
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EVERYDAY = Group("Everyday options", sort_key=0)
+OUTPUT = Group("Output", sort_key=99)
+# All that it takes to make a document of a record.
+MAKING = (InputOptions, TemplateOptions, NamingOptions, ReadingOptions, FinishingOptions, WorkerOptions)
 
 
-def _option(group: Group, text: str) -> Parameter:
-    return Parameter(group=group, help=text)
+def taking(*groups: type[Struct], without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Add the groups' flags to a command that ends in `**given`, which gets those that are typed."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        *own, _given = signature.parameters.values()
+        added = []
+        for order, group in enumerate(groups, 1):
+            panel = Group(str(group.__doc__).partition("\n")[0], sort_key=order)
+            for declared in declared_in(group):
+                if declared.option.help and declared.name not in without:
+                    added.append(_parameter(declared, panel))
+        parameters = sorted([*added, *own], key=lambda parameter: parameter.kind)
+
+        def with_flags(*positional: Any, **keywords: Any) -> Any:
+            names = (each.name for each in parameters if each.kind is each.POSITIONAL_ONLY)
+            return command(**dict(zip(names, positional, strict=False)), **keywords)
+
+        flagged: Any = with_flags
+        flagged.__name__, flagged.__doc__ = command.__name__, command.__doc__
+        flagged.__signature__ = signature.replace(parameters=parameters)
+        flagged.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return flagged  # type: ignore[no-any-return]
+
+    return decorate
 
 
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Making:
-    """What makes a document of a record."""
-
-    template: Annotated[
-        str | None, _option(JOB, "A .typ, .html or .pdf file; with --manifests, their folder.")
-    ] = None
-    name: Annotated[str | None, _option(JOB, 'Each PDF\'s name, such as "{year}/{number}.pdf".')] = None
-    manifests: Annotated[bool | None, _option(JOB, "Each line has its own template and output.")] = None
-
-    sheet: Annotated[str | None, _option(_RECORDS, "The sheet of a workbook.")] = None
-    query: Annotated[str | None, _option(_RECORDS, "The SQL that reads a database.")] = None
-    encoding: Annotated[
-        str | None, _option(_RECORDS, "Of a text file that is not Unicode, such as cp1252.")
-    ] = None
-    delimiter: Annotated[str | None, _option(_RECORDS, "Between cells, where that is ambiguous.")] = None
-    group_by: Annotated[str | None, _option(_RECORDS, "Rows with one value here become one record.")] = None
-    set: Annotated[list[str] | None, _option(_RECORDS, "NAME=VALUE: a field for every record.")] = None
-    only: Annotated[list[str] | None, _option(_RECORDS, "FIELD=VALUE: take only these records.")] = None
-    key: Annotated[str | None, _option(_RECORDS, "A pattern for an explicit idempotency key.")] = None
-    job_id: Annotated[str | None, _option(_RECORDS, "A pattern for the job id. By default, the name.")] = None
-
-    date: Annotated[
-        str | None, _option(_TEMPLATE, "Today, as YYYY-MM-DD. By default, the run's first day.")
-    ] = None
-    field: Annotated[list[str] | None, _option(_TEMPLATE, "NAME=PATTERN: what fills a form's field.")] = None
-    allow_host: Annotated[list[str] | None, _option(_TEMPLATE, "A host that HTML may fetch from.")] = None
-
-    watermark: Annotated[str | None, _option(_FINISHING, "Text across every page, for proofs.")] = None
-    license: Annotated[str | None, _option(_FINISHING, "Unless it is valid and paid, pages are marked.")] = (
-        None
-    )
-    issuer_key: Annotated[str | None, _option(_FINISHING, "The public key that checks --license.")] = None
-    standard: Annotated[str | None, _option(_FINISHING, "a-2b, a-3b or ua-1.")] = None
-    factur_x: Annotated[str | None, _option(_FINISHING, "A pattern for each XML file, or its template.")] = (
-        None
-    )
-    password: Annotated[str | None, _option(_FINISHING, 'A pattern, such as "{born:%d%m%Y}".')] = None
-    sign: Annotated[str | None, _option(_FINISHING, "A .p12 file to sign with.")] = None
-    timestamp_url: Annotated[str | None, _option(_FINISHING, "An RFC 3161 server for signatures.")] = None
-
-
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Limits:
-    workers: Annotated[int | None, _option(_MACHINES, "By default, the usable cores. 0 has no limits.")] = (
-        None
-    )
-    timeout: Annotated[float | None, _option(_MACHINES, "Seconds for one document. By default, 60.")] = None
-    max_memory: Annotated[str | None, _option(_MACHINES, "For one worker. By default, 2GB.")] = None
-
-
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Operating:
-    cluster: Annotated[str | None, _option(_MACHINES, "The address of a Dask scheduler.")] = None
-    events: Annotated[str | None, _option(REPORTING, "A folder that gets a JSON file for each event.")] = None
-    webhook: Annotated[str | None, _option(REPORTING, "A URL that gets each event, signed.")] = None
-    webhook_wait: Annotated[
-        float | None, _option(REPORTING, "Seconds for it at the end. By default, 10.")
-    ] = None
-    metrics_port: Annotated[int | None, _option(REPORTING, "Serve Prometheus metrics here.")] = None
-    metrics_host: Annotated[str | None, _option(REPORTING, "By default, 127.0.0.1.")] = None
-
-
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Delivering:
-    out: Annotated[str | None, _option(JOB, "A folder, or an s3://, gs:// or az:// address.")] = None
-    overwrite: Annotated[bool | None, _option(AGAIN, "Replace what differs, and remake what is missing.")] = (
-        None
-    )
-    keep_existing: Annotated[bool | None, _option(AGAIN, "Skip what is delivered, whatever has changed.")] = (
-        None
-    )
-    collected: Annotated[bool | None, _option(AGAIN, "A consumer takes documents away.")] = None
-    state: Annotated[str | None, _option(AGAIN, "A folder or postgresql:// URL. By default, .pressrun")] = (
-        None
-    )
-    run_id: Annotated[str | None, _option(AGAIN, "Name the run, and bind it to its input.")] = None
-    shard: Annotated[str | None, _option(_MACHINES, "I/N: one of N independent slices, I from 1.")] = None
-    event_field: Annotated[list[str] | None, _option(REPORTING, "A field to copy into each event.")] = None
-
-
-def given(*groups: Making | Limits | Operating | Delivering | None, **more: Any) -> dict[str, Any]:
-    return {name: value for group in groups if group for name, value in asdict(group).items()} | more
+def _parameter(declared: Declared, panel: Group) -> inspect.Parameter:
+    option, default = declared.option, declared.default
+    typed = bool if isinstance(default, bool) else list[str] if isinstance(default, list | dict) else str
+    flag = Parameter(group=EVERYDAY if option.everyday else panel, help=option.help)
+    kind = inspect.Parameter.POSITIONAL_ONLY if declared.name == "source" else inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(declared.name, kind, default=None, annotation=Annotated[typed | None, flag])

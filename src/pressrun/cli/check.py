@@ -1,38 +1,28 @@
 """`pressrun check`."""
 
-from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 from msgspec.structs import asdict
 
-from pressrun.cli.arguments import JOB, Limits, Making, Source, given
+from pressrun.cli.arguments import MAKING, OUTPUT, taking
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.failures import list_in_full
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json
 from pressrun.cli.summary import cause_lines
-from pressrun.operations.authoring import Check
-from pressrun.options.run import RunOptions
+from pressrun.operations.check import Check
+from pressrun.options.groups import DeliveryOptions, ServiceOptions
+from pressrun.options.values import gather
 
 
-def check(
-    source: Source = None,
-    /,
-    *,
-    making: Making | None = None,
-    limits: Limits | None = None,
-    out: Annotated[
-        str | None, Parameter(group=JOB, help="Only so that a run's options can be reused.")
-    ] = None,
-    json: Annotated[Json, Parameter(group=JOB)] = False,
-) -> Exit:
+@taking(*MAKING, DeliveryOptions, ServiceOptions)
+def check(*, json: Annotated[Json, Parameter(group=OUTPUT)] = False, **given: Any) -> Exit:
     """Render every record, publish nothing, and report each failure and name clash."""
 
     def work() -> Exit:
-        with ExitStack() as cleanup:
-            trial = Check(RunOptions.gather(given(making, limits, source=source, out=out)), cleanup)
+        with Check(gather(given)) as trial:
             with Progress(trial.source.count_lines) as progress:
                 summary = trial.run(progress)
             if json:

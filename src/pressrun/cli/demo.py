@@ -10,7 +10,7 @@ from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import command_line, say
 from pressrun.cli.run import run_and_report
 from pressrun.operations.examples import write_example
-from pressrun.options.run import RunOptions
+from pressrun.options.values import gather
 
 
 def demo(
@@ -38,7 +38,7 @@ def demo(
             "name": "{number}.pdf",
             "state": str(directory / ".pressrun"),
         }
-        code = run_and_report(RunOptions.gather(options, alone=True), as_json=json)
+        code = run_and_report(gather(options, alone=True), as_json=json)
         say(
             f"\nTo run it yourself, and with your own records:\n  {command_line('cd', str(directory))}\n"
             '  pressrun run invoices.jsonl --template invoice.typ --out out --name "{number}.pdf"',

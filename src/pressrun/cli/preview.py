@@ -4,30 +4,28 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from pressrun.cli.arguments import JOB, Limits, Making, Source, given
+from pressrun.cli.arguments import EVERYDAY, MAKING, taking
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import say, write_output
 from pressrun.cli.shared import Flag
 from pressrun.model.errors import ConfigurationError, PressrunError, RenderError
-from pressrun.operations import authoring
-from pressrun.options.run import RunOptions
+from pressrun.operations.preview import page_images, render_record
+from pressrun.options.values import gather
 
 _WATCH_INTERVAL_S = 0.15
 
 
+@taking(*MAKING)
 def preview(
-    source: Source = None,
-    /,
     *,
-    making: Making | None = None,
-    limits: Limits | None = None,
-    row: Annotated[int, Parameter(group=JOB, validator=validators.Number(gte=1))] = 1,
-    output: Annotated[Path, Parameter(group=JOB, alias=["-o", "--out"])] = Path("preview.pdf"),
-    watch: Annotated[Flag, Parameter(group=JOB)] = False,
+    row: Annotated[int, Parameter(group=EVERYDAY, validator=validators.Number(gte=1))] = 1,
+    output: Annotated[Path, Parameter(group=EVERYDAY, alias=["-o", "--out"])] = Path("preview.pdf"),
+    watch: Annotated[Flag, Parameter(group=EVERYDAY)] = False,
+    **given: Any,
 ) -> Exit:
     """Render one record as PDF or PNG. It touches no state and no destination.
 
@@ -46,13 +44,13 @@ def preview(
         if output.suffix.lower() not in (".pdf", ".png"):
             raise ConfigurationError(f"--output must end in .pdf or .png, not {output}")
         try:
-            pdf = authoring.preview(RunOptions.gather(given(making, limits, source=source)), row, watched)
+            pdf = render_record(gather(given), row, watched)
         except RenderError as error:
             say(f"pressrun: {error}", sys.stderr)
             return Exit.NEEDS_ATTENTION
         if output.resolve() in {path.resolve() for path in watched}:
             raise ConfigurationError(f"--output {output} is a file of the template")
-        pages = authoring.page_images(pdf) if output.suffix.lower() == ".png" else [pdf]
+        pages = page_images(pdf) if output.suffix.lower() == ".png" else [pdf]
         for number, content in enumerate(pages, 1):
             path = output if number == 1 else output.with_stem(f"{output.stem}-{number}")
             write_output(path, content)
@@ -66,7 +64,7 @@ def preview(
             try:
                 once()
             except PressrunError as error:
-                if not watched or source == "-":
+                if not watched or given.get("source") == "-":
                     raise
                 say(f"pressrun: {error}", sys.stderr)
             seen = _versions(watched)

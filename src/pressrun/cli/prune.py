@@ -9,7 +9,7 @@ from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.operations import prune as pruning
-from pressrun.options.run import setting
+from pressrun.options.values import setting
 from pressrun.state import stores as stored
 
 

@@ -8,7 +8,7 @@ from pressrun.cli.logs import log
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError, StateError
-from pressrun.options.run import setting
+from pressrun.options.values import setting
 
 _RECONNECT_S = 5
 

@@ -7,7 +7,7 @@ from pressrun.cli.printing import print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError
 from pressrun.operations.status import statuses
-from pressrun.options.run import setting
+from pressrun.options.values import setting
 from pressrun.state import stores as stored
 
 _SHOWN_RUNS = 20

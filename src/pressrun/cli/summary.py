@@ -8,11 +8,11 @@ from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
 from pressrun.operations.causes import by_cause
-from pressrun.options.run import DEFAULT_STATE, RunOptions
+from pressrun.options.groups import DEFAULT_STATE, DeliveryOptions
 from pressrun.press.result import RunResult
 
 
-def conclude(result: RunResult, options: RunOptions, elapsed_s: float, *, as_json: bool) -> Exit:
+def conclude(result: RunResult, options: DeliveryOptions, elapsed_s: float, *, as_json: bool) -> Exit:
     if as_json:
         print_json(result.to_dict())
     else:
@@ -20,7 +20,7 @@ def conclude(result: RunResult, options: RunOptions, elapsed_s: float, *, as_jso
     return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION
 
 
-def _summary_lines(result: RunResult, options: RunOptions, elapsed_s: float) -> Iterator[str]:
+def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float) -> Iterator[str]:
     totals = Counter(result.totals)
     failed = totals[JobTerminalStatus.DEAD_LETTERED]
     kept = totals[Remark.KEPT] + totals[Remark.KEPT_OLD_TEMPLATE]
@@ -63,7 +63,7 @@ def cause_lines(letters: Iterable[DeadLetter], shown: int = 8) -> Iterator[str]:
         yield f"{others:>7,}  with other causes"
 
 
-def _advice(result: RunResult, options: RunOptions, totals: Counter[str]) -> Iterator[str]:
+def _advice(result: RunResult, options: DeliveryOptions, totals: Counter[str]) -> Iterator[str]:
     if outdated := totals[Remark.TEMPLATE_CHANGED] + totals[Remark.KEPT_OLD_TEMPLATE]:
         yield (
             f"The template has changed since the delivery of {counted(outdated, 'document')}: add "

@@ -1,17 +1,22 @@
 """`pressrun verify`."""
 
-from pressrun.cli.arguments import Limits, given
+from typing import Any
+
+from pressrun.cli.arguments import taking
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, RunId, State
 from pressrun.model.errors import ConfigurationError
 from pressrun.operations import verify as verifying
-from pressrun.operations.stored_options import as_it_was_run
+from pressrun.operations.repair import repair_documents
+from pressrun.operations.stored_options import options_of_run
+from pressrun.options.groups import WorkerOptions
 from pressrun.press.history import RunHistory
 
 _SHOWN_NAMES = 20
 
 
+@taking(WorkerOptions)
 def verify(
     *,
     state: State = None,
@@ -19,8 +24,8 @@ def verify(
     repair: Flag = False,
     overwrite: Flag = False,
     source: str | None = None,
-    limits: Limits | None = None,
     json: Json = False,
+    **given: Any,
 ) -> Exit:
     """Hold every receipt of a run against the bytes in the store.
 
@@ -41,8 +46,9 @@ def verify(
         found = verifying.verify(history)
         checked, collected, repaired, events_pending = found.checked, found.collected, 0, 0
         if repair and (wanted := {*found.missing, *(found.altered if overwrite else ())}):
-            with as_it_was_run(history, given(limits, source=source)) as options:
-                events_pending = verifying.repair(history, options, wanted)
+            events_pending = repair_documents(
+                history, options_of_run(history, {**given, "source": source}), wanted
+            )
             damaged = {*found.missing, *found.altered}
             found = verifying.verify(history, damaged)
             repaired = len(damaged - {*found.missing, *found.altered})

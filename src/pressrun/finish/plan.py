@@ -12,7 +12,7 @@ from pressrun.finish.inputs import PASSPHRASE_VARIABLE, PASSWORD_VARIABLE, read_
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.seams import FinishingStep
-from pressrun.templates.kinds import STANDARDS
+from pressrun.options.groups import FinishingOptions
 
 if TYPE_CHECKING:
     from pressrun.finish.editing import Edit
@@ -20,18 +20,6 @@ if TYPE_CHECKING:
 
 
 log = logging.getLogger("pressrun")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FinishingOptions:
-    watermark: str | None = None
-    license: str | None = None
-    issuer_key: str | None = None
-    standard: str | None = None
-    factur_x: str | None = None
-    password: str | None = field(default=None, repr=False)
-    sign: str | None = None
-    timestamp_url: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +77,6 @@ def plan_finishing(
 
 
 def _standard(options: FinishingOptions) -> str | None:
-    if options.standard not in (None, *STANDARDS):
-        raise ConfigurationError(f"--standard is one of {', '.join(STANDARDS)}, not {options.standard!r}")
     if options.factur_x is None:
         return options.standard
     if options.standard not in (None, "a-3b"):

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pressrun.model.errors import ConfigurationError, needing_extra
-from pressrun.options.run import RunOptions
+from pressrun.options.values import gather
 from pressrun.templates.kinds import TemplateSettings
 
 
@@ -18,7 +18,7 @@ def describe_form(form: Path, copy: Path) -> list[dict[str, Any]]:
 
     if copy.exists() and form.exists() and copy.samefile(form):
         raise ConfigurationError(f"--copy would replace the form {form}: give it another name")
-    options = RunOptions.gather({})
+    options = gather({}).template
     is_configured = options.template is None or Path(options.template).resolve() == form.resolve()
     # Only the boxes, since a wrong name elsewhere in the table is a reason to type this command.
     table = {key: value for key, value in options.form.items() if is_configured and key in ("boxes", "unit")}

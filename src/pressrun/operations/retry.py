@@ -1,7 +1,6 @@
 """Runs a run's dead letters again, from their stored records, with the template as it is now."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 
 from msgspec.structs import replace
 
@@ -10,31 +9,35 @@ from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.outcomes import Mark
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.targets import OutputObjectKey
-from pressrun.options.run import RunOptions
+from pressrun.options.groups import Options
+from pressrun.options.values import changed
 from pressrun.press.history import RunHistory
-from pressrun.press.press import Manifests, Press
+from pressrun.press.inputs import Manifests
+from pressrun.press.press import Press
 from pressrun.press.result import RunResult
 from pressrun.state.stores import State
 from pressrun.stream.jobs import target_name
 
 
-def retry(history: RunHistory, options: RunOptions, probes: Sequence[StreamProcessorProbe] = ()) -> RunResult:
-    run = history.checkpoint
-    with ExitStack() as cleanup:
-        state = cleanup.enter_context(State(history.state))
+def retry_failures(
+    history: RunHistory, options: Options, probes: Sequence[StreamProcessorProbe] = ()
+) -> RunResult:
+    run, recipe = history.checkpoint, history.recipe
+    assert recipe is not None
+    # As a later run, a retry would be free to replace what its parent must not. So each job is judged here.
+    with Press.with_options(changed(options, overwrite=False, date=run.today, shard=None)) as press:
+        state = press.parts.state()
         if state.checkpoints.is_running(run.run_id):
             raise RunLockedError(f"run {run.run_id} is still at work. Retry its failures once it has ended.")
-        # As a later run, a retry would be free to replace what its parent must not. So each job is
-        # judged here.
-        press = Press(replace(options, overwrite=False, date=run.today, shard=None), cleanup)
-        if changed := run.changed_settings(press.rendering.finishing.settings):
+        if different := run.changed_settings(press.parts.rendering.finishing.settings):
             raise ConfigurationError(
-                f"a retry would finish documents otherwise than run {run.run_id} did: {', '.join(changed)}. "
+                f"a retry would finish documents otherwise than run {run.run_id} did: "
+                f"{', '.join(different)}. "
                 "Restore the variables and files that it had, or start a new run."
             )
-        press.rendering.survey = history.recipe.survey if history.recipe else b""
+        press.parts.rendering.survey = recipe.survey
         return press.deliver(
-            lambda: _manifests(history, state, overwrite=options.overwrite),
+            lambda: _manifests(history, state, overwrite=options.delivery.overwrite),
             f"the failures of {history.last_retry or run.run_id}",
             probes=probes,
             purpose="retry",

@@ -1,23 +1,16 @@
-"""Holds a run's receipts against the bytes in the store, and remakes what is gone."""
+"""Holds a run's receipts against the bytes in the store."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from hashlib import sha256
 from itertools import islice
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from pressrun.model.commits import CommitReceipt
-from pressrun.model.errors import ConfigurationError
-from pressrun.model.manifests import RenderManifest
 from pressrun.model.targets import OutputObjectKey
-from pressrun.options.run import RunOptions
 from pressrun.press.destination import read_document
 from pressrun.press.history import RunHistory
-from pressrun.press.press import Manifests
-from pressrun.press.running import MainJob
 from pressrun.state.stores import State
 from pressrun.stream.jobs import target_name
 
@@ -44,27 +37,6 @@ def verify(history: RunHistory, only: set[OutputObjectKey] | None = None) -> Ver
                 elif digest != receipt.sha256:
                     (found.missing if digest is None else found.altered).append(receipt.target)
     return found
-
-
-def repair(history: RunHistory, options: RunOptions, targets: set[OutputObjectKey]) -> int:
-    """Remake those of the targets whose origin is unchanged. Returns how many events stay pending."""
-    if options.source in (None, "-"):
-        raise ConfigurationError(
-            f"run {history.run_id} read a stream. Give its records again, with --source FILE."
-        )
-    # With no date of its own, each document is remade as of its first.
-    options = replace(options, overwrite=True, keep_existing=False, collected=False, date=None, shard=None)
-    with ExitStack() as cleanup:
-        job = MainJob(options, cleanup)
-
-        def wanted() -> Manifests:
-            return (
-                item
-                for item in job.manifests()
-                if isinstance(item, RenderManifest) and item.output in targets
-            )
-
-        return job.press.deliver(wanted, None, purpose="repair", parent_id=history.run_id).events_pending
 
 
 def _expected(history: RunHistory) -> Iterator[CommitReceipt]:

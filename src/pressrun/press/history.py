@@ -11,7 +11,7 @@ from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent, events_of
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Outcome, Remark
 from pressrun.model.targets import OutputObjectKey
-from pressrun.options.run import setting
+from pressrun.options.values import setting
 from pressrun.state.stores import State, StateAddress
 
 log = logging.getLogger("pressrun")

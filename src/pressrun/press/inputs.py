@@ -1,17 +1,19 @@
-"""From a run's options to its source and manifests."""
+"""Turns a source's records, or a single record, into manifests."""
 
 import logging
 import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict
 
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, look_up
-from pressrun.model.targets import OutputObjectKey
-from pressrun.options.run import RunOptions
-from pressrun.press.renderer import Rendering
+from pressrun.options.groups import CONFIG_FILE, Options
+from pressrun.press.parts import Parts
 from pressrun.sources.first_records import FirstRecords
 from pressrun.sources.manifests import (
     FromManifestLines,
@@ -22,30 +24,39 @@ from pressrun.sources.manifests import (
     text_of,
 )
 from pressrun.sources.opening import open_source
-from pressrun.sources.options import READING_OPTIONS, SourceOptions
+from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
 from pressrun.templates.template import Template
+
+Item = RenderManifest | UnreadableRecord
+Manifests = Iterator[Item]
 
 log = logging.getLogger("pressrun")
 
 
 class RunInput:
-    """Making one holds the options and the template against the first records."""
+    """A run's source. Making one holds the options and the template against the first records."""
 
-    def __init__(self, options: RunOptions, rendering: Rendering, destination: OutputObjectKey) -> None:
-        if options.source is None:
+    def __init__(self, parts: Parts, options: Options) -> None:
+        given, naming = options.input, options.naming
+        if given.source is None:
             raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
-        reading = {name: getattr(options, name) for name in (*READING_OPTIONS, "group_by")}
-        self.source = open_source(options.source, SourceOptions(**reading, known_fields=rendering.fields))
+        reading = SourceOptions(**asdict(options.reading), known_fields=parts.rendering.fields)
+        self.source = open_source(given.source, reading)
         self.first_records = FirstRecords(self.source)
-        self._options = options
-        self._maker = self._new_maker(rendering.template_name, destination)
-        if isinstance(template := rendering.template, Template):
+        self._given = given
+        self._shard = options.delivery.shard
+        self._maker = manifest_maker(parts, options)
+        self._own_names = own_names(parts, options)
+        for field, option in [] if naming.manifests else naming.public_fields():
+            if look_up(given.set, field) is MISSING:
+                self.first_records.check_field(field, option)
+        if isinstance(template := parts.rendering.template, Template):
             for note in template.check_records(template.name, self._first_data):
                 log.warning("%s", note)
 
     def fingerprint(self) -> str | None:
-        """None if the source cannot be read again.
+        """Names the input across commands. None if the source cannot be read again.
 
         It covers the first record, so that next month's file of the same name does not inherit the date
         of a run that was killed before its first checkpoint.
@@ -57,42 +68,78 @@ class RunInput:
             raise self._nothing_to_do()
         return digest_of(ascii(self.source.address), text_of(first) if isinstance(first, Record) else "")
 
-    def manifests(self) -> Iterator[RenderManifest | UnreadableRecord]:
+    def manifests(self) -> Manifests:
         is_empty = True
         try:
-            for manifest in make_manifests(self.first_records.with_the_rest(), self._maker):
+            for item in make_manifests(self.first_records.with_the_rest(), self._maker):
                 is_empty = False
-                yield manifest
+                if self._own_names:
+                    item = sparing_own_files(item, self._own_names)
+                if not self._shard or _shard_of(item, self._shard[1]) == self._shard[0]:
+                    yield item
         except SourceError as error:
             raise error if is_empty else RunStoppedError(str(error)) from None
         if is_empty:
             raise self._nothing_to_do()
 
-    def _new_maker(self, template: str, destination: OutputObjectKey) -> ManifestMaker:
-        options = self._options
-        shaping = Shaping(added=options.set, only=options.only, event_fields=options.event_field)
-        if options.manifests:
-            folders = {destination.container, os.path.abspath(options.out or "")}
-            spellings = [f"{scheme}{folder}/" for folder in folders for scheme in ("file://", "")]
-            return FromManifestLines(shaping=shaping, destination=destination, spellings=spellings)
-        for field, option in options.public_fields():
-            if look_up(options.set, field) is MISSING:
-                self.first_records.check_field(field, option)
-        return FromPatterns(
-            shaping=shaping,
-            template=template,
-            destination=destination,
-            name=NamePattern(options.name) if options.name else None,
-            key=Pattern(options.key, "--key") if options.key else None,
-            job_id=Pattern(options.job_id, "--job-id") if options.job_id else None,
-        )
-
     def _first_data(self) -> list[Mapping[str, Any]]:
         """Whether or not `--only` takes them."""
         first = self.first_records.peek(of_stream=1)
-        return [{**record.fields, **self._options.set} for record in first if isinstance(record, Record)]
+        return [{**record.fields, **self._given.set} for record in first if isinstance(record, Record)]
 
     def _nothing_to_do(self) -> SourceError:
-        if self._options.only:
+        if self._given.only:
             return SourceError(f"no record in {self.source.name} matches --only, so nothing was made")
         return SourceError(f"the source is empty: there are no records in {self.source.name}")
+
+
+def manifest_maker(parts: Parts, options: Options) -> ManifestMaker:
+    naming, root = options.naming, parts.destination.root
+    shaping = Shaping(added=options.input.set, only=options.input.only, event_fields=naming.event_field)
+    if naming.manifests:
+        folders = {root.container, os.path.abspath(options.delivery.out or "")}
+        spellings = [f"{scheme}{folder}/" for folder in folders for scheme in ("file://", "")]
+        return FromManifestLines(shaping=shaping, destination=root, spellings=spellings)
+    return FromPatterns(
+        shaping=shaping,
+        template=parts.rendering.template_name,
+        destination=root,
+        name=NamePattern(naming.name) if naming.name else None,
+        key=Pattern(naming.key, "--key") if naming.key else None,
+        job_id=Pattern(naming.job_id, "--job-id") if naming.job_id else None,
+    )
+
+
+def own_names(parts: Parts, options: Options) -> tuple[str, ...]:
+    """The run's own files and folders that lie under `--out`, where a document's name could replace them."""
+    if not parts.destination.is_folder:
+        return ()
+    template = parts.rendering.template
+    own = [
+        *(options.delivery.state, options.services.events, options.input.source, options.template.template),
+        *(options.finishing.sign, CONFIG_FILE, *parts.rendering.files()),
+        template.root / "assets" if isinstance(template, Template) else None,
+    ]
+    out = Path(parts.destination.root.container)
+    paths = {Path(os.path.realpath(path)) for path in own if isinstance(path, str | Path)} - {out}
+    return tuple(
+        f"{path.relative_to(out).as_posix().casefold()}/" for path in paths if path.is_relative_to(out)
+    )
+
+
+def sparing_own_files(item: Item, names: tuple[str, ...]) -> Item:
+    """Fail a record whose document would take one of the `own_names`."""
+    if isinstance(item, RenderManifest) and f"{item.output.key.casefold()}/".startswith(names):
+        message = (
+            f"unsafe name: it is that of the state, the events, the source or a template\n{item.output.key!r}"
+        )
+        return UnreadableRecord(message=message, text=ascii(item.data), source_line=item.source_line)
+    return item
+
+
+def _shard_of(item: Item, shards: int) -> int:
+    """From 1. Jobs that share a key or a target must meet in one shard, to take effect in source order."""
+    if isinstance(item, UnreadableRecord):
+        return 1
+    name = item.idempotency_key or item.output.key.casefold()
+    return 1 + int(digest_of(name.encode(errors="surrogatepass"))[:12], 16) % shards

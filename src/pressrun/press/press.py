@@ -1,166 +1,122 @@
-"""Wires a run from its options. `run`, `retry` and repairs all end here."""
+"""The press: every way into pressrun, and every operation that renders, goes through one."""
 
+import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from typing import Any
+from datetime import datetime
+from typing import Any, Self
 
-from msgspec.structs import asdict, replace
-
-from pressrun.channels.outbox import FilesystemOutboxEmitter
-from pressrun.model.addresses import receiver_of
-from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
-from pressrun.model.errors import ConfigurationError, needing_extra
-from pressrun.model.manifests import RenderManifest, UnreadableRecord
-from pressrun.model.outcomes import Remark
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.manifests import RenderManifest
 from pressrun.model.probes import StreamProcessorProbe
-from pressrun.model.targets import OutputObjectKey
-from pressrun.options.run import RunOptions
-from pressrun.press.destination import Destination
-from pressrun.press.probes import watching
-from pressrun.press.processor import Callback, DocumentJobStreamProcessor
-from pressrun.press.renderer import Rendering
+from pressrun.model.records import encode_record
+from pressrun.model.rendering import Rendered, RenderJob, RenderResult, RenderWindow
+from pressrun.options.groups import InputOptions, Options, ReadingOptions
+from pressrun.options.values import changed, gather
+from pressrun.press import runs
+from pressrun.press.inputs import Manifests, RunInput
+from pressrun.press.parts import Parts
+from pressrun.press.processor import Callback
 from pressrun.press.result import RunResult
-from pressrun.press.run_identity import command_digest, new_run_id, resume_or_start
-from pressrun.state.recipes import Recipe
-from pressrun.state.stores import State
-from pressrun.storage.local_folders import create_folder
-from pressrun.stream.executors import OpenExecutor
-from pressrun.templates.assets import check_outside_assets
-from pressrun.templates.template import TemplateFolder
 
-Manifests = Iterator[RenderManifest | UnreadableRecord]
-_SAMPLED_INTERVALS = 100
+Records = str | os.PathLike[str] | Iterable[Any]
+
+# Nothing that a press has opened depends on these.
+_OPTIONS_OF_ONE_RUN = {
+    *InputOptions.__struct_fields__,
+    *ReadingOptions.__struct_fields__,
+    *("date", "overwrite", "keep_existing", "collected", "run_id", "shard"),
+} - {"source"}
+
+log = logging.getLogger("pressrun")
 
 
 class Press:
-    """Making one checks the options and the template, and creates nothing. `cleanup` closes what it opens."""
+    """Keeps a template, its workers, a destination and a state open, for any number of calls and threads.
 
-    def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
-        self.rendering = Rendering(options, cleanup)
-        if options.out is None:
-            raise ConfigurationError("--out is needed: the folder or bucket that the PDFs go to")
-        self.options = options
-        self.destination = Destination(options.out)
-        self._cleanup = cleanup
-        if isinstance(template := self.rendering.template, TemplateFolder):
-            check_outside_assets(
-                template.root, {"--out": options.out, "--state": options.state, "--events": options.events}
-            )
-        self._config = StreamProcessorConfig(
-            new_run_id(options),
-            date=options.date,
-            settings=self.rendering.finishing.settings,
-            overwrite=options.overwrite,
-            keep_existing=options.keep_existing,
-            collected=options.collected,
-            adaptive=True,
-            key_scope=str(self.destination.root),
-        )
-        self._relay = None
-        if options.webhook:
-            from pressrun.channels.background_relay import (
-                BackgroundRelay,  # Here, so that other runs do not wait for it.
-            )
+    It takes the options of `pressrun.run`. Close it when you are done, or use it in a `with` block.
+    """
 
-            self._relay = BackgroundRelay(options.state, options.webhook, str(self.destination.root))
+    def __init__(self, *, on_event: Callback | None = None, **options: Any) -> None:
+        self._open(gather(options), on_event)
+
+    @classmethod
+    def with_options(cls, options: Options) -> Self:
+        """For the commands, whose options are gathered already."""
+        press = cls.__new__(cls)
+        press._open(options, None)
+        return press
+
+    def _open(self, options: Options, on_event: Callback | None) -> None:
+        self._cleanup = ExitStack()
+        try:
+            self.parts = Parts(options, on_event, self._cleanup)
+        except BaseException:
+            self._cleanup.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Wait for the documents that have been submitted, then end the workers and close the state."""
+        if not self.parts.is_inherited:
+            self.parts.refuse_further_use()
+            self._cleanup.close()
+
+    def run(self, records: Records | None = None, **options: Any) -> RunResult:
+        """Deliver a source's records as one run, as `pressrun.run` does.
+
+        The options that choose and read records, and those for running again, may differ from call to call.
+        """
+        if fixed := sorted(options.keys() - _OPTIONS_OF_ONE_RUN):
+            raise TypeError(f"{fixed[0]!r} is no option of one run: give it when the press is opened")
+        source = {} if records is None else {"source": records}
+        chosen = changed(self.parts.options, **source, **options)
+        run_input = self._read(chosen, is_trial=False)
+        return runs.deliver(self.parts, chosen, run_input.manifests, run_input.fingerprint(), ())
+
+    def read_source(self, *, is_trial: bool = False) -> RunInput:
+        """The source that the options name. A trial delivers nothing, so it needs no `out` or `name`."""
+        return self._read(self.parts.options, is_trial=is_trial)
 
     def deliver(
         self,
         manifests: Callable[[], Manifests],
         fingerprint: str | None,
         *,
-        on_event: Callback | None = None,
         probes: Sequence[StreamProcessorProbe] = (),
         **lineage: Any,
     ) -> RunResult:
-        """`fingerprint` names the input, if it can be read again. `lineage` is for the run's `Recipe`."""
-        options, cleanup = self.options, self._cleanup
-        outliving_workers = cleanup.enter_context(ExitStack())  # Entered before the engine, so closed after.
-        # What may yet be refused comes before what creates a folder.
-        engine = self.rendering.open_engine(self.destination.steps_for_workers)
-        open_executor = self._cluster()
-        probe = cleanup.enter_context(watching(options, probes))
-        recipe = self._recipe(fold_names=self.destination.open(), **lineage)
-        state = cleanup.enter_context(State(options.state))
-        outbox = (
-            FilesystemOutboxEmitter(create_folder(options.events, "--events")) if options.events else None
+        """A run over manifests. `fingerprint` names them if they can be read again, so that it can resume.
+
+        `lineage` goes into the run's `Recipe`.
+        """
+        return runs.deliver(self.parts, self.parts.options, manifests, fingerprint, probes, **lineage)
+
+    def render_manifest(self, manifest: RenderManifest) -> RenderResult:
+        job = RenderJob(
+            offset=1,
+            job_id=manifest.job_id,
+            template=manifest.template,
+            record=encode_record(manifest.data)[0],
+            output=manifest.output,
+            today=self.parts.options.template.date or datetime.now().astimezone().date(),
         )
-        processor = DocumentJobStreamProcessor(
-            engine=engine,
-            committer=self.destination.open_committer(outliving_workers),
-            idempotency=state.idempotency,
-            checkpoints=state.checkpoints,
-            dead_letters=state.dead_letters,
-            emitter=outbox,
-            on_event=on_event,
-            probe=probe,
-            open_executor=open_executor,
-        )
-        config = replace(self._config, fold_names=recipe.fold_names, repair=recipe.purpose == "repair")
+        [result] = self.parts.engine().render_batch(RenderWindow([job]))
+        for warning in result.warnings if isinstance(result, Rendered) else ():
+            log.warning("%s", warning)
+        return result
 
-        def process(run_id: str) -> ProcessingSummary:
-            if self._relay:
-                self._relay.run_id = run_id
-            return processor.process(manifests(), replace(config, run_id=run_id))
-
-        command = None
-        if fingerprint and not options.run_id:
-            command = command_digest(recipe, self.destination.root, fingerprint)
-            cleanup.enter_context(state.recipes.lock(command))
-        if self._relay:
-            cleanup.enter_context(self._relay)
-        return self._result(state, resume_or_start(process, state.recipes, recipe, command, config.run_id))
-
-    def _recipe(self, **more: Any) -> Recipe:
-        return Recipe(
-            options=self.options.to_store(),
-            directory=os.getcwdb(),
-            destination=str(self.destination.root),
-            receiver=receiver_of(self.options.webhook) if self.options.webhook else None,
-            survey=self.rendering.survey,
-            **more,
-        )
-
-    def _cluster(self) -> OpenExecutor | None:
-        if not (address := self.options.cluster):
-            return None
-        with needing_extra("dask", "--cluster"):
-            from pressrun.workers.dask.coordinator import Cluster
-            from pressrun.workers.dask.node import Equipment
-        options, destination = self.options, self.destination
-        equipment = Equipment(
-            template=self.rendering.template,
-            steps=self.rendering.finishing.steps,
-            timeout_s=options.timeout,
-            max_memory_bytes=options.max_memory,
-            client=destination.client,
-            root=destination.root,
-        )
-        return self._cleanup.enter_context(Cluster(address, equipment)).open_executor
-
-    def _result(self, state: State, summary: ProcessingSummary) -> RunResult:
-        saved = state.checkpoints.load(summary.run_id)
-        assert saved is not None
-        passed_over = () if self.options.collected else _passed_over(state, summary)
-        sampled, missing = self.destination.sample_missing(passed_over)
-        unsent, problem = self._relay.finish(self.options.webhook_wait) if self._relay else (0, None)
-        return RunResult(
-            **asdict(replace(summary, events_pending=summary.events_pending + unsent)),
-            state=state.address,
-            totals=saved.checkpoint.totals,
-            sampled=sampled,
-            missing=tuple(sorted(target.key for target in missing)),
-            webhook_problem=problem,
-        )
-
-
-def _passed_over(state: State, summary: ProcessingSummary) -> Iterator[OutputObjectKey]:
-    """A sample of the documents that this call took on trust from the state."""
-    resumed = summary.fast_forwarded_by_checkpoint
-    for outcome in state.checkpoints.sample_passed_over(summary.run_id, resumed, _SAMPLED_INTERVALS):
-        trusted = outcome.offset <= resumed or (
-            outcome.attempts == 0 and outcome.remark is not Remark.DUPLICATE
-        )
-        if outcome.delivery and trusted:
-            yield outcome.delivery.receipt.target
+    def _read(self, options: Options, *, is_trial: bool) -> RunInput:
+        self.parts.check_usable()
+        if options.delivery.out is None and not is_trial:
+            raise ConfigurationError("--out is needed: the folder or bucket that the PDFs go to")
+        run_input = RunInput(self.parts, options)
+        if not (options.naming.name or options.naming.manifests or is_trial):
+            raise ConfigurationError(run_input.first_records.name_suggestion())
+        return run_input

@@ -1,12 +1,9 @@
-"""The probes of a run: the caller's, the log and metrics."""
+"""The probe that logs a run, and one that stands for several."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 
-from pressrun.model.errors import needing_extra
 from pressrun.model.probes import Observation, Step, StreamProcessorProbe
-from pressrun.options.run import RunOptions
 
 log = logging.getLogger("pressrun")
 
@@ -41,14 +38,7 @@ class _Together:
             probe.observe(observation)
 
 
-@contextmanager
-def watching(
-    options: RunOptions, given: Sequence[StreamProcessorProbe]
-) -> Iterator[StreamProcessorProbe | None]:
+def with_logging(given: Sequence[StreamProcessorProbe]) -> StreamProcessorProbe | None:
+    """One probe that tells all of these, and the log if that is read."""
     probes = [*given, _LogProbe()] if log.isEnabledFor(logging.INFO) else list(given)
-    with ExitStack() as cleanup:
-        if options.metrics_port:
-            with needing_extra("metrics", "--metrics-port"):
-                from pressrun.press.metrics import Metrics
-            probes.append(cleanup.enter_context(Metrics(options.metrics_host, options.metrics_port)))
-        yield _Together(probes) if len(probes) > 1 else next(iter(probes), None)
+    return _Together(probes) if len(probes) > 1 else next(iter(probes), None)

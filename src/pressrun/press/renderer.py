@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from pressrun.finish.plan import FinishingOptions, plan_finishing
+from pressrun.finish.plan import plan_finishing
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
-from pressrun.options.run import RunOptions
+from pressrun.options.groups import FinishingOptions, NamingOptions, TemplateOptions, WorkerOptions
 from pressrun.templates.kinds import TemplateSettings
 from pressrun.templates.template import Template, TemplateFolder
 from pressrun.workers.finished import FinishedRenderer
@@ -16,32 +16,22 @@ from pressrun.workers.in_process import InProcessRenderEngine
 from pressrun.workers.pool import ProcessPoolRenderEngine
 from pressrun.workers.renderers import RecordFunction
 
-_MIN_TIMESTAMP_TIMEOUT_S = 15
-
 
 class Rendering:
     """The template and the finishing, checked. `cleanup` closes what it opens."""
 
-    def __init__(self, options: RunOptions, cleanup: ExitStack) -> None:
+    def __init__(
+        self, options: TemplateOptions, finishing: FinishingOptions, naming: NamingOptions, cleanup: ExitStack
+    ) -> None:
         if options.template is None:
             raise ConfigurationError("--template is needed, as in --template invoice.typ")
-        if options.timestamp_url and options.timeout < _MIN_TIMESTAMP_TIMEOUT_S:
-            raise ConfigurationError(
-                "with --timestamp-url, --timeout must be at least "
-                f"{_MIN_TIMESTAMP_TIMEOUT_S}, or a stalled server would fail documents"
-            )
         self._options = options
+        self._is_folder = naming.manifests
         self._cleanup = cleanup
-        if options.password and options.group_by and "items" in map(str.casefold, options.event_field):
-            raise ConfigurationError(
-                "--event-field items would copy each row into the event, with its --password fields"
-            )
         self.finishing = plan_finishing(
-            FinishingOptions(
-                **{name: getattr(options, name) for name in FinishingOptions.__dataclass_fields__}
-            ),
-            template_root=_root_of(options),
-            public_fields=[field for field, _ in options.public_fields()],
+            finishing,
+            template_root=_root_of(options.template, is_folder=naming.manifests),
+            public_fields=[field for field, _ in naming.public_fields()],
         )
         self.template = self._open_template()
         self.template_name = self.template.name if isinstance(self.template, Template) else "function"
@@ -60,9 +50,17 @@ class Rendering:
         if learnt and isinstance(self.template, Template):
             self.template.survey_path.write_bytes(learnt)
 
-    def open_engine(self, steps_for_workers: Sequence[FinishingStep] = ()) -> RenderEngine:
-        options = self._options
-        has_workers = options.workers != 0 and not options.cluster
+    def files(self) -> list[Path]:
+        """The files and folders that the template was made from."""
+        template = self.template
+        if not isinstance(template, Template):
+            return []
+        return [template.root / file for file in (*template.snapshot(template.name).files, "fonts")]
+
+    def open_engine(
+        self, options: WorkerOptions, steps_for_workers: Sequence[FinishingStep] = ()
+    ) -> RenderEngine:
+        has_workers = options.workers != 0
         steps = (*self.finishing.steps, *(steps_for_workers if has_workers else ()))
         renderer: Renderer | TemplateRenderer = (
             FinishedRenderer(self.template, steps) if steps else self.template
@@ -84,13 +82,11 @@ class Rendering:
             standard=self.finishing.standard, allowed_hosts=tuple(options.allow_host), form=form
         )
         if isinstance(template, str):
-            if options.manifests and not os.path.isdir(template):
+            if self._is_folder and not os.path.isdir(template):
                 raise ConfigurationError(
                     f"with --manifests, --template names the folder of templates, not {template}"
                 )
-            template = (
-                TemplateFolder(template, settings) if options.manifests else Template(template, settings)
-            )
+            template = TemplateFolder(template, settings) if self._is_folder else Template(template, settings)
             self._cleanup.callback(template.close)
         if settings not in (TemplateSettings(), getattr(template, "settings", None)):
             raise ConfigurationError(
@@ -102,7 +98,7 @@ class Rendering:
                     "template_version is for a function: a template file is its own version"
                 )
             return template
-        if not callable(template) or options.manifests:
+        if not callable(template) or self._is_folder:
             raise ConfigurationError("template must be a path, a Template or, without manifests, a function")
         if options.template_version is None:
             raise ConfigurationError(
@@ -113,8 +109,8 @@ class Rendering:
         return RecordFunction(template, str(options.template_version))
 
 
-def _root_of(options: RunOptions) -> Path | None:
-    if isinstance(options.template, str):
-        path = Path(options.template).absolute()
-        return path if options.manifests else path.parent
-    return options.template.root if isinstance(options.template, TemplateFolder) else None
+def _root_of(template: object, *, is_folder: bool) -> Path | None:
+    if isinstance(template, str):
+        path = Path(template).absolute()
+        return path if is_folder else path.parent
+    return template.root if isinstance(template, TemplateFolder) else None

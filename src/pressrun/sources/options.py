@@ -1,19 +1,13 @@
 """How a source is to be read."""
 
-from msgspec import Struct
-
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.origins import digest_of
+from pressrun.options.groups import ReadingOptions
 
 READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
 
 
-class SourceOptions(Struct, frozen=True, kw_only=True):
-    sheet: str | None = None
-    query: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    group_by: str | None = None
+class SourceOptions(ReadingOptions, frozen=True, kw_only=True):
     # The names that the template seems to read, as it spells them. Columns are respelt to match.
     # None where that cannot be known, as for a function: the header's own spelling then stays.
     known_fields: tuple[str, ...] | None = ()

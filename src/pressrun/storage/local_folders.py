@@ -21,3 +21,14 @@ def create_folder(path: str, option: str, mode: int = 0o777) -> str:
         reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
         raise ConfigurationError(f"{option} {path} cannot be made a folder: {reason}") from None
     return folder
+
+
+def check_folder(path: str, option: str) -> None:
+    """Refuse, without making anything, a folder that could not be made or written."""
+    nearest = os.path.abspath(local_folder(path, option))
+    while not os.path.lexists(nearest):
+        nearest = os.path.dirname(nearest)
+    if not os.path.isdir(nearest):
+        raise ConfigurationError(f"{option} {path} cannot be made a folder: a file is in the way")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise ConfigurationError(f"{option} {path} cannot be written: you may not write in {nearest}")

@@ -1,0 +1,74 @@
+"""Goes through a run with no destination and no lasting state, to find what would fail."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from msgspec.structs import replace
+
+from pressrun.model.commits import ObjectWrite, StoredObject
+from pressrun.model.config import ProcessingSummary
+from pressrun.model.outcomes import DeadLetter
+from pressrun.model.probes import StreamProcessorProbe
+from pressrun.options.groups import Options
+from pressrun.press.press import Press
+from pressrun.press.processor import DocumentJobStreamProcessor
+from pressrun.press.runs import run_config
+from pressrun.state.stores import State
+from pressrun.storage.batching import BatchingClient
+from pressrun.storage.committer import ObjectStorageCommitter
+from pressrun.templates.scratch import Scratch
+
+
+class _Nowhere(BatchingClient):
+    """Takes every document and keeps none. The state alone finds the name clashes."""
+
+    concurrent = True
+
+    def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        return [True] * len(writes)
+
+    def describe(self, bucket: str, key: str) -> StoredObject | None:
+        return None
+
+    def read(self, bucket: str, key: str) -> bytes | None:
+        return None
+
+    def probe(self, bucket: str, prefix: str = "") -> bool:
+        return False
+
+
+class Check:
+    """Making one refuses what a run would refuse before its first record."""
+
+    def __init__(self, options: Options) -> None:
+        with ExitStack() as cleanup:
+            self._press = cleanup.enter_context(Press.with_options(options))
+            self._press.parts.check_folders()
+            self._config = run_config(self._press.parts, options)
+            self._records = self._press.read_source(is_trial=True)
+            self.source = self._records.source
+            scratch = Scratch()
+            cleanup.callback(scratch.close)
+            self._state = cleanup.enter_context(State(scratch.path))
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def run(self, probe: StreamProcessorProbe) -> ProcessingSummary:
+        parts = self._press.parts
+        return DocumentJobStreamProcessor(
+            engine=parts.engine(),
+            committer=ObjectStorageCommitter(_Nowhere(), parts.destination.root.scheme),
+            idempotency=self._state.idempotency,
+            checkpoints=self._state.checkpoints,
+            dead_letters=self._state.dead_letters,
+            probe=probe,
+        ).process(self._records.manifests(), replace(self._config, run_id="check", crash_safe=False))
+
+    def failures(self) -> Iterator[DeadLetter]:
+        return self._state.dead_letters.letters("check")

@@ -1,0 +1,52 @@
+"""Renders one record of a source, for a person to look at."""
+
+import io
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from pressrun.model.errors import ConfigurationError, RenderError
+from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.rendering import Rendered
+from pressrun.options.groups import CONFIG_FILE, Options
+from pressrun.options.values import changed
+from pressrun.press.press import Press
+from pressrun.templates.template import Template
+
+
+def render_record(options: Options, row: int, watched: set[Path]) -> bytes:
+    """The PDF of the record at that position, from 1. The files that it depends on are added to `watched`."""
+    given = (options.input.source, options.template.template, CONFIG_FILE)
+    watched.update(Path(path) for path in given if isinstance(path, str))
+    workers = 0 if options.workers.workers == 0 else 1
+    with Press.with_options(changed(options, workers=workers, shard=None, webhook=None)) as press:
+        watched.update(press.parts.rendering.files())
+        records = press.read_source(is_trial=True)
+        manifest = next(islice(records.manifests(), row - 1, None), None)
+        if manifest is None:
+            raise ConfigurationError(f"{records.source.name} has fewer than {row:,} records")
+        place = f"record {row} (line {manifest.source_line} of {records.source.name})"
+        if isinstance(manifest, UnreadableRecord):
+            raise RenderError(f"{place}: {manifest.message}")
+        result = press.render_manifest(manifest)
+        if not isinstance(result, Rendered):
+            raise RenderError(f"{place}: {result.message}")
+        if isinstance(template := press.parts.rendering.template, Template):
+            watched.update(template.root / path for path, _ in result.assets)
+        return result.pdf
+
+
+def page_images(pdf: bytes, dots_per_inch: int = 110) -> Iterator[bytes]:
+    """A PNG of each page."""
+    import pypdfium2  # Here, so that a preview as PDF does not wait for it.
+
+    try:
+        document = pypdfium2.PdfDocument(pdf)
+    except pypdfium2.PdfiumError:
+        raise ConfigurationError("an encrypted document has no picture: preview it as a .pdf") from None
+    with closing(document):
+        for page in document:
+            image = io.BytesIO()
+            page.render(scale=dots_per_inch / 72).to_pil().save(image, "PNG", compress_level=1)
+            yield image.getvalue()

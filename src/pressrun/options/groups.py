@@ -1,0 +1,228 @@
+"""Every option, declared once. Each part of pressrun is given only the group that it needs.
+
+A field here is at once a flag, a `PRESSRUN_*` variable, a key of pressrun.toml and a keyword of `Press`. The
+first line of a group's docstring is its heading in --help.
+"""
+
+import datetime
+import re
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from pressrun.model.addresses import is_plain
+from pressrun.model.config import DEFAULT_MAX_MEMORY_BYTES
+from pressrun.model.errors import ConfigurationError
+from pressrun.model.patterns import Pattern
+from pressrun.options import parsers
+from pressrun.options.declaration import Option, path_from
+
+CONFIG_FILE = "pressrun.toml"
+DEFAULT_STATE = ".pressrun"
+_MIN_TIMESTAMP_TIMEOUT_S = 15
+
+
+def _has_only_placeholders(pattern: str) -> bool:
+    return not re.sub(r"\{[^{}]*\}", "", pattern)
+
+
+class InputOptions(Struct, frozen=True, kw_only=True):
+    """Records"""
+
+    source: Annotated[
+        Any,  # A path, a URL, a data frame or an iterable of records.
+        Option(
+            "A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file, - for JSON Lines on standard input, or a "
+            "database URL with --query.",
+            rebase=path_from,
+            identifies=False,  # The source's own fingerprint does.
+            everyday=True,
+        ),
+    ] = None
+    set: Annotated[
+        dict[str, Any], Option("NAME=VALUE: a field for every record.", parsers.mapping, everyday=True)
+    ] = {}
+    only: Annotated[
+        dict[str, list[str]],
+        Option("FIELD=VALUE: take only these records.", parsers.selection, everyday=True),
+    ] = {}
+
+
+class ReadingOptions(Struct, frozen=True, kw_only=True):
+    """Reading the source"""
+
+    sheet: Annotated[str | None, Option("The sheet of a workbook.", str, everyday=True)] = None
+    query: Annotated[str | None, Option("The SQL that reads a database.")] = None
+    encoding: Annotated[str | None, Option("Of a text file that is not Unicode, such as cp1252.")] = None
+    delimiter: Annotated[str | None, Option("Between cells, where that is ambiguous.")] = None
+    group_by: Annotated[str | None, Option("Rows with one value here become one record.", everyday=True)] = (
+        None
+    )
+
+
+class NamingOptions(Struct, frozen=True, kw_only=True):
+    """Names"""
+
+    name: Annotated[str | None, Option('Each PDF\'s name, such as "{year}/{number}.pdf".', everyday=True)] = (
+        None
+    )
+    key: Annotated[str | None, Option("A pattern for an explicit idempotency key.")] = None
+    job_id: Annotated[str | None, Option("A pattern for the job id. By default, the name.")] = None
+    manifests: Annotated[bool, Option("Each line has its own template and output.")] = False
+    event_field: Annotated[list[str], Option("A field to copy into each event.", parsers.listed)] = []
+
+    def __post_init__(self) -> None:
+        if self.manifests and (self.name or self.key or self.job_id):
+            raise ConfigurationError(
+                "with --manifests each line has its own names: drop --name, --key and --job-id, "
+                f"from {CONFIG_FILE} too"
+            )
+
+    def public_fields(self) -> list[tuple[str, str]]:
+        """The fields that show in names, keys or events, each with the option that uses it."""
+        patterns = {"--name": self.name, "--key": self.key, "--job-id": self.job_id}
+        in_patterns = [
+            (field, option)
+            for option, text in patterns.items()
+            if text
+            for field in Pattern(text, option).fields
+        ]
+        return in_patterns + [(field, "--event-field") for field in self.event_field]
+
+    def one_name_has_one_key(self) -> bool:
+        in_name = Pattern(self.name, "--name").fields if self.name else []
+        return not self.manifests and (
+            self.key is None or all(field in in_name for field in Pattern(self.key, "--key").fields)
+        )
+
+
+class TemplateOptions(Struct, frozen=True, kw_only=True):
+    """Template"""
+
+    template: Annotated[
+        Any,  # A path, a `Template` or a function.
+        Option(
+            "A .typ, .html or .pdf file; with --manifests, their folder.", rebase=path_from, everyday=True
+        ),
+    ] = None
+    template_version: Annotated[str | int | None, Option(identifies=False)] = None
+    date: Annotated[
+        datetime.date | None,
+        Option("Today, as YYYY-MM-DD. By default, the run's first day.", parsers.date, everyday=True),
+    ] = None
+    field: Annotated[dict[str, str], Option("NAME=PATTERN: what fills a form's field.", parsers.mapping)] = {}
+    form: Annotated[dict[str, Any], Option()] = {}
+    allow_host: Annotated[list[str], Option("A host that HTML may fetch from.", parsers.listed)] = []
+
+
+class FinishingOptions(Struct, frozen=True, kw_only=True):
+    """Finishing"""
+
+    watermark: Annotated[str | None, Option("Text across every page, for proofs.", everyday=True)] = None
+    license: Annotated[
+        str | None, Option("Unless it is valid and paid, pages are marked.", rebase=path_from)
+    ] = None
+    issuer_key: Annotated[str | None, Option("The public key that checks --license.", rebase=path_from)] = (
+        None
+    )
+    standard: Annotated[Literal["a-2b", "a-3b", "ua-1"] | None, Option("a-2b, a-3b or ua-1.")] = None
+    factur_x: Annotated[
+        str | None, Option("A pattern for each XML file, or its template.", rebase=path_from)
+    ] = None
+    password: Annotated[
+        str | None,
+        Option('A pattern, such as "{born:%d%m%Y}".', stored=_has_only_placeholders, everyday=True),
+    ] = None
+    sign: Annotated[str | None, Option("A .p12 file to sign with.", rebase=path_from)] = None
+    timestamp_url: Annotated[str | None, Option("An RFC 3161 server for signatures.", stored=is_plain)] = None
+
+    def __repr__(self) -> str:
+        return "FinishingOptions(...)"  # The password and the URL may be secrets.
+
+
+class DeliveryOptions(Struct, frozen=True, kw_only=True):
+    """Delivery"""
+
+    out: Annotated[
+        str | None, Option("A folder, or an s3://, gs:// or az:// address.", rebase=path_from, everyday=True)
+    ] = None
+    overwrite: Annotated[bool, Option("Replace what differs, and remake what is missing.", everyday=True)] = (
+        False
+    )
+    keep_existing: Annotated[bool, Option("Skip what is delivered, whatever has changed.")] = False
+    collected: Annotated[bool, Option("A consumer takes documents away.", identifies=False)] = False
+    state: Annotated[str, Option("A folder or postgresql:// URL. By default, .pressrun", stored=False)] = (
+        DEFAULT_STATE
+    )
+    run_id: Annotated[str | None, Option("Name the run, and bind it to its input.", stored=False)] = None
+    shard: Annotated[
+        tuple[int, int] | None, Option("I/N: one of N independent slices, I from 1.", parsers.shard)
+    ] = None
+
+
+class WorkerOptions(Struct, frozen=True, kw_only=True):
+    """Workers"""
+
+    workers: Annotated[
+        Annotated[int, Meta(ge=0, le=1024)] | None,
+        Option("By default, the usable cores. 0 renders in this process, with no limits.", stored=False),
+    ] = None
+    timeout: Annotated[
+        float, Meta(gt=0), Option("Seconds for one document. By default, 60.", identifies=False)
+    ] = 60
+    max_memory: Annotated[
+        int, Option("For one worker. By default, 2GB.", parsers.memory_size, identifies=False)
+    ] = DEFAULT_MAX_MEMORY_BYTES
+
+
+class ServiceOptions(Struct, frozen=True, kw_only=True):
+    """Services"""
+
+    cluster: Annotated[str | None, Option("The address of a Dask scheduler.", stored=False)] = None
+    events: Annotated[
+        str | None,
+        Option("A folder that gets a JSON file for each event.", rebase=path_from, identifies=False),
+    ] = None
+    webhook: Annotated[
+        str | None, Option("A URL that gets each event, signed.", stored=is_plain, identifies=False)
+    ] = None
+    webhook_wait: Annotated[
+        float, Meta(ge=0, le=86_400), Option("Seconds for it at the end. By default, 10.", identifies=False)
+    ] = 10
+    metrics_port: Annotated[
+        Annotated[int, Meta(ge=1, le=65_535)] | None, Option("Serve Prometheus metrics here.", stored=False)
+    ] = None
+    metrics_host: Annotated[str, Option("By default, 127.0.0.1.", stored=False)] = "127.0.0.1"
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """All the groups. Only a press, and the commands that open one, hold this."""
+
+    input: InputOptions
+    reading: ReadingOptions
+    naming: NamingOptions
+    template: TemplateOptions
+    finishing: FinishingOptions
+    delivery: DeliveryOptions
+    workers: WorkerOptions
+    services: ServiceOptions
+
+    def __post_init__(self) -> None:
+        if self.finishing.timestamp_url and self.workers.timeout < _MIN_TIMESTAMP_TIMEOUT_S:
+            raise ConfigurationError(
+                "with --timestamp-url, --timeout must be at least "
+                f"{_MIN_TIMESTAMP_TIMEOUT_S}, or a stalled server would fail documents"
+            )
+        copies_rows = self.reading.group_by and "items" in map(str.casefold, self.naming.event_field)
+        if self.finishing.password and copies_rows:
+            raise ConfigurationError(
+                "--event-field items would copy each row into the event, with its --password fields"
+            )
+        if self.delivery.overwrite and self.delivery.keep_existing:
+            raise ConfigurationError("--overwrite and --keep-existing contradict each other: choose one")
+        if self.delivery.shard and self.delivery.overwrite and not self.naming.one_name_has_one_key():
+            raise ConfigurationError(
+                "with --shard and --overwrite, two records with one name and different keys would fall into "
+                "different slices and replace each other. Use one slice, --cluster, or only "
+                "the name's fields in --key."
+            )

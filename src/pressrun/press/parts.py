@@ -1,0 +1,144 @@
+"""What a press opens once and its runs borrow: template, workers, destination, state and channels."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
+
+from pressrun.channels.outbox import FilesystemOutboxEmitter
+from pressrun.model.errors import ConfigurationError, StateError, needing_extra
+from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.seams import RenderEngine
+from pressrun.options.groups import Options
+from pressrun.press.destination import Destination
+from pressrun.press.probes import with_logging
+from pressrun.press.processor import Callback
+from pressrun.press.renderer import Rendering
+from pressrun.state.stores import State, StateAddress
+from pressrun.storage.local_folders import check_folder, create_folder, local_folder
+from pressrun.stream.executors import OpenExecutor
+from pressrun.templates.assets import check_outside_assets
+from pressrun.templates.template import TemplateFolder
+
+Part = TypeVar("Part")
+
+
+class Parts:
+    """Making it checks the options and the template, and creates nothing. The rest opens on first use.
+
+    Any thread may call it.
+    """
+
+    def __init__(self, options: Options, on_event: Callback | None, cleanup: ExitStack) -> None:
+        delivery, services = options.delivery, options.services
+        self.options = options
+        self.on_event = on_event
+        # A program may change its working directory while the press is open.
+        self.directory = os.getcwdb()
+        self.rendering = Rendering(options.template, options.finishing, options.naming, cleanup)
+        self.destination = Destination(delivery.out or "out")
+        self.state_address = StateAddress(delivery.state)
+        self._events = services.events and os.path.abspath(local_folder(services.events, "--events"))
+        if isinstance(template := self.rendering.template, TemplateFolder):
+            check_outside_assets(
+                template.root, {"--out": delivery.out, "--state": delivery.state, "--events": services.events}
+            )
+        self._cleanup = cleanup
+        self._turn = threading.RLock()
+        self._opened: dict[str, Any] = {}
+        self._is_closed = False
+        # With no workers the template's library runs in this process, and Typst hangs after a fork.
+        self._process_id = os.getpid() if options.workers.workers == 0 else None
+        cleanup.callback(self._close_state)
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this is a forked copy of parts that another process has begun to use."""
+        return self._process_id not in (None, os.getpid())
+
+    def check_usable(self) -> None:
+        if self.is_inherited:
+            raise ConfigurationError(
+                "this press was in use before the process forked, and its workers cannot be shared. "
+                "Open it in each process, or before the fork with workers and without using it there."
+            )
+        if self._is_closed:
+            raise ConfigurationError("this press is closed")
+        self._process_id = os.getpid()
+
+    def refuse_further_use(self) -> None:
+        self._is_closed = True
+
+    def check_folders(self) -> None:
+        """Refuse, without making them, the folders that a run would fail to make."""
+        delivery = self.options.delivery
+        given = {"--out": delivery.out, "--state": delivery.state, "--events": self.options.services.events}
+        for option, path in given.items():
+            if path and "://" not in path.removeprefix("file://"):
+                check_folder(path, option)
+
+    def engine(self) -> RenderEngine:
+        return self._once("engine", lambda: self.rendering.open_engine(self.options.workers))
+
+    def folds_names(self) -> bool:
+        """Open the destination. Returns whether it cannot tell names apart by their letter case."""
+        return self._once("destination", self.destination.open)
+
+    def state(self) -> State:
+        """The open state, or a new connection if the database has been lost since."""
+        with self._turn:
+            if "state" in self._opened:
+                try:
+                    self._opened["state"].database.read("SELECT 1")
+                except StateError:
+                    self._close_state()
+            return self._once("state", lambda: State(self.state_address))
+
+    def outbox(self) -> FilesystemOutboxEmitter | None:
+        if not (folder := self._events):
+            return None
+        return self._once("outbox", lambda: FilesystemOutboxEmitter(create_folder(folder, "--events")))
+
+    def probe(self, given: Sequence[StreamProcessorProbe] = ()) -> StreamProcessorProbe | None:
+        if not self.options.services.metrics_port:
+            return with_logging(given)
+        return with_logging([*given, self._once("metrics", self._open_metrics)])
+
+    def cluster(self) -> OpenExecutor | None:
+        return self._once("cluster", self._open_cluster) if self.options.services.cluster else None
+
+    def _once(self, name: str, open_part: Callable[[], Part]) -> Part:
+        self.check_usable()
+        with self._turn:
+            if name not in self._opened:
+                self._opened[name] = open_part()
+            part: Part = self._opened[name]
+            return part
+
+    def _close_state(self) -> None:
+        if state := self._opened.pop("state", None):
+            with suppress(StateError):
+                state.database.close()
+
+    def _open_metrics(self) -> StreamProcessorProbe:
+        with needing_extra("metrics", "--metrics-port"):
+            from pressrun.press.metrics import Metrics
+        services = self.options.services
+        return self._cleanup.enter_context(Metrics(services.metrics_host, services.metrics_port or 0))
+
+    def _open_cluster(self) -> OpenExecutor:
+        with needing_extra("dask", "--cluster"):
+            from pressrun.workers.dask.coordinator import Cluster
+            from pressrun.workers.dask.node import Equipment
+        equipment = Equipment(
+            template=self.rendering.template,
+            steps=self.rendering.finishing.steps,
+            timeout_s=self.options.workers.timeout,
+            max_memory_bytes=self.options.workers.max_memory,
+            client=self.destination.client,
+            root=self.destination.root,
+        )
+        return self._cleanup.enter_context(
+            Cluster(self.options.services.cluster or "", equipment)
+        ).open_executor

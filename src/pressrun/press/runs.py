@@ -1,0 +1,166 @@
+"""One run on a press's parts: which run a command is, new or unfinished, and what came of it."""
+
+import os
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakValueDictionary
+
+from msgspec.structs import asdict, replace
+
+from pressrun.model.addresses import receiver_of
+from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
+from pressrun.model.errors import InputChangedError
+from pressrun.model.origins import digest_of
+from pressrun.model.outcomes import Remark
+from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.targets import OutputObjectKey
+from pressrun.options.groups import Options
+from pressrun.options.values import DECLARED, to_store
+from pressrun.press.inputs import Manifests
+from pressrun.press.parts import Parts
+from pressrun.press.processor import DocumentJobStreamProcessor
+from pressrun.press.result import RunResult
+from pressrun.state.recipes import Recipe
+from pressrun.state.stores import State
+
+_SAMPLED_INTERVALS = 100
+# States hold the digests of unfinished commands, so this list and its order never change. Any other option
+# counts only where it is given, which lets a run resume after an upgrade that adds options.
+_ALWAYS_IN_THE_DIGEST = """
+    sheet query encoding delimiter group_by manifests set only shard template date field form allow_host
+    watermark license issuer_key standard factur_x password sign timestamp_url
+    out name key job_id overwrite keep_existing event_field
+""".split()  # noqa: SIM905
+
+_commands_under_way: WeakValueDictionary[str, Any] = WeakValueDictionary()
+_commands_turn = threading.Lock()
+
+
+def run_config(parts: Parts, options: Options) -> StreamProcessorConfig:
+    """Its run id is that of a new run, unless the options name one."""
+    delivery = options.delivery
+    shard = "-{}-of-{}".format(*delivery.shard) if delivery.shard else ""
+    return StreamProcessorConfig(
+        (delivery.run_id or f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(5)}") + shard,
+        date=options.template.date,
+        settings=parts.rendering.finishing.settings,
+        overwrite=delivery.overwrite,
+        keep_existing=delivery.keep_existing,
+        collected=delivery.collected,
+        adaptive=True,
+        key_scope=str(parts.destination.root),
+    )
+
+
+def new_recipe(parts: Parts, options: Options, **lineage: Any) -> Recipe:
+    webhook = options.services.webhook
+    return Recipe(
+        options=to_store(options),
+        directory=parts.directory,
+        fold_names=parts.folds_names(),
+        destination=str(parts.destination.root),
+        receiver=receiver_of(webhook) if webhook else None,
+        survey=parts.rendering.survey,
+        **lineage,
+    )
+
+
+def deliver(
+    parts: Parts,
+    options: Options,
+    manifests: Callable[[], Manifests],
+    fingerprint: str | None,
+    probes: Sequence[StreamProcessorProbe],
+    **lineage: Any,
+) -> RunResult:
+    """Resume the unfinished run of the same command, or else start a new one."""
+    # What may yet be refused comes before what creates a folder.
+    config, relay = run_config(parts, options), None
+    if options.services.webhook:
+        from pressrun.channels.background_relay import BackgroundRelay
+
+        relay = BackgroundRelay(parts.state_address, options.services.webhook, str(parts.destination.root))
+    with ExitStack() as cleanup:
+        open_executor, probe = parts.cluster(), parts.probe(probes)
+        engine = parts.rendering.open_engine(options.workers, parts.destination.steps_for_workers)
+        recipe = new_recipe(parts, options, **lineage)
+        config = replace(config, fold_names=recipe.fold_names, repair=recipe.purpose == "repair")
+        state = parts.state()
+        processor = DocumentJobStreamProcessor(
+            engine=engine,
+            committer=parts.destination.open_committer(cleanup),
+            idempotency=state.idempotency,
+            checkpoints=state.checkpoints,
+            dead_letters=state.dead_letters,
+            emitter=parts.outbox(),
+            on_event=parts.on_event,
+            probe=probe,
+            open_executor=open_executor,
+        )
+
+        def process(run_id: str) -> ProcessingSummary:
+            if relay:
+                relay.run_id = run_id
+            return processor.process(manifests(), replace(config, run_id=run_id))
+
+        command = summary = None
+        if fingerprint and not options.delivery.run_id:
+            command = _command_digest(recipe, parts, fingerprint)
+            cleanup.enter_context(_turn_of(command))
+            cleanup.enter_context(state.recipes.lock(command))
+        if relay:
+            cleanup.enter_context(relay)
+        if unfinished := command and state.recipes.unfinished_run_of(command):
+            with suppress(InputChangedError):  # Raised before any work.
+                summary = process(unfinished)
+        if summary is None:
+            state.recipes.start(config.run_id, recipe, command)
+            summary = process(config.run_id)
+        state.recipes.finish(summary.run_id, summary.final_committed_offset)
+
+        saved = state.checkpoints.load(summary.run_id)
+        assert saved is not None
+        passed_over = () if config.collected else _passed_over(state, summary)
+        sampled, missing = parts.destination.sample_missing(passed_over)
+        unsent, problem = relay.finish(options.services.webhook_wait) if relay else (0, None)
+    return RunResult(
+        **asdict(replace(summary, events_pending=summary.events_pending + unsent)),
+        state=state.address,
+        totals=saved.checkpoint.totals,
+        sampled=sampled,
+        missing=tuple(sorted(target.key for target in missing)),
+        webhook_problem=problem,
+    )
+
+
+def _command_digest(recipe: Recipe, parts: Parts, input_fingerprint: str) -> str:
+    stored = recipe.options
+    essential = {name: stored[name] for name in _ALWAYS_IN_THE_DIGEST if name in stored}
+    for name in sorted(stored.keys() - essential.keys()):
+        if DECLARED[name].option.identifies and stored[name] != DECLARED[name].default:
+            essential[name] = stored[name]
+    essential["out"] = parts.destination.root
+    if template := essential["template"]:
+        essential["template"] = os.path.realpath(os.path.join(os.fsdecode(recipe.directory), template))
+    return digest_of(ascii((input_fingerprint, essential, recipe.purpose, recipe.parent_id)))
+
+
+def _turn_of(command: str) -> Any:
+    """A lock by which threads that make equal calls take turns. Another process is refused instead."""
+    with _commands_turn:
+        return _commands_under_way.setdefault(command, threading.RLock())
+
+
+def _passed_over(state: State, summary: ProcessingSummary) -> Iterator[OutputObjectKey]:
+    """A sample of the documents that this call took on trust from the state."""
+    resumed = summary.fast_forwarded_by_checkpoint
+    for outcome in state.checkpoints.sample_passed_over(summary.run_id, resumed, _SAMPLED_INTERVALS):
+        trusted = outcome.offset <= resumed or (
+            outcome.attempts == 0 and outcome.remark is not Remark.DUPLICATE
+        )
+        if outcome.delivery and trusted:
+            yield outcome.delivery.receipt.target
