@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from pressrun.model.targets import OutputObjectKey
 
+# A job's place among all the jobs of a state: when its run started, then its offset.
+Position = tuple[int, int]
+
 
 class Stamp(Struct, frozen=True):
     """Stored with an object, so that a replay recognises it and an older job leaves it alone."""
@@ -15,10 +18,12 @@ class Stamp(Struct, frozen=True):
     origin: str | None  # Hexadecimal. None where the renderer has no identity.
     run_started_us: int
     offset: int
-    replaces: str | None = None
+    replaces: str | None = None  # The digest of the object that it replaced.
+    replacement_id: str | None = None  # Its delivery id, unless that follows from origin and target alone.
 
-    def is_later_than(self, other: "Stamp") -> bool:
-        return (self.run_started_us, self.offset) > (other.run_started_us, other.offset)
+    @property
+    def position(self) -> Position:
+        return self.run_started_us, self.offset
 
 
 class StoredObject(Struct, frozen=True):
@@ -58,6 +63,7 @@ class CommitRequest(Struct, frozen=True):
     overwrite: bool = False
     stamp: Stamp | None = None
     staged: StagedFile | None = None  # In place of `data`. The committer removes it.
+    latest_known: Position | None = None  # Of the target's latest delivery, if the state knows one.
 
 
 class CommitReceipt(Struct, frozen=True, array_like=True):
@@ -70,16 +76,20 @@ class CommitReceipt(Struct, frozen=True, array_like=True):
     idempotent_reuse: bool
     committed_at: datetime
     size: int | None = None
+    # From the object's stamp.
     origin: str | None = None
     replaces: str | None = None
+    replacement_id: str | None = None
+    writer_started_us: int | None = None  # When the run that wrote it started.
 
     @classmethod
     def of(
         cls, job_id: str, target: OutputObjectKey, stored: StoredObject, now: datetime, *, reuse: bool
     ) -> "CommitReceipt":
         written = 0 if reuse else stored.size or 0
-        origin, replaces = (stored.stamp.origin, stored.stamp.replaces) if stored.stamp else (None, None)
-        return cls(job_id, target, stored.sha256, written, reuse, now, stored.size, origin, replaces)
+        stamp = stored.stamp
+        stamped = (stamp.origin, stamp.replaces, stamp.replacement_id, stamp.run_started_us) if stamp else ()
+        return cls(job_id, target, stored.sha256, written, reuse, now, stored.size, *stamped)
 
     def reused_by(self, job_id: str) -> "CommitReceipt":
         return msgspec.structs.replace(self, job_id=job_id, bytes_written=0, idempotent_reuse=True)

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.commits import CommitReceipt
-from pressrun.model.origins import delivery_id
 from pressrun.model.outcomes import JobTerminalStatus, Outcome
 
 
@@ -35,7 +34,6 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
     def of(cls, run_id: str, outcome: Outcome) -> Self:
         mark = outcome.mark if outcome.status is JobTerminalStatus.COMMITTED else None
         receipt = mark.receipt if mark else None
-        origin = mark and (mark.receipt.origin or mark.origin.whole(mark.assets))
         code = outcome.dead_letter.error_code if outcome.dead_letter else None
         return cls(
             event_id=f"{run_id}:{outcome.offset}:{outcome.idempotency_key}:{outcome.status}",
@@ -49,7 +47,7 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
             error_message=code.description if code else None,
             attempts=outcome.attempts,
             occurred_at=outcome.occurred_at,
-            delivery_id=delivery_id(origin, receipt.target) if origin and receipt else None,
+            delivery_id=mark.delivery_id if mark else None,
             replaces=receipt.replaces if receipt else None,
             metadata=msgspec.json.decode(outcome.metadata),
         )

@@ -61,5 +61,6 @@ def derived_key(origin: str, target: OutputObjectKey) -> str:
     return digest_of("key", origin, target)
 
 
-def delivery_id(origin: str, target: OutputObjectKey) -> str:
-    return digest_of("delivery", origin, target)
+def delivery_id(origin: str, target: OutputObjectKey, replaced_id: str | None = None) -> str:
+    """A replacement's id includes that of the delivery before it, so going back never repeats an id."""
+    return digest_of("delivery", origin, target, *([replaced_id] if replaced_id else []))

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from pressrun.model.commits import CommitReceipt
+from pressrun.model.commits import CommitReceipt, Position
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.messages import cause_of
-from pressrun.model.origins import Assets, Origin
+from pressrun.model.origins import Assets, Origin, delivery_id
 from pressrun.model.targets import OutputObjectKey
 
 
@@ -44,7 +44,24 @@ class Mark(Struct, frozen=True, array_like=True):
     source_line: int | None
     # A replacement was begun and may have landed, so only the store knows what the target holds.
     in_doubt: bool = False
-    rivals: tuple[str, ...] = ()  # The data digests of other records that claimed this name in the same run.
+    clashes: tuple[str, ...] = ()  # The data digests of other records that had this name in the same run.
+
+    @property
+    def position(self) -> Position:
+        return self.run_started_us, self.offset
+
+    @property
+    def delivery_id(self) -> str:
+        receipt = self.receipt
+        origin = receipt.origin or self.origin.whole(self.assets)
+        return receipt.replacement_id or delivery_id(origin, receipt.target)
+
+    def next_replacement_id(self, origin: str) -> str | None:
+        """The `replacement_id` of the next document at this target. The same one, remade, keeps its id."""
+        target = self.receipt.target
+        if origin not in (self.receipt.origin, self.origin.whole(self.assets)):
+            return delivery_id(origin, target, self.delivery_id)
+        return None if self.delivery_id == delivery_id(origin, target) else self.delivery_id
 
 
 class DeadLetter(Struct, frozen=True, array_like=True):

@@ -158,7 +158,11 @@ def _put(store: Any, write: ObjectWrite, content_type: str = "application/pdf") 
     # Azure allows no hyphen in these names.
     attributes = {"Content-Type": content_type, "pressrun_sha256": write.sha256}
     if stamp := write.stamp:
-        optional = {"pressrun_origin": stamp.origin, "pressrun_replaces": stamp.replaces}
+        optional = {
+            "pressrun_origin": stamp.origin,
+            "pressrun_replaces": stamp.replaces,
+            "pressrun_replacement_id": stamp.replacement_id,
+        }
         attributes |= {name: value for name, value in optional.items() if value}
         attributes["pressrun_order"] = f"{stamp.run_started_us}.{stamp.offset}"
     mode: Any = "overwrite" if write.replace else "create"
@@ -184,5 +188,9 @@ def _stamp_in(attributes: dict[str, str]) -> Stamp | None:
     if order is None:
         return None
     return Stamp(
-        attributes.get("pressrun_origin"), int(order[1]), int(order[2]), attributes.get("pressrun_replaces")
+        attributes.get("pressrun_origin"),
+        int(order[1]),
+        int(order[2]),
+        attributes.get("pressrun_replaces"),
+        attributes.get("pressrun_replacement_id"),
     )

@@ -7,7 +7,7 @@ from typing import Any, cast
 import msgspec
 
 from pressrun.model.clock import Clock, SystemClock, utc_now
-from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, StoredObject
+from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
 from pressrun.model.errors import (
     CommitIntegrityError,
     CommitUnsettledError,
@@ -15,11 +15,14 @@ from pressrun.model.errors import (
     RenderManifestError,
     UnsupportedTargetError,
 )
+from pressrun.model.origins import delivery_id
 from pressrun.model.seams import ObjectStorageClient, StampingClient, may_use_extra
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.storage.staging import remove_files
 
 MAX_CREATE_ATTEMPTS = 5
+# Once a state has seen a clock that was ahead, each of its runs starts a microsecond after the one before.
+_SAME_STATE_LEAD_US = 1_000_000
 
 
 class ObjectStorageCommitter:
@@ -132,15 +135,31 @@ class ObjectStorageCommitter:
             return self._receipt(request, stored, reuse=True)
         if not request.overwrite:
             raise OutputCommitConflictError(f"the target already holds different content\n{request.target}")
-        if ours and theirs and theirs.is_later_than(ours):
+        if ours and theirs and self._is_later(theirs, ours):
             raise OutputCommitConflictError(
                 f"a later job, or a run that started later, has delivered other content\n{request.target}"
             )
-        stamp = ours and msgspec.structs.replace(ours, replaces=stored.sha256)
+        stamp = ours and _replacing(stored, ours, request, write.sha256)
         return msgspec.structs.replace(write, stamp=stamp, replace=True)
+
+    def _is_later(self, theirs: Stamp, ours: Stamp) -> bool:
+        """A stamp from the future was made by a wrong clock, and says nothing about the order of runs."""
+        now_us = utc_now(self._clock).timestamp() * 1e6
+        is_credible = theirs.run_started_us <= max(now_us, ours.run_started_us + _SAME_STATE_LEAD_US)
+        return is_credible and theirs.position > ours.position
 
     def _receipt(self, request: CommitRequest, stored: StoredObject, *, reuse: bool) -> CommitReceipt:
         return CommitReceipt.of(request.job_id, request.target, stored, utc_now(self._clock), reuse=reuse)
+
+
+def _replacing(stored: StoredObject, ours: Stamp, request: CommitRequest, sha256: str) -> Stamp:
+    """Our stamp for a write over `stored`. Its id follows that object's, if the state does not know of it."""
+    theirs, replacement_id = stored.stamp, ours.replacement_id
+    if request.latest_known is None or (theirs and theirs.position > request.latest_known):
+        their_origin, their_id = (theirs.origin, theirs.replacement_id) if theirs else (None, None)
+        their_id = their_id or delivery_id(their_origin or stored.sha256, request.target)
+        replacement_id = delivery_id(ours.origin or sha256, request.target, their_id)
+    return msgspec.structs.replace(ours, replaces=stored.sha256, replacement_id=replacement_id)
 
 
 class _PlainClient:

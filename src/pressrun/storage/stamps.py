@@ -15,16 +15,25 @@ from pressrun.storage.staging import RESERVED_PREFIX
 
 _ATTRIBUTE = "user.pressrun"
 _NO_ATTRIBUTES = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EPERM, errno.EACCES)
-# Binary, so that the usual stamp fits into an ext4 inode and costs no block of its own.
-_Packed = tuple[bytes, bytes | None, int, int, bytes | None]
 _DIGEST_DIGITS = 16
 
 
+class _Packed(msgspec.Struct, array_like=True, omit_defaults=True):
+    """Binary, so that the usual stamp fits into an ext4 inode and costs no block of its own."""
+
+    digest: bytes
+    origin: bytes | None
+    run_started_us: int
+    offset: int
+    replaces: bytes | None
+    replacement_id: bytes | None = None
+
+
 def pack(stamp: Stamp, sha256: str) -> bytes:
-    origin, replaces = (digest and bytes.fromhex(digest) for digest in (stamp.origin, stamp.replaces))
-    return msgspec.msgpack.encode(
-        (bytes.fromhex(sha256[:_DIGEST_DIGITS]), origin, stamp.run_started_us, stamp.offset, replaces)
-    )
+    texts = (stamp.origin, stamp.replaces, stamp.replacement_id)
+    origin, *rest = (bytes.fromhex(text) if text else None for text in texts)
+    digest = bytes.fromhex(sha256[:_DIGEST_DIGITS])
+    return msgspec.msgpack.encode(_Packed(digest, origin, stamp.run_started_us, stamp.offset, *rest))
 
 
 def attach(path: str, packed: bytes) -> bool:
@@ -52,14 +61,14 @@ def read(root: str, key: str, descriptor: int, sha256: str) -> Stamp | None:
         if packed is None:
             with open(os.path.join(root, sidecar_key(key, sha256)), "rb") as sidecar:
                 packed = sidecar.read()
-        digest, origin, run_started_us, offset, replaces = msgspec.msgpack.decode(packed, type=_Packed)
+        found = msgspec.msgpack.decode(packed, type=_Packed)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    if digest.hex() != sha256[:_DIGEST_DIGITS]:
+    if found.digest.hex() != sha256[:_DIGEST_DIGITS]:
         return None
-    return Stamp(
-        origin.hex() if origin else None, run_started_us, offset, replaces.hex() if replaces else None
-    )
+    digests = (found.origin, found.replaces, found.replacement_id)
+    origin, *rest = (digest.hex() if digest else None for digest in digests)
+    return Stamp(origin, found.run_started_us, found.offset, *rest)
 
 
 def _attached(descriptor: int) -> bytes | None:

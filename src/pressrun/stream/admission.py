@@ -13,7 +13,7 @@ from pressrun.model.seams import TemplateCatalog
 from pressrun.stream.jobs import IdentifiedJob
 from pressrun.stream.outcomes import OutcomeFactory
 
-_MAX_RIVALS = 20
+_MAX_CLASHES = 20
 
 
 class AdmittedJob(Struct, frozen=True):
@@ -92,7 +92,7 @@ class Admission:
             else:
                 outcome = self._outcomes.confirmed(job, latest) if verifies else self._skip(job, latest)
             return AdmittedJob(job, may_replace, latest, outcome) if verifies or latest.in_doubt else outcome
-        if not may_replace and (self._is_ours(latest) or job.origin.data in latest.rivals):
+        if not may_replace and (self._is_ours(latest) or job.origin.data in latest.clashes):
             return self._clash(job, latest, changes)
         if self._keeps(latest):
             kept = self._outcomes.skipped(job, latest, Remark.KEPT)
@@ -110,9 +110,9 @@ class Admission:
         """The mark remembers the loser, or the next run would take it for a correction of the winner."""
         cause = f"two records have one name, and differ in {_listed(changes)}"
         outcome = self._refuse(job, ErrorCode.CONFLICT, cause, latest)
-        if job.origin.data in (latest.origin.data, *latest.rivals) or len(latest.rivals) >= _MAX_RIVALS:
+        if job.origin.data in (latest.origin.data, *latest.clashes) or len(latest.clashes) >= _MAX_CLASHES:
             return outcome
-        mark = replace(latest, rivals=(*latest.rivals, job.origin.data))
+        mark = replace(latest, clashes=(*latest.clashes, job.origin.data))
         return replace(outcome, mark=mark, mark_names=job.names[:1])
 
     def _changes(self, job: IdentifiedJob, mark: Mark) -> list[str]:

@@ -13,7 +13,7 @@ from pressrun.model.commits import CommitReceipt, CommitRequest, Stamp, StoredOb
 from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import ErrorCode
 from pressrun.model.origins import Assets, Origin
-from pressrun.model.outcomes import Outcome, Remark
+from pressrun.model.outcomes import Mark, Outcome, Remark
 from pressrun.model.rendering import Rendered
 from pressrun.model.seams import OutputCommitter, StampingCommitter, may_use_extra
 from pressrun.stream.admission import AdmittedJob
@@ -40,18 +40,7 @@ class Publisher:
         self, rendered: list[tuple[AdmittedJob, Rendered]], attempts: int, outcomes: list[Outcome]
     ) -> None:
         """Add to `outcomes`, up to the first failure that must stop the run, which is raised."""
-        requests = []
-        for task, document in rendered:
-            job, request = task.job, task.job.request
-            origin = job.origin.whole(document.assets) if job.has_identity else None
-            stamp = Stamp(origin, self._run.started_us, request.offset)
-            if self._config.repair and task.latest:
-                stamp = Stamp(origin, task.latest.run_started_us, task.latest.offset)
-            requests.append(
-                CommitRequest(
-                    request.job_id, request.output, document.pdf, task.overwrite, stamp, document.staged
-                )
-            )
+        requests = [self._request(task, document) for task, document in rendered]
         with self._turn:
             answers = self._stamping.commit_batch(requests) if self._stamping else self._commit_each(requests)
         for (task, document), answer in zip(rendered, answers, strict=False):
@@ -80,6 +69,30 @@ class Publisher:
             stored and task.latest and not task.if_in_place and stored.sha256 == task.latest.receipt.sha256
         )
         return self._reuse(task, job, stored, (), attempts) if job and stored and not is_outdated else None
+
+    def _request(self, task: AdmittedJob, document: Rendered) -> CommitRequest:
+        job, latest, request = task.job, task.latest, task.job.request
+        origin = job.origin.whole(document.assets)
+        held = self._position_holder(task)
+        stamp = Stamp(
+            origin if job.has_identity else None,
+            *(held.position if held else (self._run.started_us, request.offset)),
+            replacement_id=latest.next_replacement_id(origin) if latest else None,
+        )
+        known = latest.position if latest else None
+        return CommitRequest(
+            request.job_id, request.output, document.pdf, task.overwrite, stamp, document.staged, known
+        )
+
+    def _position_holder(self, task: AdmittedJob) -> Mark | None:
+        """The delivery whose place in the order of jobs this one takes over, if any.
+
+        A repair does so, so that whatever could replace the document still can. So does a run that remakes
+        a later run's document, or the state would drop its mark as out of date.
+        """
+        latest = task.latest
+        is_held = latest and (self._config.repair or latest.run_started_us > self._run.started_us)
+        return latest if is_held else None
 
     def _commit_each(self, requests: list[CommitRequest]) -> list[CommitReceipt | Exception]:
         answers: list[CommitReceipt | Exception] = []
@@ -145,20 +158,22 @@ class Publisher:
         attempts: int,
         render_us: int = 0,
     ) -> Outcome:
-        outcome = self._outcomes.committed(job, _with_replaced(receipt, task), assets, attempts, render_us)
-        if self._config.repair and task.latest:
-            # A repair has the rank of the delivery that it remakes, so whatever could replace that still can.
-            return replace(outcome, mark=replace(task.latest, receipt=receipt))
+        if task.latest:
+            receipt = _with_history(receipt, task.latest, job.origin.whole(assets))
+        outcome = self._outcomes.committed(job, receipt, assets, attempts, render_us)
+        if held := self._position_holder(task):
+            mark = replace(held, receipt=receipt, origin=job.origin, assets=assets, in_doubt=False)
+            return replace(outcome, mark=mark)
         return outcome
 
     def _is_in_place(self, task: AdmittedJob, stored: StoredObject | None) -> bool:
         assert task.latest is not None
         if stored is None:
             return self._config.collected or not self._config.overwrite
-        # If this run remade it before a crash, it still owes the event.
-        writer = stored.stamp.run_started_us if stored.stamp else None
-        remade = writer == self._run.started_us != task.latest.run_started_us
-        return stored.sha256 == task.latest.receipt.sha256 and not remade
+        # A run that remade it and crashed has not reported it, so this one does.
+        known_writer_us = task.latest.receipt.writer_started_us or task.latest.run_started_us
+        is_unreported = stored.stamp is not None and stored.stamp.run_started_us > known_writer_us
+        return stored.sha256 == task.latest.receipt.sha256 and not is_unreported
 
     def _describe(self, tasks: list[AdmittedJob]) -> list[StoredObject | None]:
         if self._stamping is None or not tasks:
@@ -171,10 +186,11 @@ def _code_of(error: Exception) -> ErrorCode | None:
     return next((code for code in ErrorCode if code == getattr(error, "spec_code", None)), None)
 
 
-def _with_replaced(receipt: CommitReceipt, task: AdmittedJob) -> CommitReceipt:
+def _with_history(receipt: CommitReceipt, latest: Mark, origin: str) -> CommitReceipt:
     """The state knows what was replaced where the store cannot: it was collected, or there are no stamps."""
-    if receipt.replaces is None and task.latest and not task.if_in_place:
-        before = task.latest.receipt.sha256
-        if before != receipt.sha256:
-            return replace(receipt, replaces=before)
+    if receipt.replacement_id is None and (receipt.origin is None or receipt.replaces):
+        receipt = replace(receipt, replacement_id=latest.next_replacement_id(receipt.origin or origin))
+    is_remake = origin == latest.origin.whole(latest.assets)
+    if receipt.replaces is None and not is_remake and latest.receipt.sha256 != receipt.sha256:
+        return replace(receipt, replaces=latest.receipt.sha256)
     return receipt

@@ -65,7 +65,8 @@ class StampingClientContract(StorageClientContract):
     """For a client that also has `write_batch` and `describe`."""
 
     @pytest.mark.parametrize(
-        "stamp", [Stamp("ab" * 32, 5, 1), Stamp("ab" * 64, 2**60, 2**40, "cd" * 32), Stamp(None, 5, 1)]
+        "stamp",
+        [Stamp("ab" * 32, 5, 1), Stamp("ab" * 64, 2**60, 2**40, "cd" * 32, "ef" * 32), Stamp(None, 5, 1)],
     )
     def test_a_stamp_comes_back(self, client: Any, bucket: str, stamp: Stamp) -> None:
         data, digest = _content("first")
