@@ -11,7 +11,7 @@ import pypdfium2
 from pikepdf import Dictionary, Name
 from servers import program
 
-from pressrun.templates.kinds import TemplateSettings
+from pressrun.templates.kinds import Sample, TemplateSettings
 from pressrun.templates.template import Template
 
 MULTILINE, RADIO, COMBO, EDITABLE, COMB = 1 << 12, 1 << 15, 1 << 17, 1 << 18, 1 << 24
@@ -57,6 +57,10 @@ class Form:
     def template(self, **table):
         self.pdf.save("form.pdf", static_id=True)  # Or its identity would change with the clock.
         return Template("form.pdf", TemplateSettings(form=table))
+
+
+def survey(template, *records):
+    return template.calibrate("", lambda: Sample(records))
 
 
 def pages_of(pdf):

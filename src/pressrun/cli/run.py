@@ -37,5 +37,7 @@ def run_and_report(options: Options, *, as_json: bool) -> Exit:
     with Press.with_options(options) as press:
         records = press.read_source()
         with Progress(records.source.count_lines) as progress:
-            result = press.deliver(records.manifests, records.fingerprint(), probes=[progress])
+            result = press.deliver(
+                records.manifests, records.fingerprint(), probes=[progress], calibration=records.calibration
+            )
     return conclude(result, options.delivery, monotonic() - started, as_json=as_json)

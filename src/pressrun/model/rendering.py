@@ -26,6 +26,7 @@ class RenderJob(Struct, frozen=True, kw_only=True):
     overwrite: bool = False
     metadata: bytes = b"{}"
     source_line: int | None = None
+    calibration: bytes = b""  # What the template learnt from the first records of this job's run.
 
     @property
     def manifest(self) -> RenderManifest:

@@ -47,6 +47,7 @@ class Check:
             self._press.parts.check_folders()
             self._config = run_config(self._press.parts, options)
             self._records = self._press.read_source(is_trial=True)
+            self._config = replace(self._config, calibration=self._records.calibration)
             self.source = self._records.source
             scratch = Scratch()
             cleanup.callback(scratch.close)

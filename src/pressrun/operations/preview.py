@@ -29,7 +29,7 @@ def render_record(options: Options, row: int, watched: set[Path]) -> bytes:
         place = f"record {row} (line {manifest.source_line} of {records.source.name})"
         if isinstance(manifest, UnreadableRecord):
             raise RenderError(f"{place}: {manifest.message}")
-        result = press.render_manifest(manifest)
+        result = press.render_manifest(manifest, records.calibration)
         if not isinstance(result, Rendered):
             raise RenderError(f"{place}: {result.message}")
         if isinstance(template := press.parts.rendering.template, Template):

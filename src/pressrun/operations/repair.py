@@ -28,4 +28,7 @@ def repair_documents(history: RunHistory, options: Options, targets: set[OutputO
                 if isinstance(item, RenderManifest) and item.output in targets
             )
 
-        return press.deliver(wanted, None, purpose="repair", parent_id=history.run_id).events_pending
+        calibration = history.recipe.calibration if history.recipe else b""
+        return press.deliver(
+            wanted, None, purpose="repair", parent_id=history.run_id, calibration=calibration
+        ).events_pending

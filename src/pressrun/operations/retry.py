@@ -35,11 +35,11 @@ def retry_failures(
                 f"{', '.join(different)}. "
                 "Restore the variables and files that it had, or start a new run."
             )
-        press.parts.rendering.survey = recipe.survey
         return press.deliver(
             lambda: _manifests(history, state, overwrite=options.delivery.overwrite),
             f"the failures of {history.last_retry or run.run_id}",
             probes=probes,
+            calibration=recipe.calibration,
             purpose="retry",
             parent_id=run.run_id,
             parent_offset=run.offset,

@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import asdict
 
@@ -26,6 +25,7 @@ from pressrun.sources.manifests import (
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
+from pressrun.templates.kinds import Sample
 from pressrun.templates.template import Template
 
 Item = RenderManifest | UnreadableRecord
@@ -51,8 +51,11 @@ class RunInput:
         for field, option in [] if naming.manifests else naming.public_fields():
             if look_up(given.set, field) is MISSING:
                 self.first_records.check_field(field, option)
+        self.calibration = b""
         if isinstance(template := parts.rendering.template, Template):
-            for note in template.check_records(template.name, self._first_data):
+            learnt = template.calibrate(template.name, self._sample)
+            self.calibration = learnt.data
+            for note in learnt.notes:
                 log.warning("%s", note)
 
     def fingerprint(self) -> str | None:
@@ -82,10 +85,11 @@ class RunInput:
         if is_empty:
             raise self._nothing_to_do()
 
-    def _first_data(self) -> list[Mapping[str, Any]]:
-        """Whether or not `--only` takes them."""
+    def _sample(self) -> Sample:
+        """The first records, whether or not `--only` takes them."""
         first = self.first_records.peek(of_stream=1)
-        return [{**record.fields, **self._given.set} for record in first if isinstance(record, Record)]
+        records = [{**record.fields, **self._given.set} for record in first if isinstance(record, Record)]
+        return Sample(records, is_of_stream=self.source.address is None)
 
     def _nothing_to_do(self) -> SourceError:
         if self._given.only:

@@ -78,7 +78,14 @@ class Press:
         source = {} if records is None else {"source": records}
         chosen = changed(self.parts.options, **source, **options)
         run_input = self._read(chosen, is_trial=False)
-        return runs.deliver(self.parts, chosen, run_input.manifests, run_input.fingerprint(), ())
+        return runs.deliver(
+            self.parts,
+            chosen,
+            run_input.manifests,
+            run_input.fingerprint(),
+            (),
+            calibration=run_input.calibration,
+        )
 
     def read_source(self, *, is_trial: bool = False) -> RunInput:
         """The source that the options name. A trial delivers nothing, so it needs no `out` or `name`."""
@@ -98,7 +105,7 @@ class Press:
         """
         return runs.deliver(self.parts, self.parts.options, manifests, fingerprint, probes, **lineage)
 
-    def render_manifest(self, manifest: RenderManifest) -> RenderResult:
+    def render_manifest(self, manifest: RenderManifest, calibration: bytes = b"") -> RenderResult:
         job = RenderJob(
             offset=1,
             job_id=manifest.job_id,
@@ -106,6 +113,7 @@ class Press:
             record=encode_record(manifest.data)[0],
             output=manifest.output,
             today=self.parts.options.template.date or datetime.now().astimezone().date(),
+            calibration=calibration,
         )
         [result] = self.parts.engine().render_batch(RenderWindow([job]))
         for warning in result.warnings if isinstance(result, Rendered) else ():

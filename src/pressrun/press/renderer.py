@@ -39,17 +39,6 @@ class Rendering:
         if isinstance(self.template, Template):
             self.fields = (*self.template.snapshot(self.template_name).fields, *self.finishing.fields)
 
-    @property
-    def survey(self) -> bytes:
-        """What the template has learnt from the first records, if anything."""
-        path = self.template.survey_path if isinstance(self.template, Template) else None
-        return path.read_bytes() if path and path.exists() else b""
-
-    @survey.setter
-    def survey(self, learnt: bytes) -> None:
-        if learnt and isinstance(self.template, Template):
-            self.template.survey_path.write_bytes(learnt)
-
     def files(self) -> list[Path]:
         """The files and folders that the template was made from."""
         template = self.template

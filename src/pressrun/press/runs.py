@@ -64,7 +64,6 @@ def new_recipe(parts: Parts, options: Options, **lineage: Any) -> Recipe:
         fold_names=parts.folds_names(),
         destination=str(parts.destination.root),
         receiver=receiver_of(webhook) if webhook else None,
-        survey=parts.rendering.survey,
         **lineage,
     )
 
@@ -88,7 +87,12 @@ def deliver(
         open_executor, probe = parts.cluster(), parts.probe(probes)
         engine = parts.rendering.open_engine(options.workers, parts.destination.steps_for_workers)
         recipe = new_recipe(parts, options, **lineage)
-        config = replace(config, fold_names=recipe.fold_names, repair=recipe.purpose == "repair")
+        config = replace(
+            config,
+            fold_names=recipe.fold_names,
+            repair=recipe.purpose == "repair",
+            calibration=recipe.calibration,
+        )
         state = parts.state()
         processor = DocumentJobStreamProcessor(
             engine=engine,

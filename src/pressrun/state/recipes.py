@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pressrun.state.database import pack
 from pressrun.state.sqlite import DatabaseStore
@@ -15,7 +15,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     fold_names: bool = False
     destination: str = ""
     receiver: str | None = None
-    survey: bytes = b""
+    calibration: bytes = field(default=b"", name="survey")  # Stored under its name in format 1.
     purpose: Literal["run", "retry", "repair"] = "run"
     parent_id: str | None = None
     parent_offset: int = 0  # A retry covers its parent's failures up to here.

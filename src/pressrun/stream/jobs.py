@@ -104,6 +104,7 @@ class JobIdentifier:
             overwrite=manifest.overwrite,
             metadata=metadata,
             source_line=manifest.source_line,
+            calibration=self._config.calibration,
         )
         return IdentifiedJob(
             request, Origin.of(template, data, self._settings, date), identity is not None, names, problem

@@ -1,8 +1,13 @@
-"""What each kind of template provides. A kind is imported only when a template of it is used."""
+"""What a kind of template declares, and which kind a file is.
 
+A new kind is a module `templates/NAME/kind.py` that sets `KIND`, and a line in `_KINDS`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path, PurePosixPath
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -10,20 +15,30 @@ from pressrun.model.errors import TemplateError, needing_extra
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.templates.assets import AssetFolder
 
-# For each suffix, its package under `render`, which is also the name of its extra if it needs one.
+# For each suffix, the name of its kind. That also names the kind's package, its extra if it needs one, and
+# its table in pressrun.toml. A kind is imported only when a template of it is used.
 _KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form"}
 STANDARDS = ("a-2b", "a-3b", "ua-1")
-# A kind may have `check_records(snapshot, folder, settings, records) -> notes`, which sees a run's first
-# records. What it learns for the workers goes into this file of its folder, and is kept for a retry.
-SURVEY_FILE = "survey.json"
 
 
-class TemplateSettings(Struct, frozen=True, kw_only=True):
-    """A kind refuses, with `TemplateError`, a setting that it cannot honour."""
+@dataclass(frozen=True, init=False)
+class TemplateSettings:
+    """How a template is rendered. A kind's table of pressrun.toml is given by its name, as `form={...}`."""
 
-    standard: str | None = None  # One of `STANDARDS`.
-    allowed_hosts: tuple[str, ...] = ()
-    form: dict[str, Any] = {}  # The `form` table of pressrun.toml, with --field under "fields".
+    standard: str | None
+    allowed_hosts: tuple[str, ...]
+    tables: Mapping[str, Mapping[str, Any]]
+
+    def __init__(
+        self, *, standard: str | None = None, allowed_hosts: Sequence[str] = (), **tables: Mapping[str, Any]
+    ) -> None:
+        if unknown := tables.keys() - _KINDS.values():
+            raise TypeError(f"TemplateSettings has no setting {min(unknown)!r}")
+        tables = {name: table for name, table in tables.items() if table}
+        vars(self).update(standard=standard, allowed_hosts=tuple(allowed_hosts), tables=tables)
+
+    def table(self, kind: str) -> Mapping[str, Any]:
+        return self.tables.get(kind, {})
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -36,24 +51,76 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     details: dict[str, Any] = {}  # The kind's own.
 
 
+class Sample(Struct, frozen=True):
+    """The first records of a run. Of a stream, which may be slow, there is only one."""
+
+    records: Sequence[Mapping[str, Any]]
+    is_of_stream: bool = False
+
+
+class Calibration(Struct, frozen=True):
+    """What a kind has learnt from a `Sample`. It holds for that run alone."""
+
+    data: bytes = b""  # Only the kind reads it, as `RenderJob.calibration`. A retry gets the same.
+    notes: Sequence[str] = ()  # For the user.
+
+
 class WarmTemplate(Protocol):
     def render(self, job: RenderJob) -> Rendered:
         """Raises `RenderError` for a fault of the record, and `EngineError` for one of the machine."""
 
 
-class TemplateKind(Protocol):
-    def take_snapshot(self, root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
-        """Called once, in the coordinator. Raises `TemplateError` if it can work for no record."""
+@dataclass(frozen=True, kw_only=True)
+class TemplateKind:
+    """A kind of template: what it takes, how it is prepared and how it renders."""
 
-    def warm_up(
-        self, snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
-    ) -> WarmTemplate:
-        """Called once in each worker, which sees `folder` and `assets` and nothing else of the template."""
+    title: str  # For messages, as "a Typst template".
+    standards: Sequence[str] = ()  # Those of `STANDARDS` that it can meet.
+    flags: Sequence[str] = ()  # The options that write to its table, for messages.
+
+    # (root, main, folder, settings). Called once, in the coordinator, to fill `folder` with all that the
+    # workers need. Raises `TemplateError` if the template can work for no record.
+    take_snapshot: Callable[[Path, str, Path, TemplateSettings], Snapshot]
+    # (snapshot, folder, assets, settings). Called in each process that renders, which sees nothing else of
+    # the template. The result serves many runs, so it keeps nothing of one.
+    warm_up: Callable[[Snapshot, Path, AssetFolder, TemplateSettings], WarmTemplate]
+    # (snapshot, folder, assets, settings, sample). Called in the coordinator before a run that has records
+    # to show, and leaves `folder` as it is. Raises `TemplateError` to refuse the run. A job that had no
+    # such run, as a single record, has an empty calibration.
+    calibrate: Callable[[Snapshot, Path, AssetFolder, TemplateSettings, Sample], Calibration] | None = None
 
 
 def kind_of(main: str) -> TemplateKind:
-    name = _KINDS.get(PurePosixPath(main).suffix.lower())
-    if name is None:
-        raise TemplateError(f"a template must end in .typ, .html or .pdf\n{main!r}")
-    with needing_extra(name, f"the template {main}"):
-        return cast(TemplateKind, import_module(f"pressrun.templates.{name}.kind"))
+    return _load(_name_of(main), f"the template {main}")
+
+
+def check_standard(main: str, settings: TemplateSettings) -> None:
+    kind, standard = kind_of(main), settings.standard
+    if standard not in (None, *STANDARDS):
+        raise TemplateError(f"unknown standard {standard!r}: choose from {', '.join(STANDARDS)}")
+    if standard and standard not in kind.standards:
+        raise TemplateError(
+            f"{kind.title} cannot be made to meet {standard}: "
+            "drop --standard and --factur-x, or use a Typst or HTML template"
+        )
+
+
+def check_tables(main: str, settings: TemplateSettings) -> None:
+    """Refuses a table that is meant for another kind than that of `main`, since it would have no effect."""
+    for name in sorted(settings.tables.keys() - {_name_of(main)}):
+        other = _load(name, f"[{name}] in pressrun.toml")
+        setting = " or ".join([f"[{name}] in pressrun.toml", *other.flags])
+        raise TemplateError(f"{setting} is for {other.title}, and {main} is {kind_of(main).title}")
+
+
+def _name_of(main: str) -> str:
+    if name := _KINDS.get(PurePosixPath(main).suffix.lower()):
+        return name
+    *most, last = (suffix for suffix in _KINDS if suffix != ".htm")
+    raise TemplateError(f"a template must end in {', '.join(most)} or {last}\n{main!r}")
+
+
+def _load(name: str, purpose: str) -> TemplateKind:
+    with needing_extra(name, purpose):
+        kind: TemplateKind = import_module(f"pressrun.templates.{name}.kind").KIND
+    return kind

@@ -17,7 +17,16 @@ from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.templates.assets import FOLDER_NAME, AssetFolder
-from pressrun.templates.kinds import SURVEY_FILE, Snapshot, TemplateSettings, WarmTemplate, kind_of
+from pressrun.templates.kinds import (
+    Calibration,
+    Sample,
+    Snapshot,
+    TemplateSettings,
+    WarmTemplate,
+    check_standard,
+    check_tables,
+    kind_of,
+)
 
 _CACHED_NAMES = 4096
 
@@ -77,13 +86,16 @@ class TemplateFolder:
     def asset_digest(self, template: str, path: str) -> str | None:
         return self._assets(self.snapshot(template)).digest(path)
 
-    def check_records(self, template: str, first_records: Callable[[], list[Mapping[str, Any]]]) -> list[str]:
-        """Notes on how the first records fit. Raises `TemplateError` if the kind can tell that none does."""
+    def calibrate(self, template: str, take_sample: Callable[[], Sample]) -> Calibration:
+        """What the template learns from a run's first records, for that run's jobs to carry.
+
+        Raises `TemplateError` if it can tell that no record fits. Only a kind that learns takes the sample.
+        """
         snapshot = self.snapshot(template)
-        check = getattr(kind_of(snapshot.main), "check_records", None)
-        if check and (records := first_records()):
-            return list(check(snapshot, self._folder(snapshot.main), self.settings, records))
-        return []
+        calibrate = kind_of(snapshot.main).calibrate
+        if calibrate is None or not (sample := take_sample()).records:
+            return Calibration()
+        return calibrate(snapshot, self._folder(snapshot.main), self._assets(snapshot), self.settings, sample)
 
     def travelling_folders(self, template: str) -> dict[str, Path]:
         """All that another machine needs of a template, by its place under the base given to `moved_to`."""
@@ -160,6 +172,7 @@ class TemplateFolder:
         index = folder / "snapshot.json"
         if index.exists():
             return msgspec.json.decode(index.read_bytes(), type=Snapshot)
+        check_standard(main, self.settings)
         snapshot = kind_of(main).take_snapshot(self.root, main, folder, self.settings)
         index.write_bytes(msgspec.json.encode(snapshot))
         return snapshot
@@ -179,15 +192,12 @@ class Template(TemplateFolder):
         super().__init__(Path(path).parent, settings)
         self.name = Path(path).name
         self.path = str(self.root / self.name)
+        check_tables(self.name, self.settings)
         self.identify(self.name)
 
     def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:
         """The PDF of one record, or a `RenderError` that names the cause. Threads take turns."""
         return self._render_record(self.name, record, date)
-
-    @property
-    def survey_path(self) -> Path:
-        return self._folder(self.name) / SURVEY_FILE
 
     def _main_file(self, template: str) -> str:
         return self.name

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 from command import failures, pressrun
-from form_parts import Form, check_structure, pages_of, picture
+from form_parts import Form, check_structure, pages_of, picture, survey
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pdfs import files_in, text_of, write
 from PIL import Image, ImageChops, ImageFilter
 from servers import program
 
+from pressrun import run
 from pressrun.model.errors import RenderError, TemplateError
 from pressrun.operations.examples import write_example
 from pressrun.templates.form.plan import Field
@@ -51,7 +52,7 @@ def test_a_pattern_takes_a_blank_and_not_an_absent_field():
 def test_a_pattern_that_no_record_can_fill_refuses_the_run():
     template = Form().add("a").add("b", LOW).template(fields={"b": "{page_number} {smu}"})
     with pytest.raises(TemplateError, match=r"(?s)'b' needs 'smu'.*The data has a, sum"):
-        template.check_records("", lambda: [{"a": 1, "sum": 2}])
+        survey(template, {"a": 1, "sum": 2})
 
 
 def test_a_saved_value_stays_unless_the_record_has_the_field():
@@ -65,23 +66,26 @@ def test_a_record_or_a_run_that_fills_nothing_is_refused():
     with pytest.raises(RenderError, match="fills no field"):
         template.render({"a": " ", "z": 1})
     with pytest.raises(TemplateError, match=r"(?s)fill no field.*The form has a.*The data has z"):
-        template.check_records("", lambda: [{"z": 1}])
+        survey(template, {"z": 1})
 
 
 def test_a_field_that_most_records_have_is_needed_of_all():
     form = Form().add("a").add("usual", LOW).add("rare", LOWER).add("never", (0, 0, 20, 20))
     records = [{"a": 1, "usual": 1, "rare": 1}, {"a": 10, "usual": 20}, {"a": 10}]
     template = form.template()
-    assert [note.rpartition(": ")[2] for note in template.check_records("", lambda: records)] == [
-        "never",
-        "rare",
-    ]
-    assert pages_of(template.render(records[1])) == [["10", "20"]]
-    with pytest.raises(RenderError, match="no field 'usual'"):
-        template.render(records[2])
-    lenient = form.template(optional=["usual"])
-    lenient.check_records("", lambda: records)
-    assert pages_of(lenient.render(records[2])) == [["10"]]
+    assert [note.rpartition(": ")[2] for note in survey(template, *records).notes] == ["never", "rare"]
+
+    def failed(template, records, out):
+        result = run(
+            write(f"{out}.json", json.dumps(records)), template=template, out=out, name="{n}.pdf", workers=0
+        )
+        return {letter.manifest.data["n"] for letter in result.failures()}
+
+    records = [{"n": n, **record} for n, record in enumerate(records)]
+    assert failed(template, records, "usual") == {2}
+    assert failed(form.template(optional=["usual"]), records, "optional") == set()
+    # The same template, in a run whose records are otherwise.
+    assert failed(template, [{"n": 0, "a": 1}, {"n": 1, "a": 2}], "later") == set()
 
 
 @pytest.mark.parametrize(("count", "pages"), [(0, 1), (1, 1), (3, 1), (4, 2), (6, 2), (7, 3)])
@@ -192,6 +196,6 @@ def test_an_example_runs_and_looks_alike_in_poppler_and_pdfium(example, name, sh
 )
 def test_an_amount_is_written_the_same_by_the_short_way_and_the_long(text, spec, is_number):
     field = Field(name="a", kind="text", boxes=[], pattern=f"£{{a:{spec}}} net", reads=["a"])
-    reader, value = Reader(field, False), float(text) if is_number else text
-    assert reader.shortcut(value) in ("", reader.read({"a": value}))
+    reader, value = Reader(field), float(text) if is_number else text
+    assert reader.shortcut(value) in ("", reader.read({"a": value}, frozenset()))
     assert reader.shortcut("1234.5").startswith(("£1,234.50", "£1234.50"))

@@ -11,7 +11,7 @@ from bidi import get_display
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
-from form_parts import MULTILINE, Form, check_structure, ink, pages_of, picture, poppler_text
+from form_parts import MULTILINE, Form, check_structure, ink, pages_of, picture, poppler_text, survey
 from hypothesis import given
 from hypothesis import strategies as st
 from pikepdf import Dictionary, Name
@@ -131,7 +131,7 @@ def test_a_field_takes_its_font_from_fonts_or_from_the_form_and_a_stand_in_is_no
     form = Form().add("a", DA="/B 12 Tf")
     font = Dictionary(BaseFont=Name("/Brand"))
     form.pdf.Root.AcroForm.DR = Dictionary(Font=Dictionary(B=font))
-    assert "Brand is not in fonts/" in form.template().check_records("", lambda: [{"a": "A"}])[0]
+    assert "Brand is not in fonts/" in survey(form.template(), {"a": "A"}).notes[0]
     program = form.pdf.make_stream(Path("elsewhere/Brand.ttf").read_bytes())
     form.pdf.Root.AcroForm.DR.Font.B.FontDescriptor = Dictionary(FontFile2=program)
     assert list(embedded_fonts(form.template().render({"a": "A"}))) == ["Brand"]

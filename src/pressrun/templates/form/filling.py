@@ -17,7 +17,7 @@ from pressrun.templates.form import survey
 from pressrun.templates.form.fitting import Draw, Pen, TextBox
 from pressrun.templates.form.patterns import Shortcut
 from pressrun.templates.form.plan import Box, Plan
-from pressrun.templates.form.values import Reader, missing
+from pressrun.templates.form.values import Expected, Reader, is_needed, missing
 
 MAX_PAGES = 10_000
 
@@ -41,14 +41,10 @@ class _Sheet:
 class WarmForm:
     def __init__(self, plan: Plan, folder: Path, digest: str) -> None:
         self._plan, self._salt = plan, digest.encode()
-        expected = survey.expected_fields(folder)
         typefaces = load_typefaces(folder, plan.font_files, self._salt)
         self._sheets = [_Sheet() for _ in plan.base.pages]
-        self._needed_lists = set()
         for field in plan.fields:
-            reader = Reader(field, field.general_name in expected)
-            if field.slot and reader.is_needed and field.pattern != "":
-                self._needed_lists.add(field.slot.list)
+            reader = Reader(field)
             pages = [box.page for box in field.boxes]
             for box in field.boxes:
                 draw = (
@@ -82,7 +78,8 @@ class WarmForm:
         for name, count in self._line_counts.items():
             if type(lines := look_up(record, name)) is list and len(lines) > count:
                 raise RenderError(f"the list {name!r} has more entries than the form's {count} fields for it")
-        lists, copies = self._paginate(record)
+        expected = survey.expected_fields(job.calibration)
+        lists, copies = self._paginate(record, expected)
         plan = self._plan
         record[plan.page_count] = str(sum(copies))
         used: Used = defaultdict(set)
@@ -90,16 +87,16 @@ class WarmForm:
         for page, count in enumerate(copies):
             for copy in range(count):
                 record[plan.page_number] = str(len(sheets) + 1)
-                sheets.append((page, self._draw(page, copy, count, record, lists, Pen(used))))
+                sheets.append((page, self._draw(page, copy, count, record, lists, expected, Pen(used))))
         return Rendered(job.offset, write_document(plan.base, sheets, used, self._salt))
 
-    def _paginate(self, record: dict[str, Any]) -> tuple[dict[str, list[Any]], list[int]]:
+    def _paginate(self, record: dict[str, Any], expected: Expected) -> tuple[dict[str, list[Any]], list[int]]:
         """The record's lists, and how often each page is needed."""
         lists, copies = {}, [1] * len(self._sheets)
         for name, held in self._plan.lists.items():
             rows = look_up(record, name)
             if rows is MISSING or type(rows) is dict:
-                if name in self._needed_lists and not survey.has_list(record, name):
+                if not survey.has_list(record, name) and self._needs_list(name, expected):
                     raise missing(name)
                 continue
             lists[name] = rows = [] if rows in (None, "") else rows
@@ -116,8 +113,21 @@ class WarmForm:
             raise RenderError(f"the record needs more than {MAX_PAGES:,} pages")
         return lists, copies
 
+    def _needs_list(self, name: str, expected: Expected) -> bool:
+        return any(
+            field.slot and field.slot.list == name and field.pattern != "" and is_needed(field, expected)
+            for field in self._plan.fields
+        )
+
     def _draw(
-        self, page: int, copy: int, copies: int, record: dict[str, Any], lists: dict[str, list[Any]], pen: Pen
+        self,
+        page: int,
+        copy: int,
+        copies: int,
+        record: dict[str, Any],
+        lists: dict[str, list[Any]],
+        expected: Expected,
+        pen: Pen,
     ) -> str:
         sheet, is_first, is_last = self._sheets[page], copy == 0, copy == copies - 1
         drawn = [sheet.first_frames * is_first, sheet.last_frames * is_last]
@@ -126,7 +136,7 @@ class WarmForm:
             for key, is_verbatim, shortcut, read, draw, off in places:
                 text = values.get(key)
                 if not is_verbatim or type(text) is not str:
-                    text = shortcut(text) or read(record, row, rows)
+                    text = shortcut(text) or read(record, expected, row, rows)
                 drawn.append(draw(text, pen) if text else off)
 
         fill(sheet.always + sheet.first * is_first + sheet.last * is_last, record)

@@ -1,14 +1,19 @@
 """A PDF form, as a kind of template."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from pressrun.model.errors import needing_extra
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.form import survey
 from pressrun.templates.form.plan import Plan
-from pressrun.templates.kinds import Snapshot, TemplateSettings, WarmTemplate
+from pressrun.templates.kinds import (
+    Calibration,
+    Sample,
+    Snapshot,
+    TemplateKind,
+    TemplateSettings,
+    WarmTemplate,
+)
 
 
 # The coordinator prepares and the workers fill, and neither waits for the other's imports.
@@ -28,8 +33,12 @@ def warm_up(
     return WarmForm(Plan.load(folder), folder, snapshot.identity.digest)
 
 
-def check_records(
-    snapshot: Snapshot, folder: Path, settings: TemplateSettings, records: Sequence[Mapping[str, Any]]
-) -> list[str]:
-    """Notes for the user, or `TemplateError`. Workers that warm up afterwards hold records to what it saw."""
-    return survey.check_records(Plan.load(folder), folder, records)
+def calibrate(
+    snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings, sample: Sample
+) -> Calibration:
+    return survey.take_survey(Plan.load(folder), sample)
+
+
+KIND = TemplateKind(
+    title="a PDF form", flags=["--field"], take_snapshot=take_snapshot, warm_up=warm_up, calibrate=calibrate
+)

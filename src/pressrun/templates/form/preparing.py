@@ -25,12 +25,7 @@ from pressrun.templates.kinds import Snapshot, TemplateSettings
 
 
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
-    if settings.standard:
-        raise TemplateError(
-            f"a PDF form cannot be made to meet {settings.standard}: "
-            "drop --standard and --factur-x, or use a Typst or HTML template"
-        )
-    form_settings = parse_settings(settings.form)
+    form_settings = parse_settings(settings.table("form"))
     content = read_file(root / main)
     files_digest = copy_template(root, main, {main: content}, folder)
     plan = _prepare(main, content, folder, form_settings)

@@ -1,5 +1,6 @@
 """The `[form]` table of pressrun.toml."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -48,7 +49,7 @@ class FormSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     page_count: str = "page_count"
 
 
-def parse_settings(table: dict[str, Any]) -> FormSettings:
+def parse_settings(table: Mapping[str, Any]) -> FormSettings:
     try:
         settings = msgspec.convert(table, FormSettings)
     except msgspec.ValidationError as error:

@@ -1,7 +1,7 @@
 """Holds a run's first records against the form, to learn which absent fields are faults."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ from pressrun.model.patterns import MISSING, look_up
 from pressrun.templates.form.patterns import is_blank
 from pressrun.templates.form.plan import Field, Plan
 from pressrun.templates.form.values import is_line_of_a_list
-from pressrun.templates.kinds import SURVEY_FILE
+from pressrun.templates.kinds import Calibration, Sample
 
 _NAMES_SHOWN = 12
 
@@ -58,19 +58,18 @@ def mismatch(plan: Plan, records: Sequence[Record]) -> str:
     )
 
 
-def expected_fields(folder: Path) -> set[str]:
-    file = folder / SURVEY_FILE
-    return msgspec.json.decode(file.read_bytes(), type=set[str]) if file.exists() else set()
+@lru_cache(64)
+def expected_fields(calibration: bytes) -> frozenset[str]:
+    return msgspec.json.decode(calibration or b"[]", type=frozenset[str])
 
 
-def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[str]:
-    """Leaves in `folder` the fields that at least half the records have, which every record then needs."""
+def take_survey(plan: Plan, sample: Sample) -> Calibration:
+    """Finds the fields that at least half the records have, which every record of the run then needs."""
+    records = sample.records
     paths = record_paths(plan)
     filling = [record for record in records if fills_any(record, paths)]
     if not filling:
-        if records:
-            raise TemplateError(f"the records fill no field of the form\n{mismatch(plan, records)}")
-        return plan.notes
+        raise TemplateError(f"the records fill no field of the form\n{mismatch(plan, records)}")
     for field in plan.fields:
         _check_some_record_has_it(field, paths, filling)
     _check_some_record_has_the_lists(plan, filling)
@@ -89,7 +88,6 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
             expected.append(field.general_name)
         elif not field.required:
             sparse.insert(0, field)
-    (folder / SURVEY_FILE).write_bytes(msgspec.json.encode(expected))
 
     unfilled = [field for field in unfilled if not field.optional and not field.required]
     kept = [field for field in unfilled if field.preset not in ("", "Off")]
@@ -100,9 +98,8 @@ def check_records(plan: Plan, folder: Path, records: Sequence[Record]) -> list[s
         "nothing fills these fields of the form, so they keep the value saved in it": kept,
         "few records have these fields of the form, so the others leave them as they are": sparse,
     }
-    return plan.notes + [
-        f"{text}: {_listed(map(_label, fields))}" for text, fields in groups.items() if fields
-    ]
+    notes = [f"{text}: {_listed(map(_label, fields))}" for text, fields in groups.items() if fields]
+    return Calibration(msgspec.json.encode(expected), plan.notes + notes)
 
 
 def _check_some_record_has_it(field: Field, paths: list[str], records: Sequence[Record]) -> None:

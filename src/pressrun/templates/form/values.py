@@ -11,6 +11,9 @@ from pressrun.templates.form.plan import Field
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
 
+# The fields that most of a run's first records have.
+Expected = frozenset[str]
+
 
 class Reader:
     """Gives the text of a field, or for a button the state that is on.
@@ -19,9 +22,8 @@ class Reader:
     There `shortcut` gives the same, and if `is_verbatim` a text needs no reading at all.
     """
 
-    def __init__(self, field: Field, is_expected: bool) -> None:
+    def __init__(self, field: Field) -> None:
         self._field = field
-        self.is_needed = (field.required or is_expected or field.pattern is not None) and not field.optional
         self._pattern = FieldPattern(field) if field.pattern and field.pattern.strip() else None
         prefix = f"{field.slot.list}.{field.slot.row}." if field.slot else None
         self._paths = [
@@ -38,7 +40,7 @@ class Reader:
             for spelling in (shown, value)
         }
 
-    def read(self, record: Mapping[str, Any], row: Any = None, rows: Any = ()) -> str:
+    def read(self, record: Mapping[str, Any], expected: Expected, row: Any = None, rows: Any = ()) -> str:
         """For a slot, `row` is the one of `rows` that it shows."""
         field = self._field
         values = {}
@@ -47,10 +49,10 @@ class Reader:
             if value is not MISSING and field.pattern is None:
                 return self._shown(value)
             if value is MISSING and field.pattern is not None:
-                self._check_absent(path, rows)
+                self._check_absent(path, rows, expected)
             values[path] = "\n".join(self._lines(path, value)) if type(value) is list else value
         if field.pattern is None:
-            self._check_absent(field.reads[-1], rows)
+            self._check_absent(field.reads[-1], rows, expected)
             return self._preset()
         if self._pattern is None or (values and all(map(is_blank, values.values()))):
             return ""  # Not a lone currency sign or comma.
@@ -64,7 +66,7 @@ class Reader:
         slot = self._field.slot
         return text.replace(f"{slot.list}.{slot.row}.", f"{slot.list}.*.") if slot else text
 
-    def _check_absent(self, path: str, rows: Any) -> None:
+    def _check_absent(self, path: str, rows: Any, expected: Expected) -> None:
         field = self._field
         if field.optional or (field.slot and not rows) or is_line_of_a_list(path):
             return
@@ -73,7 +75,7 @@ class Reader:
             and field.kind != "check"
             and any(look_up(row, field.slot.column) is not MISSING for row in rows)
         )
-        if self.is_needed or in_other_rows:
+        if is_needed(field, expected) or in_other_rows:
             raise missing(self._general(path))
 
     def _preset(self) -> str:
@@ -122,6 +124,13 @@ class Reader:
             else f"one of {', '.join(list(field.options)[:20])}"
         )
         raise RenderError(f"the field {field.general_name!r} takes {taken}\n{text[:100]!r}")
+
+
+def is_needed(field: Field, expected: Expected) -> bool:
+    """Whether a record that lacks the field fails."""
+    if field.optional:
+        return False
+    return field.required or field.pattern is not None or field.general_name in expected
 
 
 def is_line_of_a_list(path: str) -> bool:

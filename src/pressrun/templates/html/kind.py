@@ -10,7 +10,7 @@ from pathlib import Path
 from pressrun.model.errors import EngineError, TemplateError, needing_extra
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.html import snapshot as snapshots
-from pressrun.templates.kinds import Snapshot, TemplateSettings, WarmTemplate
+from pressrun.templates.kinds import Snapshot, TemplateKind, TemplateSettings, WarmTemplate
 
 VARIANTS = {"a-2b": "pdf/a-2b", "a-3b": "pdf/a-3b", "ua-1": "pdf/ua-1"}
 _INSTALL_PANGO = {
@@ -20,10 +20,6 @@ _INSTALL_PANGO = {
 
 
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
-    if settings.form:
-        raise TemplateError(f"--field is for a PDF form, and {main} is an HTML template")
-    if settings.standard and settings.standard not in VARIANTS:
-        raise TemplateError(f"an HTML template can meet {', '.join(VARIANTS)}, but not {settings.standard}")
     # Importing WeasyPrint takes most of a second, which only those who render should have to spend.
     if not find_spec("weasyprint") or not _pango_is_in_sight():
         _import_weasyprint(TemplateError)
@@ -56,3 +52,8 @@ def _import_weasyprint(failure: type[Exception]) -> None:
         raise failure(
             f"an HTML template needs the Pango library, which is missing. Run: {_INSTALL_PANGO}\n{error}"
         ) from None
+
+
+KIND = TemplateKind(
+    title="an HTML template", standards=tuple(VARIANTS), take_snapshot=take_snapshot, warm_up=warm_up
+)
