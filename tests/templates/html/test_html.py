@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import os
-import re
 import subprocess
 import sys
 from hashlib import sha256
@@ -22,12 +21,10 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from pdfs import files_in, svg, text_of, write
 from PIL import Image
 from weasyprint import HTML
-from weasyprint.text import line_break
 
 import pressrun
 from pressrun.model.errors import RenderError, TemplateError
 from pressrun.model.rendering import RenderJob
-from pressrun.templates.html import lines
 from pressrun.templates.kinds import TemplateSettings
 
 EXAMPLE = files("pressrun") / "examples" / "invoice-html"
@@ -258,7 +255,7 @@ except pressrun.TemplateError as error: print(error)"""
         ("p { background: red }", "@media screen { p { background: blue } }", ""),
     ],
 )
-def test_kept_stylesheets_keep_their_place_in_the_cascade(first, second, attribute):
+def test_stylesheets_keep_their_place_in_the_cascade(first, second, attribute):
     write("a.css", first + " p { margin: 0; height: 20px }")
     page = template(
         f"{BARE_PAGE}<link rel=stylesheet href=a.css><style>{second}</style>"
@@ -340,30 +337,15 @@ sys.stdout.buffer.write(page.render({"a": "this"}))"""
     assert subprocess.check_output([sys.executable, "-c", code], env=os.environ | elsewhere) == here
 
 
-def test_kept_lines_are_told_apart_by_all_that_weasyprint_reads():
-    source = "".join(path.read_text("utf-8") for path in Path(line_break.__file__).parent.glob("*.py"))
-    bypassed = {"hyphenate_character", "hyphenate_limit_chars", "hyphenate_limit_zone", "tab_size"}
-    read = set(re.findall(r"style\['(\w+)'\]", source)) - {"line_height"}  # Only for an empty line's strut.
-    assert read == set(lines.PROPERTIES) | bypassed
-
-
-def test_kept_lines_change_no_byte(monkeypatch):
-    styles = [
-        *(
-            "",
-            "font-weight: bold",
-            "letter-spacing: 2px",
-            "width: 3cm; text-align: justify",
-            "direction: rtl",
-        ),
-        *("width: 3cm; line-clamp: 1", "width: 9px; word-break: break-all", "text-decoration: underline"),
-        *("width: 2cm; white-space: nowrap; overflow: hidden; text-overflow: ellipsis", "float: left"),
-    ]
-    page = template("".join(f'<p style="{style}">{{{{ a }}}}</p>' for style in styles * 2))
-    record = {"a": "the same few words again"}
-    kept = [page.render(record) for _ in range(2)]
-    monkeypatch.setattr(lines, "_LONGEST_TEXT", -1)
-    assert kept == [page.render(record)] * 2
+def test_a_framework_and_a_script_give_one_warning_each_and_quote_no_value():
+    write("a.css", "".join(f"@media (min-width: {n}px) {{ }} p {{ shine-{n}: 1 }}" for n in range(50)))
+    page = template(
+        '<link rel=stylesheet href=a.css><script></script><script></script><p style="{{ a }}: 1">'
+    )
+    css, script = page.render_job(job({"a": "secret"})).warnings
+    assert "@media" in css and "shine-0" in css and len(css) < 200 and "never run" in script
+    page = template('<script type="application/ld+json"></script><p style="{{ a }}: 1">')
+    assert not page.render_job(job({"a": "secret"})).warnings
 
 
 def test_weasyprint_is_unchanged_for_the_rest_of_the_program(caplog):

@@ -5,18 +5,17 @@ import os
 import tempfile
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from cachetools import LRUCache
 from fontTools.ttLib import TTFont
 from weasyprint.text.ffi import ffi, fontconfig, pangoft2
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher
 
 from pressrun.model.errors import RenderError
-from pressrun.templates.html.loading import Loading
+from pressrun.templates.html.fetcher import Fetcher
 from pressrun.templates.html.resources import Unavailable
 
 _KEPT_CONFIGURATIONS = 8
@@ -31,48 +30,75 @@ class _Configuration(FontConfiguration):  # type: ignore[misc]
         super().__init__()
         self._folder = Path(tempfile.mkdtemp(dir=folder))  # There, it goes even if this process is killed.
         self.faces_added = 0
-        self.lines: dict[Hashable, Any] = {}  # As measured in these fonts.
         fontconfig.FcConfigParseAndLoadFromMemory(self._config, _OURS_FIRST, True)
         for font in sorted(path for path in (folder / "fonts").rglob("*") if path.is_file()):
             if not fontconfig.FcConfigAppFontAddFile(self._config, os.fsencode(font)):
                 raise RenderError(f"a font cannot be loaded: it is damaged\n{font.relative_to(folder)}")
         pangoft2.pango_fc_font_map_config_changed(ffi.cast("PangoFcFontMap *", self.font_map))
 
-    def add_font_face(self, rule_descriptors: dict[str, Any], url_fetcher: Loading) -> None:
+    def add_font_face(self, rule_descriptors: dict[str, Any], url_fetcher: Fetcher) -> None:
         self.faces_added += 1
-        self.lines.clear()
         fetch: Any = partial(_fetch_font, _urls(rule_descriptors), url_fetcher)
         fetch._fail_on_errors = False
         super().add_font_face(rule_descriptors, fetch)
 
 
 class FontCache:
+    """The font configurations of the latest documents, by their `@font-face` rules."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._kept: LRUCache[Hashable, _Configuration] = LRUCache(_KEPT_CONFIGURATIONS)
+        self._kept: dict[Hashable, _Configuration] = {}  # The least recently used comes first.
 
-    def configuration(self, faces: list[dict[str, Any]], loading: Loading) -> Any:
+    def configuration(self, faces: list[dict[str, Any]], fetcher: Fetcher) -> Any:
         for url in (url for face in faces for url in _urls(face) if url.startswith("file:")):
             with suppress(Unavailable):
-                loading.get(url)  # If it is an asset, the document depends on it as it is now.
-        key = (str(faces), tuple(loading.assets.items()) if faces else ())
+                fetcher.get(url)  # If it is an asset, the document depends on it as it is now.
+        key = (str(faces), tuple(fetcher.assets.items()) if faces else ())
         fonts = self._kept.pop(key, None)
         if fonts is None or fonts.faces_added != len(faces):  # An SVG image may have added its own.
             fonts = _Configuration(self._folder)
             for face in faces:
-                fonts.add_font_face(face, loading)
-            loading.check()
+                fonts.add_font_face(face, fetcher)
+            fetcher.check()
         self._kept[key] = fonts
+        if len(self._kept) > _KEPT_CONFIGURATIONS:
+            del self._kept[next(iter(self._kept))]
         return fonts
+
+
+class DocumentFonts:
+    """One document's font configuration, as WeasyPrint takes it.
+
+    It collects `@font-face` rules while the stylesheets are read. When the first text is measured, it takes
+    the cached configuration that has those rules, and stands for it from then on.
+    """
+
+    def __init__(self, cache: FontCache, fetcher: Fetcher) -> None:
+        self._cache, self._fetcher = cache, fetcher
+        self._faces: list[dict[str, Any]] = []
+
+    def add_font_face(self, rule_descriptors: dict[str, Any], url_fetcher: Fetcher) -> None:
+        if "configuration" in vars(self):
+            self.configuration.add_font_face(rule_descriptors, url_fetcher)
+        else:
+            self._faces.append(rule_descriptors)
+
+    @cached_property
+    def configuration(self) -> Any:
+        return self._cache.configuration(self._faces, self._fetcher)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.configuration, name)
 
 
 def _urls(face: dict[str, Any]) -> list[str]:
     return [url for kind, url in face["src"] if kind == "external" and url]
 
 
-def _fetch_font(spelt_out: list[str], loading: Loading, url: str) -> Any:
+def _fetch_font(spelt_out: list[str], fetcher: Fetcher, url: str) -> Any:
     """A URL that the rule does not spell out is that of the system's font which `local()` has found."""
-    return loading(url) if url in spelt_out else URLFetcher(allowed_protocols=["file"])(url)
+    return fetcher(url) if url in spelt_out else URLFetcher(allowed_protocols=["file"])(url)
 
 
 def remove_timestamps(document: Any, pdf: Any) -> None:

@@ -1,4 +1,4 @@
-"""A warm HTML template, which holds all that does not depend on the record."""
+"""Prints an HTML template for one record after another: Jinja fills it, and WeasyPrint lays it out."""
 
 import copy
 import gc
@@ -15,12 +15,10 @@ from pressrun.model.errors import RenderError
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.files import as_text
-from pressrun.templates.html import hooks, lines, standards
-from pressrun.templates.html.fonts import FontCache, remove_timestamps
-from pressrun.templates.html.images import ImageCache, check_svg
-from pressrun.templates.html.loading import Loading
+from pressrun.templates.html import standards
+from pressrun.templates.html.fetcher import Fetcher
+from pressrun.templates.html.fonts import DocumentFonts, FontCache, remove_timestamps
 from pressrun.templates.html.resources import Resources
-from pressrun.templates.html.styles import StyleCache, Styles
 from pressrun.templates.jinja.environment import Jinja
 from pressrun.templates.kinds import Snapshot
 
@@ -40,52 +38,40 @@ class WarmPrinter:
         sources = {name: as_text(name, self._resources.files[name]) for name in snapshot.details["sources"]}
         self._jinja = Jinja(snapshot.main, sources)
         self._jinja.compile_all()
-        self._styles, self._fonts, self._images = StyleCache(), FontCache(folder), ImageCache()
+        self._fonts = FontCache(folder)
 
     def render(self, job: RenderJob) -> Rendered:
         text = self._jinja.fill(msgspec.json.decode(job.record), job.today)
-        loading = Loading(self._resources)
-        styles = Styles([])
-
-        def stylesheets(*arguments: Any) -> list[Any]:
-            counter_styles = arguments[5]
-            counter_styles.update(styles.counter_styles)
-            return styles.sheets
-
-        with (
-            hooks.intercepting(
-                hooks.Hooks(stylesheets, self._images.load, lines.split_first_line, loading.log)
-            ),
-            _collecting_seldom(),
-        ):
-            html = HTML(string=text, base_url=self._resources.base_url, url_fetcher=loading)
+        fetcher = Fetcher(self._resources)
+        with fetcher.taking_log(), _collecting_seldom():
+            html = HTML(string=text, base_url=self._resources.base_url, url_fetcher=fetcher)
             _check_elements(html.etree_element)
+            fetcher.check_svg(html.etree_element)
             try:
-                styles = self._styles.styles_of(html, loading)
-                pdf = self._print(html, styles, loading)
+                pdf = self._print(html, fetcher)
             except URLFetchingError as error:
                 raise RenderError(f"a file cannot be loaded: {error.__context__}") from None
             except (NotImplementedError, AssertionError, RecursionError) as error:
                 raise RenderError(
                     f"WeasyPrint cannot lay out this document ({type(error).__name__})"
                 ) from None
-        return Rendered(job.offset, pdf, tuple(sorted(loading.assets.items())), tuple(styles.warnings))
+        warnings = (*fetcher.css_warnings(), *_script_warnings(html.etree_element))
+        return Rendered(job.offset, pdf, tuple(sorted(fetcher.assets.items())), warnings)
 
-    def _print(self, html: Any, styles: Styles, loading: Loading) -> bytes:
+    def _print(self, html: Any, fetcher: Fetcher) -> bytes:
         document = html.render(
-            self._fonts.configuration(styles.font_faces, loading),
-            color_profiles=styles.color_profiles,
+            DocumentFonts(self._fonts, fetcher),
             stylesheets=[] if html.etree_element.get("lang") else [_NO_LANGUAGE],
             presentational_hints=_may_have_hints(html.etree_element),
             pdf_variant=self._variant,
         )
-        loading.check()
+        fetcher.check()
         for page in document.pages:
             # A reader has none of the template's files, so a link to a path would lead to one of their own.
             page.links = [link for link in page.links if not link[1].lower().startswith("file:")]
 
         def finish(document: Any, pdf: Any) -> None:
-            loading.check()
+            fetcher.check()
             remove_timestamps(document, pdf)
             if self._variant:
                 standards.conform(self._variant, document, pdf)
@@ -101,8 +87,13 @@ def _may_have_hints(root: Any) -> bool:
     return any(not _NOT_HINTS.issuperset(element.attrib) for element in root.iter())
 
 
+def _script_warnings(root: Any) -> list[str]:
+    if all("json" in script.get("type", "") for script in root.iter("script")):
+        return []
+    return ["the template has a <script>, which is never run: what it would write or style is missing"]
+
+
 def _check_elements(root: Any) -> None:
-    check_svg(root)
     for element in root.iter():
         relations = element.get("rel", "").lower().split()
         if "attachment" in relations:

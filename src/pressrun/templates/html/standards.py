@@ -13,7 +13,7 @@ import pydyf
 from fontTools.ttLib import TTFont
 
 from pressrun.model.errors import FinishError
-from pressrun.templates.html.tagging import StructureTree, Unmet
+from pressrun.templates.html.tags import StructureTree, Unmet
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -1,9 +1,16 @@
-"""One document's loading: what it has read, and what went wrong on the way."""
+"""Fetches the files that one document needs, and collects what WeasyPrint reports while it prints it."""
 
 import logging
 import posixpath
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
 
+from weasyprint.logger import LOGGER
 from weasyprint.urls import URLFetcherResponse
 
 from pressrun.model.errors import RenderError
@@ -19,21 +26,23 @@ _NOT_LOADED = {
 }
 _HARMLESS_ERRORS = ("No anchor", "Missing required", 'Image "')  # Standards have checks of their own.
 _HARMFUL_WARNINGS = ("This row has more columns", "Unable to instantiate", "Please install HarfBuzz")
+_IGNORED_RULE = re.compile(r"@[\w-]+|selector")
+_NAMED_IN_WARNING = 8
+_current: ContextVar["Fetcher | None"] = ContextVar("fetcher", default=None)
 
 
 class _Response(URLFetcherResponse):  # type: ignore[misc]
     path = None  # WeasyPrint would read the machine's own file of that path.
 
 
-class Loading:
-    """WeasyPrint calls it to fetch a URL. It swallows errors, so they are kept here until `check`."""
+class Fetcher:
+    """WeasyPrint calls this to fetch a URL. WeasyPrint swallows errors, so they are kept until `check`."""
 
     _fail_on_errors = False
 
     def __init__(self, resources: Resources) -> None:
         self.assets: dict[str, str] = {}
-        self.asset_reads = 0
-        self.notes: list[str] = []
+        self._ignored_css: dict[str, None] = {}
         self._resources = resources
         self._reasons: dict[str, str] = {}
         self._failure: str | None = None
@@ -41,6 +50,9 @@ class Loading:
 
     def __call__(self, url: str) -> Any:
         resource = self.get(url)
+        if b"use" in resource.content:
+            with suppress(ElementTree.ParseError, ValueError, LookupError):  # Then it is no SVG image.
+                self.check_svg(ElementTree.fromstring(resource.content))
         return _Response(resource.url, resource.content, {"Content-Type": resource.content_type})
 
     def get(self, url: str) -> Resource:
@@ -51,8 +63,23 @@ class Loading:
             self._reasons[url] = str(reason)
             raise
         self.assets |= chosen
-        self.asset_reads += len(chosen)
         return resource
+
+    def check_svg(self, root: ElementTree.Element) -> None:
+        """WeasyPrint draws nothing for a `<use>` of another file, and does not say so."""
+        for use in root.iter("{http://www.w3.org/2000/svg}use"):
+            target = use.get("href") or use.get("{http://www.w3.org/1999/xlink}href") or "#"
+            if not target.startswith("#"):
+                self.fail(f"an image cannot be loaded: <use> reaches only within its own SVG\n{target}")
+
+    @contextmanager
+    def taking_log(self) -> Iterator[None]:
+        """Within this, what WeasyPrint logs in this thread goes to `log` and not to its logger."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
 
     def log(self, level: int, message: str, *arguments: Any, **options: Any) -> None:
         for start, (thing, index) in _NOT_LOADED.items():
@@ -67,9 +94,22 @@ class Loading:
             level >= logging.ERROR and not message.startswith(_HARMLESS_ERRORS)
         ):
             self.fail(f"a part of the document would be lost\n{text}")
-        elif level >= logging.WARNING:
-            self.notes.append(text)
+        elif level >= logging.WARNING and message.startswith("Ignored `"):
+            self._ignored_css[str(arguments[0])] = None
+        elif level >= logging.WARNING and (rule := _IGNORED_RULE.search(message)):
+            self._ignored_css[f"some {rule[0]} rules".replace("selector rules", "selectors")] = None
         return None
+
+    def css_warnings(self) -> list[str]:
+        """At most one warning. It names only what the template spells out: logs hold no record values."""
+        files = self._resources.files.values()
+        names = (
+            name
+            for name in self._ignored_css
+            if name.startswith("some ") or any(name.encode() in content for content in files)
+        )
+        listed = ", ".join(islice(names, _NAMED_IN_WARNING))
+        return [f"CSS that WeasyPrint does not support is ignored, such as {listed}"] if listed else []
 
     def not_loaded(self, thing: str, url: str) -> None:
         reason = self._reasons.get(url, "it is damaged, or of another type")
@@ -95,3 +135,20 @@ class Loading:
                     line = before.count(b"\n") + 1
                     return f", at {path}:{line}"
         return ""
+
+
+def _diverted(original: Callable[..., None], *level: int) -> Callable[..., None]:
+    def call(*arguments: Any, **options: Any) -> None:
+        if fetcher := _current.get():
+            fetcher.log(*level, *arguments, **options)
+        else:
+            original(*arguments, **options)
+
+    return call
+
+
+# WeasyPrint reports a lost image or glyph only to its logger. A handler would miss that in a program that
+# has silenced the logger, so the calls themselves are diverted.
+LOGGER.error = _diverted(LOGGER.error, logging.ERROR)
+LOGGER.warning = _diverted(LOGGER.warning, logging.WARNING)
+LOGGER.log = _diverted(LOGGER.log)
