@@ -69,6 +69,14 @@ class RenderError(PressrunError):
     spec_code = ErrorCode.RENDER
 
 
+class UnseenContentError(RenderError):
+    """A reader could not see all of the document's text. `pdf` is the document as it was drawn."""
+
+    def __init__(self, message: str, pdf: bytes = b"") -> None:
+        super().__init__(message)
+        self.pdf = pdf
+
+
 class FinishError(RenderError):
     """Branding, encryption, signing or a requested standard failed for this document."""
 
