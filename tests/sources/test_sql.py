@@ -1,4 +1,5 @@
 import sqlite3
+import time
 import traceback
 from contextlib import closing
 from pathlib import Path
@@ -80,10 +81,30 @@ def test_postgres_values_arrive_intact(postgres_url):
         """'{"a": 12345678.123456789012, "b": [1]}'::jsonb""": {"a": "12345678.123456789012", "b": [1]},
         "int4range(1, 3)": "[1,3)",
         "true": True,
+        "timestamp 'infinity'": "infinity",
+        "ARRAY[timestamptz '-infinity']": ["-infinity"],
+        "timestamp '0044-03-15 BC'": "0044-03-15 00:00:00 BC",
+        "timestamp '10000-01-01'": "10000-01-01 00:00:00",
+        "time '24:00'": "24:00:00",
     }
     query = "SELECT " + ", ".join(f"{sql} AS c{n}" for n, sql in enumerate(values))
     [record] = fields_of(postgres_url, query=query)
     assert list(record.values()) == list(values.values())
+
+
+def test_unusable_json_spoils_its_own_row_only(postgres_url):
+    query = """SELECT j, ARRAY[j] AS many FROM (VALUES ('{"a": 1, "a": 2}'::json), ('{"a": 3}')) AS t (j)"""
+    first, second = open_source(postgres_url, SourceOptions(query=query))
+    assert (first.fields, [gap.field for gap in first.gaps]) == ({}, ["j", "many"])
+    assert second.fields == {"j": {"a": 3}, "many": [{"a": 3}]}
+
+
+def test_a_slow_run_outlasts_the_server_s_limit_on_idle_transactions(postgres_url):
+    url = f"{postgres_url}?options=-c%20idle_in_transaction_session_timeout%3D300"
+    records = iter(open_source(url, SourceOptions(query="SELECT generate_series(1, 1500) AS n")))
+    next(records)
+    time.sleep(0.5)
+    assert len(list(records)) == 1499
 
 
 def test_a_missing_sqlite_file_is_not_created():

@@ -14,22 +14,23 @@ from pressrun.sources.headers import TOTAL_ROW, HeaderFinder, is_total, repeats
 from pressrun.sources.layouts import Layout, find_layout
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
+from pressrun.sources.source_file import SourceFile
 from pressrun.sources.text import TextFile
 
 _MAX_SHIFT = 8
 
 
 class DelimitedSource:
-    def __init__(self, path: str, options: SourceOptions) -> None:
+    def __init__(self, file: SourceFile, options: SourceOptions) -> None:
         options.allow_only("a CSV or TSV file", "encoding", "delimiter")
         given = options.delimiter
         self._delimiter = "\t" if given and given.lower() in ("tab", r"\t") else given
         if self._delimiter is not None and (len(self._delimiter) != 1 or self._delimiter in '"\r\n'):
             raise ConfigurationError(f"--delimiter cannot be {given!r}: give one character, or the word tab")
-        self._file = TextFile(path, options.encoding)
+        self._file = TextFile(file, options.encoding)
         self._options = options
-        self.name = path
-        self.address: str | None = options.address_of(os.path.realpath(path))
+        self.name = file.path
+        self.address: str | None = options.address_of(os.path.realpath(file.path))
         # The module has one limit for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 

@@ -15,6 +15,7 @@ from pressrun.model.records import MAX_NESTING, MAX_RECORD_BYTES, TOO_LARGE
 from pressrun.sources.json_lines import json_record
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
+from pressrun.sources.source_file import SourceFile
 from pressrun.sources.text import BLOCK_CHARACTERS, TextFile
 
 _SPACE = re.compile(r"[ \t\n]*")
@@ -23,12 +24,12 @@ _decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).raw_dec
 
 
 class JsonArraySource:
-    def __init__(self, path: str, options: SourceOptions) -> None:
+    def __init__(self, file: SourceFile, options: SourceOptions) -> None:
         options.allow_only("a JSON file", "encoding")
-        self._file = TextFile(path, options.encoding)
+        self._file = TextFile(file, options.encoding)
         self._is_checked = False
-        self.name = path
-        self.address: str | None = options.address_of(os.path.realpath(path))
+        self.name = file.path
+        self.address: str | None = options.address_of(os.path.realpath(file.path))
 
     def __iter__(self) -> Iterator[Record | UnreadableRecord]:
         if not self._is_checked:

@@ -10,18 +10,18 @@ from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE, parse_record
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
+from pressrun.sources.source_file import SourceFile
 from pressrun.sources.text import TextFile
 
 _KEPT_OF_OVERSIZE_CHARACTERS = 1000
 
 
 class JsonLinesSource:
-    def __init__(self, path: str, options: SourceOptions) -> None:
+    def __init__(self, file: SourceFile, options: SourceOptions) -> None:
         options.allow_only("JSON Lines", "encoding")
-        self._file = TextFile(path, options.encoding)
+        self._file = TextFile(file, options.encoding)
         self.name = self._file.name
-        is_file = path != "-" and os.path.isfile(path)
-        self.address = options.address_of(os.path.realpath(path)) if is_file else None
+        self.address = options.address_of(os.path.realpath(file.path)) if file.is_plain else None
 
     def __iter__(self) -> Iterator[Record | UnreadableRecord]:
         # Bytes that are not text pass through, so that they spoil their own line only.

@@ -11,6 +11,7 @@ from pressrun.model.errors import SourceError
 from pressrun.sources.json_lines import JsonLinesSource
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import IterableSource, Source
+from pressrun.sources.source_file import FileRecords, SourceFile
 
 _NO_OPTIONS = SourceOptions()
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
@@ -32,6 +33,7 @@ def open_source(
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable | os.PathLike):
         raise SourceError(f"records must be a path or an iterable of mappings, not {type(source).__name__}")
     rows: Source
+    file = None
     if not isinstance(source, str | os.PathLike):
         options.allow_only("records from Python")
         rows = IterableSource(source)
@@ -39,12 +41,13 @@ def open_source(
     elif url := _URL.fullmatch(os.fspath(source).lstrip()):
         rows = _open_database(url[1].lower(), url[2], options)
     else:
-        rows = _open_file(os.fspath(source), options)
-    if options.group_by is None:
-        return rows
-    from pressrun.sources.grouping import GroupedSource
+        file = SourceFile(os.fspath(source))
+        rows = _open_file(file, options)
+    if options.group_by is not None:
+        from pressrun.sources.grouping import GroupedSource
 
-    return GroupedSource(rows, options.group_by)
+        rows = GroupedSource(rows, options.group_by)
+    return FileRecords(rows, file) if file and file.is_plain else rows
 
 
 def _open_database(scheme: str, location: str, options: SourceOptions) -> Source:
@@ -56,20 +59,21 @@ def _open_database(scheme: str, location: str, options: SourceOptions) -> Source
         )
     path = location.removeprefix("/")
     _check_exists(path)
-    return _load("sqlite:SqliteSource", path, options)
+    return _load("sqlite:SqliteSource", SourceFile(path), options)
 
 
-def _open_file(path: str, options: SourceOptions) -> Source:
+def _open_file(file: SourceFile, options: SourceOptions) -> Source:
+    path = file.path
     if path == "-":
-        return JsonLinesSource(path, options)
+        return JsonLinesSource(file, options)
     _check_exists(path)
     suffix = Path(path).suffix.lower()
     if reader := next((reader for reader, suffixes in _READERS.items() if suffix in suffixes), None):
-        if not os.path.isfile(path):
+        if not file.is_plain:
             raise SourceError(f"the source {path} is not a plain file. Only JSON Lines can come from a pipe.")
-        return _load(reader, path, options)
-    if suffix in ("", ".jsonl", ".ndjson") or not os.path.isfile(path):
-        return JsonLinesSource(path, options)
+        return _load(reader, file, options)
+    if suffix in ("", ".jsonl", ".ndjson") or not file.is_plain:
+        return JsonLinesSource(file, options)
     raise SourceError(
         f"{path}: a source must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet, "
         "or be a database URL, or - for JSON Lines on standard input"
@@ -85,6 +89,6 @@ def _check_exists(path: str) -> None:
         raise SourceError(f"the source {path} does not exist")
 
 
-def _load(reader: str, place: str, options: SourceOptions) -> Source:
+def _load(reader: str, place: str | SourceFile, options: SourceOptions) -> Source:
     source: Source = resolve_name(f"pressrun.sources.{reader}")(place, options)
     return source

@@ -9,6 +9,7 @@ from pressrun.model.errors import SourceError, needing_extra
 from pressrun.sources.columns import Columns
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
+from pressrun.sources.source_file import SourceFile
 from pressrun.sources.typed import typed_records
 
 with needing_extra("parquet", "reading Parquet"):
@@ -20,11 +21,12 @@ _BUFFER_BYTES = 2**16
 
 
 class ParquetSource:
-    def __init__(self, path: str, options: SourceOptions) -> None:
+    def __init__(self, file: SourceFile, options: SourceOptions) -> None:
         options.allow_only("a Parquet file")
         self._options = options
-        self.name = path
-        self.address: str | None = options.address_of(os.path.realpath(path))
+        self._file = file
+        self.name = file.path
+        self.address: str | None = options.address_of(os.path.realpath(file.path))
 
     def __iter__(self) -> Iterator[Record]:
         with self._open() as file:
@@ -41,8 +43,7 @@ class ParquetSource:
     @contextmanager
     def _open(self) -> Iterator[Any]:
         try:
-            # Given a path, pyarrow would take some names for the addresses of remote stores.
-            with open(self.name, "rb") as raw:
+            with self._file.open() as raw:
                 yield pyarrow.parquet.ParquetFile(raw, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
             raise SourceError(f"{self.name} cannot be read as Parquet: {error}") from error

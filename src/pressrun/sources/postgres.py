@@ -11,20 +11,27 @@ from pressrun.model.records import parse_record
 from pressrun.sources.columns import Columns
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record
-from pressrun.sources.typed import typed_records
+from pressrun.sources.typed import UnusableValue, typed_records
 
 with needing_extra("postgres", "reading from PostgreSQL"):
     import psycopg
+    from psycopg.abc import AdaptContext, Buffer
+    from psycopg.adapt import Loader
     from psycopg.conninfo import conninfo_to_dict
     from psycopg.types.json import set_json_loads
     from psycopg.types.string import TextLoader
 
 _BATCH_ROWS = 1000
-_CONNECT_TIMEOUT_S = 10
+# Keepalives stop a firewall from dropping the idle connection, and notice a server that has gone.
+_CONNECTION_DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 60, "keepalives_interval": 10}
 # All other types arrive as the server spells them, which is exact and has room for 'infinity'.
-_CONVERTED_TYPES = frozenset(
-    ("bool", "int2", "int4", "int8", "float4", "float8", "json", "jsonb", "bytea", "timestamp", "timestamptz")
-)
+_CONVERTED_TYPES = frozenset(("bool", "int2", "int4", "int8", "float4", "float8", "json", "jsonb", "bytea"))
+# The transaction idles for as long as a page of rows takes to render. Older servers lack the second limit.
+_PREPARE_TRANSACTION = """
+SET LOCAL DateStyle = ISO;
+SELECT set_config(name, '0', true) FROM pg_settings
+WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')
+"""
 _BAD_URL = (
     "the source is not a valid PostgreSQL URL. Write postgresql://USER@HOST:PORT/DATABASE, with the password "
     "in PGPASSWORD. Inside the URL, write @ as %40, / as %2F and % as %25."
@@ -46,7 +53,7 @@ class PostgresSource:
             raise SourceError(_BAD_URL) from None  # Its message quotes the URL.
         if not re.fullmatch(r"[\d,]*", str(settings.get("port", ""))):
             raise SourceError(_BAD_URL)
-        self._settings: dict[str, Any] = {"connect_timeout": _CONNECT_TIMEOUT_S, **settings}
+        self._settings: dict[str, Any] = _CONNECTION_DEFAULTS | settings
         self._settings["client_encoding"] = "utf8"
         self.name = without_secrets(url)
         self.address: str | None = options.address_of(self.name)
@@ -58,9 +65,11 @@ class PostgresSource:
             raise SourceError(f"{self.name} cannot be reached: {cause_of(error)}") from None
         try:
             connection.read_only = True
-            connection.execute("SET DateStyle = ISO")
+            connection.execute(_PREPARE_TRANSACTION)
             for kind in connection.adapters.types:
-                if kind.name not in _CONVERTED_TYPES:
+                if kind.name in ("timestamp", "timestamptz"):
+                    connection.adapters.register_loader(kind.oid, _TimestampLoader)
+                elif kind.name not in _CONVERTED_TYPES:
                     connection.adapters.register_loader(kind.oid, TextLoader)
             set_json_loads(_exact_json, connection)
             with connection.cursor("pressrun") as cursor:
@@ -68,7 +77,7 @@ class PostgresSource:
                 cursor.execute(self._query.encode())
                 names = [column.name for column in cursor.description or ()]
                 yield from typed_records(Columns(names, self._options, self.name), cursor)
-        except (psycopg.Error, RenderManifestError, UnicodeError) as error:
+        except (psycopg.Error, UnicodeError) as error:
             raise SourceError(f"--query failed on {self.name}: {cause_of(error)}") from None
         finally:
             connection.close()
@@ -77,5 +86,24 @@ class PostgresSource:
         return None  # Counting would run the query again.
 
 
+class _TimestampLoader(Loader):
+    """A timestamp that Python has no room for, such as 'infinity', arrives as the server spells it."""
+
+    def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
+        super().__init__(oid, context)
+        usual = psycopg.adapters.get_loader(oid, self.format)
+        assert usual is not None
+        self._usual = usual(oid, context)
+
+    def load(self, data: Buffer) -> Any:
+        try:
+            return self._usual.load(data)
+        except psycopg.DataError:
+            return bytes(data).decode()
+
+
 def _exact_json(text: str | bytes) -> Any:
-    return parse_record(b'{"value":%b}' % (text.encode() if isinstance(text, str) else text))["value"]
+    try:
+        return parse_record(b'{"value":%b}' % (text.encode() if isinstance(text, str) else text))["value"]
+    except RenderManifestError as error:
+        return UnusableValue(f"JSON that cannot be used: {cause_of(error)}")

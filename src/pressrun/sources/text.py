@@ -8,29 +8,29 @@ from functools import partial
 from typing import TextIO
 
 from pressrun.model.errors import ConfigurationError, SourceError
+from pressrun.sources.source_file import SourceFile
 
 BLOCK_CHARACTERS = 2**16
 _WITH_MARK = ("utf-8-sig", "utf-16", "utf-32")
 
 
 class TextFile:
-    def __init__(self, path: str, encoding: str | None) -> None:
+    def __init__(self, file: SourceFile, encoding: str | None) -> None:
         try:
             "".encode(encoding or "utf-8")
         except (LookupError, ValueError):
             raise ConfigurationError(
                 f"--encoding {encoding!r} is unknown. Some are: utf-8, cp1252, cp1251, shift_jis, utf-16-le."
             ) from None
-        self._path = path
+        self._file = file
         self._encoding = encoding
-        self.name = "standard input" if path == "-" else path
+        self.name = "standard input" if file.path == "-" else file.path
 
     @contextmanager
     def open(self, errors: str = "strict") -> Iterator[TextIO]:
         """Every line end reads as a line feed, inside quoted cells too."""
-        is_stdin = self._path == "-"
         try:
-            with open(0 if is_stdin else self._path, "rb", closefd=not is_stdin) as raw:
+            with self._file.open() as raw:
                 found = json.detect_encoding(raw.peek(4))
                 encoding = found if found in _WITH_MARK else self._encoding or found
                 with io.TextIOWrapper(raw, encoding, errors) as file:

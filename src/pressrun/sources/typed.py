@@ -12,6 +12,10 @@ from pressrun.sources.records import Record
 _PLAIN = frozenset({str, int, bool, type(None)})
 
 
+class UnusableValue(ValueError):
+    """Stands in a row for a value that could not be read, so that it spoils that row alone."""
+
+
 def typed_records(columns: Columns, rows: Iterable[Sequence[Any]]) -> Iterator[Record]:
     """A row's position, from 1, stands in for its line."""
     for number, row in enumerate(rows, 1):
@@ -20,13 +24,18 @@ def typed_records(columns: Columns, rows: Iterable[Sequence[Any]]) -> Iterator[R
             if type(value) in _PLAIN:
                 continue
             if type(value) is not float:
-                cells[position] = _exact(value)
+                try:
+                    cells[position] = _exact(value)
+                except UnusableValue as problem:
+                    cells[position], unusable[position] = None, str(problem)
             elif not math.isfinite(value):
                 unusable[position] = f"{value}, which is not a number"
         yield columns.record(cells, number, unusable)
 
 
 def _exact(value: Any) -> Any:
+    if isinstance(value, UnusableValue):
+        raise value
     if isinstance(value, Decimal):
         return format(value, "f")  # Its own text for a zero with eight decimals is 0E-8.
     if isinstance(value, date | time):

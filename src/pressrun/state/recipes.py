@@ -16,7 +16,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     destination: str = ""
     receiver: str | None = None
     calibration: bytes = field(default=b"", name="survey")  # Stored under its name in format 1.
-    purpose: Literal["run", "retry", "repair"] = "run"
+    # A "submit" run takes single documents through a press that stays open. It has no end, and is no batch.
+    purpose: Literal["run", "retry", "repair", "submit"] = "run"
     parent_id: str | None = None
     parent_offset: int = 0  # A retry covers its parent's failures up to here.
 

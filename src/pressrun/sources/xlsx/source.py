@@ -13,6 +13,7 @@ from pressrun.sources.columns import Columns, folded
 from pressrun.sources.headers import SAMPLED_ROWS, TOTAL_ROW, HeaderFinder, is_total, repeats
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
+from pressrun.sources.source_file import SourceFile
 from pressrun.sources.spill import spilling
 from pressrun.sources.xlsx.cells import SheetReader
 from pressrun.sources.xlsx.package import Package, Sheet
@@ -21,12 +22,13 @@ _DAMAGE = (ParseError, LookupError, ValueError, EOFError, RuntimeError, zlib.err
 
 
 class XlsxSource:
-    def __init__(self, path: str, options: SourceOptions) -> None:
+    def __init__(self, file: SourceFile, options: SourceOptions) -> None:
         options.allow_only("an Excel workbook", "sheet")
         self._options = options
         self._sheet: Sheet | None = None
-        self.name = path
-        self.address: str | None = options.address_of(os.path.realpath(path))
+        self._file = file
+        self.name = file.path
+        self.address: str | None = options.address_of(os.path.realpath(file.path))
 
     def __iter__(self) -> Iterator[Record | BrokenRow]:
         with self._open() as package:
@@ -59,7 +61,7 @@ class XlsxSource:
     @contextmanager
     def _open(self) -> Iterator[Package]:
         try:
-            with ZipFile(self.name) as archive, spilling("reading a large workbook"):
+            with self._file.open() as raw, ZipFile(raw) as archive, spilling("reading a large workbook"):
                 yield Package(archive)
         except BadZipFile:
             raise SourceError(
