@@ -126,7 +126,7 @@ def test_events_that_are_always_rejected_do_not_block_the_others(status, quick_b
 def test_in_an_outage_nothing_is_set_aside_so_the_order_holds(quick_backoff):
     status = [503]
     with receiver(lambda event: status[0]) as (url, accepted):
-        assert run(numbered(20), webhook=url).webhook_problem == "the receiver answered 503"
+        assert run(numbered(20), webhook=url, webhook_wait=0.3).webhook_problem == "the receiver answered 503"
         status[0] = 200
         assert run(numbered(21), webhook=url).ok
     assert [event["source_offset"] for event in accepted] == list(range(1, 22))

@@ -1,25 +1,16 @@
-"""The events that a relay has yet to deliver: those of a state, or those in an outbox folder."""
+"""What a relay needs of the events that it has yet to deliver, and an outbox folder as such a backlog."""
 
 import os
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 from typing import Protocol, Self
 
 import msgspec
 from msgspec import Struct
 
 from pressrun.channels.outbox import FilesystemOutboxEmitter, file_name
-from pressrun.model.errors import RunLockedError
-from pressrun.model.events import events_of
-from pressrun.state.checkpoints import FilesystemCheckpointStore
-from pressrun.state.database import Database
-from pressrun.state.relay_cursors import RelayStore
-
-_CURSOR_SAVE_S = 0.2
 
 
 class Pending(Struct, frozen=True):
@@ -34,13 +25,14 @@ class Pending(Struct, frozen=True):
 
 
 class Backlog(Protocol):
-    is_shared: bool  # The last pass left out a run that another relay was at.
-
     def queues(self) -> Generator[Iterator[Pending], None, None]:
         """One for each run, in order, without the events that are set aside."""
 
     def passed(self, event: Pending, *, accepted: bool) -> None:
         """Called in a queue's order. An event that was not accepted is set aside."""
+
+    def last_accepted(self) -> Pending | None:
+        """An event that the receiver accepted from an earlier relay, if one is known."""
 
     def set_aside(self) -> Iterator[Pending]: ...
 
@@ -52,86 +44,8 @@ class Backlog(Protocol):
     def count(self) -> int: ...
 
 
-class StateBacklog:
-    def __init__(self, database: Database, takes: Callable[[str], bool] = lambda run_id: True) -> None:
-        self.is_shared = False
-        self._takes = takes
-        self._checkpoints = FilesystemCheckpointStore(database)
-        self._store = RelayStore(database)
-        self._unsaved: dict[str, int] = {}
-        self._saved_at = monotonic()
-        self._turn = threading.RLock()
-
-    def queues(self) -> Generator[Iterator[Pending], None, None]:
-        """It leaves out a run that another relay is at, which keeps that run's events in order."""
-        self.is_shared = False
-        for run_id in filter(self._takes, self._store.cursors()):
-            try:
-                with self._store.lock(run_id):
-                    try:
-                        yield self._queue(run_id, self._store.begin(run_id))
-                    finally:
-                        self.flush()
-            except RunLockedError:
-                self.is_shared = True
-
-    def passed(self, event: Pending, *, accepted: bool) -> None:
-        with self._turn:
-            if not accepted:
-                self._store.advance(event.run_id, event.source_offset, event.body)
-            self._unsaved[event.run_id] = event.source_offset
-            if monotonic() - self._saved_at > _CURSOR_SAVE_S:
-                self.flush()
-
-    def set_aside(self) -> Iterator[Pending]:
-        return (event for event in map(Pending.of, self._store.rejected()) if self._takes(event.run_id))
-
-    def accepted_after_all(self, event: Pending) -> None:
-        self._store.forget_rejected(event.run_id, event.source_offset)
-
-    def flush(self) -> None:
-        with self._turn:
-            while self._unsaved:
-                self._store.advance(*self._unsaved.popitem())
-            self._saved_at = monotonic()
-
-    def count(self) -> int:
-        rejected = (count for run_id, count in self._store.count_rejected().items() if self._takes(run_id))
-        return sum(rejected) + sum(self.count_by_run().values())
-
-    def count_by_run(self) -> dict[str, int]:
-        counts = {}
-        for run_id, offset in self._store.cursors().items():
-            if not self._takes(run_id):
-                continue
-            saved = self._checkpoints.load(run_id)
-            assert saved is not None
-            first = next(self._checkpoints.outcomes(run_id, offset))
-            later = self._store.count_events_in_intervals_after(run_id, first[-1].offset)
-            counts[run_id] = sum(map(saved.checkpoint.reports, first)) + later
-        return counts
-
-    def _queue(self, run_id: str, offset: int) -> Iterator[Pending]:
-        saved = self._checkpoints.load(run_id)
-        assert saved is not None
-        # A living run writes its marks before its events go out. A dead one's are as good as written.
-        is_applying = saved.applied_offset < saved.checkpoint.offset and self._checkpoints.is_running(run_id)
-        limit = saved.applied_offset if is_applying else saved.checkpoint.offset
-        is_quiet = True
-        for outcomes in self._checkpoints.outcomes(run_id, offset):
-            if outcomes[-1].offset > limit:
-                break
-            for event in events_of(saved.checkpoint, outcomes):
-                is_quiet = False
-                yield Pending(event.event_id, run_id, event.source_offset, event.to_json())
-        if is_quiet and offset < limit:  # Only skips, which need not be read again.
-            self._store.advance(run_id, limit)
-
-
 class OutboxBacklog:
     """A file is deleted once its event is accepted."""
-
-    is_shared = False
 
     def __init__(self, directory: str) -> None:
         self._outbox = FilesystemOutboxEmitter(directory)
@@ -150,6 +64,9 @@ class OutboxBacklog:
             self.accepted_after_all(event)
         else:
             self._set_aside[file_name(event.event_id)] = None
+
+    def last_accepted(self) -> Pending | None:
+        return None
 
     def set_aside(self) -> Iterator[Pending]:
         return self._read(iter(list(self._set_aside)))

@@ -1,35 +1,47 @@
-"""Posts one event, signed to the Standard Webhooks convention."""
+"""Posts one event, signed to the Standard Webhooks convention, and says what the answer means."""
 
 import base64
+import os
 from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
-from urllib.parse import quote, unquote
+from time import monotonic, time
+from urllib.parse import quote
 
-import urllib3
 from standardwebhooks import Webhook
 
+from pressrun.channels.http_connection import NoReply, NotConnected, PostConnection
 from pressrun.model.endpoints import http_url
 from pressrun.model.errors import ConfigurationError
 
 SECRET_VARIABLE = "PRESSRUN_WEBHOOK_SECRET"
-_TIMEOUT = urllib3.Timeout(connect=3, read=15)
-_MAX_REPLY_BYTES = 2**16
-# These speak of the event. Any other failure may be the receiver's own.
-_REJECTIONS = (400, 409, 413, 422)
+_DEFAULT_RETRY_AFTER_S = 1  # For a 429 that names no time.
+_MAX_RETRY_AFTER_S = 24 * 3600
 
 
 class Answer(Enum):
     ACCEPTED = auto()
-    REJECTED = auto()
-    FAILED = auto()
+    REJECTED = auto()  # The fault lies in the event.
+    FAILED = auto()  # The fault may lie in the event or in the receiver.
+    BUSY = auto()
     UNREACHABLE = auto()
+    GONE = auto()
+
+
+_ANSWERS = {
+    **dict.fromkeys(range(200, 300), Answer.ACCEPTED),
+    **dict.fromkeys((400, 409, 413, 422), Answer.REJECTED),
+    **dict.fromkeys((429, 503), Answer.BUSY),
+    410: Answer.GONE,
+}
 
 
 class WebhookSender:
-    def __init__(self, url: str, secret: str | None) -> None:
+    def __init__(self, url: str) -> None:
         address = http_url(url, "--webhook")
+        secret = os.environ.get(SECRET_VARIABLE, "")
         try:
-            if not base64.b64decode((secret or "").removeprefix("whsec_").rstrip("=") + "=="):
+            if not base64.b64decode(secret.removeprefix("whsec_").rstrip("=") + "=="):
                 raise ValueError
         except ValueError:
             raise ConfigurationError(
@@ -37,38 +49,55 @@ class WebhookSender:
                 'echo "whsec_$(openssl rand -base64 32)"'
             ) from None
         self.last_problem = ""
-        self._signer = Webhook(secret or "")
-        self._url = address._replace(auth=None).url
-        self._headers = {"content-type": "application/json", "user-agent": "pressrun"}
-        if address.auth:
-            user, _, password = address.auth.partition(":")
-            # Latin-1 stands for bytes here, so the credentials go out as the URL spells them.
-            self._headers |= urllib3.make_headers(basic_auth=unquote(f"{user}:{password}", "latin-1"))
-        self._pool = urllib3.PoolManager(timeout=_TIMEOUT, retries=False)
+        self._quiet_until = 0.0
+        self._signer = Webhook(secret)
+        headers = {"content-type": "application/json", "user-agent": "pressrun"}
+        self._connection = PostConnection(address, headers)
+
+    @property
+    def quiet_s(self) -> float:
+        """How much longer the receiver has asked to be left alone."""
+        return max(0, self._quiet_until - monotonic())
 
     def send(self, event_id: str, body: bytes) -> Answer:
         # A key may hold any text, and a dot separates the parts that are signed.
         message_id, now = quote(event_id, safe=":/").replace(".", "%2E"), datetime.now(UTC)
-        headers = self._headers | {
+        headers = {
             "webhook-id": message_id,
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": self._signer.sign(message_id, now, body.decode()),
         }
         try:
-            reply = self._pool.request("POST", self._url, body=body, headers=headers, preload_content=False)
-            if len(reply.read(_MAX_REPLY_BYTES)) == _MAX_REPLY_BYTES:
-                reply.close()
-            reply.release_conn()
-        except (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.SSLError) as error:
-            self.last_problem = f"the receiver cannot be reached ({str(error).rpartition(': ')[2]})"
+            reply = self._connection.post(headers, body)
+        except NotConnected as error:
+            self.last_problem = f"the receiver cannot be reached ({error})"
             return Answer.UNREACHABLE
-        except urllib3.exceptions.HTTPError as error:
-            self.last_problem = f"the receiver did not answer ({type(error).__name__})"
+        except NoReply as error:
+            self.last_problem = f"the receiver did not answer ({error})"
             return Answer.FAILED
-        if 200 <= reply.status < 300:
-            return Answer.ACCEPTED
+        answer = _ANSWERS.get(reply.status, Answer.FAILED)
+        if answer is Answer.ACCEPTED:
+            return answer
         self.last_problem = f"the receiver answered {reply.status}"
-        return Answer.REJECTED if reply.status in _REJECTIONS else Answer.FAILED
+        if answer is Answer.GONE:
+            self.last_problem += ", which means that it wants no more events"
+        elif (wait_s := _seconds_in(reply.retry_after)) is not None:
+            self.last_problem += f" and asked for a pause of {wait_s:.0f} s"
+            self._quiet_until = monotonic() + wait_s
+            return Answer.BUSY
+        elif reply.status == 429:
+            self._quiet_until = monotonic() + _DEFAULT_RETRY_AFTER_S
+        return answer
 
     def close(self) -> None:
-        self._pool.clear()
+        self._connection.close()
+
+
+def _seconds_in(retry_after: str) -> float | None:
+    """The header holds a number of seconds or a date."""
+    try:
+        date = parsedate_tz(retry_after)
+        seconds = mktime_tz(date) - time() if date else float(retry_after)
+    except (ValueError, OverflowError):
+        return None
+    return min(max(0, seconds), _MAX_RETRY_AFTER_S)

@@ -4,11 +4,10 @@ from collections import defaultdict
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
-from pressrun.channels.backlogs import StateBacklog
+from pressrun.channels.state_backlog import runs_with_unsent_events
 from pressrun.model.errors import RunLockedError
 from pressrun.operations.status import RunStatus, statuses
 from pressrun.press.history import RunHistory
-from pressrun.state.relay_cursors import RelayStore
 from pressrun.state.stores import State
 
 
@@ -20,13 +19,7 @@ def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str
     families: defaultdict[str, list[RunStatus]] = defaultdict(list)
     for run in runs:
         families[run.parent_id or run.run_id].append(run)
-    relayed = RelayStore(state.database).begun()
-    owing = {
-        run.run_id
-        for run in runs
-        if run.run_id in relayed or ((recipe := state.recipes.load(run.run_id)) and recipe.receiver)
-    }
-    unsent = StateBacklog(state.database, owing.__contains__).count_by_run()
+    unsent = runs_with_unsent_events(state)
     pruned, kept = [], {}
     for head, family in families.items():
         members = [run.run_id for run in family if run.final_committed_offset and not run.pruned]
@@ -38,7 +31,7 @@ def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str
                     locks.enter_context(state.checkpoints.lock(run.run_id, patient=False))
                 if set(members).intersection(state.checkpoints.unsettled_runs()):
                     kept[head] = "it has outcomes or events that are not written yet; run its command again"
-                elif not force and any(map(unsent.get, members)):
+                elif not force and unsent.intersection(members):
                     kept[head] = "it has events for a webhook; use pressrun relay, or --force"
                 elif not force and _holds_the_only_copy(state, head):
                     kept[head] = (

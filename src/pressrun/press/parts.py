@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pressrun.channels.outbox import FilesystemOutboxEmitter
 from pressrun.model.errors import ConfigurationError, StateError, needing_extra
@@ -20,6 +20,9 @@ from pressrun.storage.local_folders import check_folder, create_folder, local_fo
 from pressrun.stream.executors import OpenExecutor
 from pressrun.templates.assets import check_outside_assets
 from pressrun.templates.template import TemplateFolder
+
+if TYPE_CHECKING:
+    from pressrun.channels.background_relay import BackgroundRelay
 
 Part = TypeVar("Part")
 
@@ -44,6 +47,7 @@ class Parts:
             check_outside_assets(
                 template.root, {"--out": delivery.out, "--state": delivery.state, "--events": services.events}
             )
+        self._relay = self._new_relay(services.webhook) if services.webhook else None
         self._cleanup = cleanup
         self._turn = threading.RLock()
         self._opened: dict[str, Any] = {}
@@ -100,6 +104,10 @@ class Parts:
             return None
         return self._once("outbox", lambda: FilesystemOutboxEmitter(create_folder(folder, "--events")))
 
+    def relay(self) -> "BackgroundRelay | None":
+        relay = self._relay
+        return self._once("relay", lambda: self._cleanup.enter_context(relay)) if relay else None
+
     def probe(self, given: Sequence[StreamProcessorProbe] = ()) -> StreamProcessorProbe | None:
         if not self.options.services.metrics_port:
             return with_logging(given)
@@ -120,6 +128,11 @@ class Parts:
         if state := self._opened.pop("state", None):
             with suppress(StateError):
                 state.database.close()
+
+    def _new_relay(self, url: str) -> "BackgroundRelay":
+        from pressrun.channels.background_relay import BackgroundRelay
+
+        return BackgroundRelay(self.state_address, url, str(self.destination.root))
 
     def _open_metrics(self) -> StreamProcessorProbe:
         with needing_extra("metrics", "--metrics-port"):

@@ -4,7 +4,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakValueDictionary
@@ -78,11 +78,7 @@ def deliver(
 ) -> RunResult:
     """Resume the unfinished run of the same command, or else start a new one."""
     # What may yet be refused comes before what creates a folder.
-    config, relay = run_config(parts, options), None
-    if options.services.webhook:
-        from pressrun.channels.background_relay import BackgroundRelay
-
-        relay = BackgroundRelay(parts.state_address, options.services.webhook, str(parts.destination.root))
+    config = run_config(parts, options)
     with ExitStack() as cleanup:
         open_executor, probe = parts.cluster(), parts.probe(probes)
         engine = parts.rendering.open_engine(options.workers, parts.destination.steps_for_workers)
@@ -93,7 +89,7 @@ def deliver(
             repair=recipe.purpose == "repair",
             calibration=recipe.calibration,
         )
-        state = parts.state()
+        state, relay = parts.state(), parts.relay()
         processor = DocumentJobStreamProcessor(
             engine=engine,
             committer=parts.destination.open_committer(cleanup),
@@ -107,17 +103,14 @@ def deliver(
         )
 
         def process(run_id: str) -> ProcessingSummary:
-            if relay:
-                relay.run_id = run_id
-            return processor.process(manifests(), replace(config, run_id=run_id))
+            with relay.sending(run_id) if relay else nullcontext():
+                return processor.process(manifests(), replace(config, run_id=run_id))
 
         command = summary = None
         if fingerprint and not options.delivery.run_id:
             command = _command_digest(recipe, parts, fingerprint)
             cleanup.enter_context(_turn_of(command))
             cleanup.enter_context(state.recipes.lock(command))
-        if relay:
-            cleanup.enter_context(relay)
         if unfinished := command and state.recipes.unfinished_run_of(command):
             with suppress(InputChangedError):  # Raised before any work.
                 summary = process(unfinished)
@@ -130,7 +123,7 @@ def deliver(
         assert saved is not None
         passed_over = () if config.collected else _passed_over(state, summary)
         sampled, missing = parts.destination.sample_missing(passed_over)
-        unsent, problem = relay.finish(options.services.webhook_wait) if relay else (0, None)
+        unsent, problem = relay.wait(summary.run_id, options.services.webhook_wait) if relay else (0, None)
     return RunResult(
         **asdict(replace(summary, events_pending=summary.events_pending + unsent)),
         state=state.address,

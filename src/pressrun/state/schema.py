@@ -67,6 +67,7 @@ CREATE TABLE relay_cursors (
     receiver TEXT NOT NULL,
     endpoint TEXT NOT NULL,  -- A digest of the receiver's URL without its query.
     relayed_offset BIGINT NOT NULL,
+    accepted_offset BIGINT NOT NULL DEFAULT 0,  -- Of the last event that this receiver itself accepted.
     is_replaced BOOLEAN NOT NULL DEFAULT FALSE,  -- The same endpoint has since had another query.
     PRIMARY KEY (run_id, receiver)
 );
