@@ -1,0 +1,1 @@
+"""The check for unseen content: text that is in a finished PDF, and that a reader cannot see."""

@@ -1,0 +1,65 @@
+"""Matrices and upright boxes, in the points of a page. It imports no PDF library."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+Matrix = tuple[float, float, float, float, float, float]
+IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
+
+# A line of text is taken to reach from its baseline to this share of its size, about as high as a capital.
+TEXT_HEIGHT_EM = 0.66
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.top - self.bottom
+
+    def shared_with(self, other: "Box") -> "Box":
+        """The part that lies in both. Its width or height is negative if they lie apart."""
+        return Box(
+            max(self.left, other.left),
+            max(self.bottom, other.bottom),
+            min(self.right, other.right),
+            min(self.top, other.top),
+        )
+
+    def contains(self, other: "Box") -> bool:
+        return self.shared_with(other) == other
+
+
+def multiplied(first: Sequence[float], then: Matrix) -> Matrix:
+    a, b, c, d, e, f = first
+    g, h, i, j, k, m = then
+    return (a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m)
+
+
+def placed(left: float, bottom: float, right: float, top: float, matrix: Matrix) -> Box:
+    """The smallest box around a rectangle that `matrix` moves, scales or turns."""
+    a, b, c, d, e, f = matrix
+    xs = sorted((a * left, a * right)), sorted((c * bottom, c * top))
+    ys = sorted((b * left, b * right)), sorted((d * bottom, d * top))
+    return Box(
+        xs[0][0] + xs[1][0] + e, ys[0][0] + ys[1][0] + f, xs[0][1] + xs[1][1] + e, ys[0][1] + ys[1][1] + f
+    )
+
+
+def overlapping(boxes: Sequence[tuple[float, float, float, float]]) -> Iterator[tuple[int, int]]:
+    """The pairs of boxes that share more than half a point each way, as indexes, from the page's top down."""
+    reaching: list[tuple[float, float, float, int]] = []  # The boxes above that reach down to this one.
+    for index in sorted(range(len(boxes)), key=lambda index: -boxes[index][3]):
+        left, bottom, right, top = boxes[index]
+        reaching = [above for above in reaching if above[0] < top]
+        for _, other_left, other_right, other in reaching:
+            if other_left < right and left < other_right:
+                yield min(index, other), max(index, other)
+        reaching.append((bottom + 0.5, left + 0.5, right - 0.5, index))
