@@ -34,6 +34,7 @@ from pressrun.model.errors import (
     StoreError,
     StreamProcessorError,
     TemplateError,
+    UnseenContentError,
     UnsupportedTargetError,
 )
 from pressrun.model.events import JobTerminalEvent
@@ -164,6 +165,7 @@ __all__ = [
     "TemplateFolder",
     "TemplateSettings",
     "UnreadableRecord",
+    "UnseenContentError",
     "UnsupportedTargetError",
     "WatermarkApplicator",
     "generate_issuer_keys",

@@ -112,6 +112,8 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
     ] = None
     field: Annotated[dict[str, str], Option("NAME=PATTERN: what fills a form's field.", parsers.mapping)] = {}
     form: Annotated[dict[str, Any], Option()] = {}
+    # Stored only when it is off, so that `retry` follows a later change to pressrun.toml.
+    check_visibility: Annotated[bool, Option(identifies=False, stored=lambda is_on: not is_on)] = True
     allow_host: Annotated[list[str], Option("A host that HTML may fetch from.", parsers.listed)] = []
 
 

@@ -68,7 +68,10 @@ class Rendering:
         if options.field:
             form["fields"] = {**form.get("fields", {}), **options.field}
         settings = TemplateSettings(
-            standard=self.finishing.standard, allowed_hosts=tuple(options.allow_host), form=form
+            standard=self.finishing.standard,
+            allowed_hosts=tuple(options.allow_host),
+            check_visibility=options.check_visibility,
+            form=form,
         )
         if isinstance(template, str):
             if self._is_folder and not os.path.isdir(template):
@@ -79,7 +82,8 @@ class Rendering:
             self._cleanup.callback(template.close)
         if settings not in (TemplateSettings(), getattr(template, "settings", None)):
             raise ConfigurationError(
-                "a standard, form fields or allowed hosts need the template to be given as a path"
+                "a standard, form fields, allowed hosts or check_visibility need the template "
+                "to be given as a path"
             )
         if isinstance(template, TemplateFolder):
             if options.template_version is not None:

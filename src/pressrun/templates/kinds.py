@@ -27,15 +27,26 @@ class TemplateSettings:
 
     standard: str | None
     allowed_hosts: tuple[str, ...]
+    check_visibility: bool  # Whether a document fails if a reader could not see all of its text.
     tables: Mapping[str, Mapping[str, Any]]
 
     def __init__(
-        self, *, standard: str | None = None, allowed_hosts: Sequence[str] = (), **tables: Mapping[str, Any]
+        self,
+        *,
+        standard: str | None = None,
+        allowed_hosts: Sequence[str] = (),
+        check_visibility: bool = True,
+        **tables: Mapping[str, Any],
     ) -> None:
         if unknown := tables.keys() - _KINDS.values():
             raise TypeError(f"TemplateSettings has no setting {min(unknown)!r}")
         tables = {name: table for name, table in tables.items() if table}
-        vars(self).update(standard=standard, allowed_hosts=tuple(allowed_hosts), tables=tables)
+        vars(self).update(
+            standard=standard,
+            allowed_hosts=tuple(allowed_hosts),
+            check_visibility=check_visibility,
+            tables=tables,
+        )
 
     def table(self, kind: str) -> Mapping[str, Any]:
         return self.tables.get(kind, {})

@@ -221,7 +221,7 @@ def test_a_document_that_would_be_wrong_fails_each_time(source, message, caplog)
         ("{% set a = 1 %}{{ a }} {{ today }} {{ range(2) }}", {}, "never reads its record"),
         ('{% set a = 1 %}{% include "part.html" %}', {}, "never reads its record"),
         ("{{ a }}", {"form": {"fields": {}}}, "for a PDF form"),
-        ("{{ a }}", {"standard": "x-4"}, "but not x-4"),
+        ("{{ a }}", {"standard": "x-4"}, "unknown standard"),
     ],
 )
 def test_a_template_that_can_never_work_is_refused(source, settings, message):

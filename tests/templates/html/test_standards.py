@@ -121,7 +121,7 @@ def template(standard):
     Image.new("CMYK", (9, 9)).save("cmyk.jpg")
     write("a.svg", svg("red"))
     write("t.html", '{% set pictures = ["a.png", "a.jpg", "a.svg", "cmyk.jpg"] %}' + PAGE)
-    return pressrun.Template("t.html", TemplateSettings(standard=standard))
+    return pressrun.Template("t.html", TemplateSettings(standard=standard, check_visibility=False))
 
 
 def test_each_document_is_valid_or_refused():

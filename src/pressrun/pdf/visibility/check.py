@@ -18,7 +18,7 @@ from pressrun.pdf.visibility.reader import read_pages
 _SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
 _POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
 _HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
-# Text that starts this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
+# Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
 _PARKED_BEFORE_PT, _PARKED_AFTER_PT = 500, 5000
 _FAINTEST_CONTRAST = 0.35  # Fainter text is a watermark, or hidden.
 _LEAST_SEEN_SHARE = 0.7  # Of a glyph's width and of its height.
@@ -35,7 +35,7 @@ _FIXED_BAND = "a fixed header or footer that the page's margin leaves no room fo
 
 
 def check_visible(pdf: bytes) -> None:
-    """Raises `UnseenContentError` for the first fault. `pdf` may come from any program, but has no password."""
+    """Raises `UnseenContentError` for the first fault. Any program may have written the PDF."""
     with pikepdf.open(io.BytesIO(pdf)) as document:
         for number, page in enumerate(read_pages(document), 1):
             for fault, where, usual_cause in _faults(page):
@@ -80,7 +80,7 @@ def _faults(page: PageMarks) -> Iterator[tuple[str, str, str]]:
 
 
 def _is_hidden(run: TextRun, page: Box) -> bool:
-    """Whether the template hides it, as it would hide text that is meant for screen readers."""
+    """Whether the template hides it, as it hides text for screen readers."""
     box = run.box
     return (
         run.size < _SMALLEST_TEXT_PT
@@ -93,7 +93,7 @@ def _is_hidden(run: TextRun, page: Box) -> bool:
 
 
 def _cut_glyph(run: TextRun, page: PageMarks) -> Glyph | None:
-    """The first glyph that the edge of the page or of a container takes from the reader against the design."""
+    """The first glyph that is cut off by the page or by a container, unless that is by design."""
     cut = (glyph for glyph in run.glyphs if _has_meaning(glyph, run) and not _is_seen(glyph.box, run.clip))
     glyph = next(cut, None)
     if not glyph or run.size >= _POSTER_TEXT_PT or _contrast(run, page) < _FAINTEST_CONTRAST:
@@ -103,7 +103,7 @@ def _cut_glyph(run: TextRun, page: PageMarks) -> Glyph | None:
 
 
 def _has_meaning(glyph: Glyph, run: TextRun) -> bool:
-    """A sign that repeats is a rule or a row of leading dots, which is often made too long and cut to size."""
+    """A sign that repeats is a rule or a row of dots, which is often made too long and cut to size."""
     return _is_letter(glyph) or (not glyph.characters.isspace() and run.text.count(glyph.characters) < 4)
 
 

@@ -46,7 +46,7 @@ class Glyph(NamedTuple):
 
 
 class TextRun:
-    """The glyphs that one operator shows. Few runs are looked at glyph by glyph, so that is done on demand."""
+    """The glyphs that one operator shows. Each glyph is placed only on demand, which is seldom."""
 
     def __init__(self, parts: Sequence[Any], matrix: Matrix, state: State, font: EmbeddedFont) -> None:
         """`parts` are strings, and between them numbers that move the next glyph."""

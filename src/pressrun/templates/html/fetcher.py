@@ -137,7 +137,7 @@ class Fetcher:
         return ""
 
 
-def _diverted(original: Callable[..., None], *level: int) -> Callable[..., None]:
+def _diverted(original: Callable[..., None], *level: Any) -> Callable[..., None]:
     def call(*arguments: Any, **options: Any) -> None:
         if fetcher := _current.get():
             fetcher.log(*level, *arguments, **options)

@@ -32,9 +32,7 @@ def warm_up(
     _import_weasyprint(EngineError)
     from pressrun.templates.html.printer import WarmPrinter
 
-    return WarmPrinter(
-        snapshot, folder, assets, settings.allowed_hosts, VARIANTS.get(settings.standard or "")
-    )
+    return WarmPrinter(snapshot, folder, assets, settings, VARIANTS.get(settings.standard or ""))
 
 
 def _pango_is_in_sight() -> bool:

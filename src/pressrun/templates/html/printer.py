@@ -2,7 +2,7 @@
 
 import copy
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,30 +13,40 @@ from weasyprint.urls import URLFetchingError
 
 from pressrun.model.errors import RenderError
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.pdf.visibility.check import check_visible, quoted, unseen
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.files import as_text
-from pressrun.templates.html import standards
+from pressrun.templates.html import standards, values
 from pressrun.templates.html.fetcher import Fetcher
 from pressrun.templates.html.fonts import DocumentFonts, FontCache, remove_timestamps
+from pressrun.templates.html.layout import lay_out
 from pressrun.templates.html.resources import Resources
 from pressrun.templates.jinja.environment import Jinja
-from pressrun.templates.kinds import Snapshot
+from pressrun.templates.kinds import Snapshot, TemplateSettings
 
 # Without a language, Pango would shape text for that of the process.
 _NO_LANGUAGE = CSS(string=':root { -weasy-lang: "und" }')
 _NOT_HINTS = {"alt", "charset", "class", "colspan", "content", "href", "id", "lang", "name", "rel", "rowspan"}
 _NOT_HINTS |= {"scope", "src", "style", "title"}
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_CANNOT_BREAK = "a box that cannot break across pages, such as an inline block or one with a fixed height"
 
 
 class WarmPrinter:
     def __init__(
-        self, snapshot: Snapshot, folder: Path, assets: AssetFolder, hosts: Sequence[str], variant: str | None
+        self,
+        snapshot: Snapshot,
+        folder: Path,
+        assets: AssetFolder,
+        settings: TemplateSettings,
+        variant: str | None,
     ) -> None:
         self._variant = variant
-        self._resources = Resources(snapshot, folder, assets, hosts)
+        self._resources = Resources(snapshot, folder, assets, settings.allowed_hosts)
+        self._checks_visibility = settings.check_visibility
         sources = {name: as_text(name, self._resources.files[name]) for name in snapshot.details["sources"]}
         self._jinja = Jinja(snapshot.main, sources)
+        values.mark_line_breaks(self._jinja)
         self._jinja.compile_all()
         self._fonts = FontCache(folder)
 
@@ -48,6 +58,7 @@ class WarmPrinter:
             _check_elements(html.etree_element)
             fetcher.check_svg(html.etree_element)
             try:
+                values.insert_line_breaks(html.etree_element)
                 pdf = self._print(html, fetcher)
             except URLFetchingError as error:
                 raise RenderError(f"a file cannot be loaded: {error.__context__}") from None
@@ -59,7 +70,8 @@ class WarmPrinter:
         return Rendered(job.offset, pdf, tuple(sorted(fetcher.assets.items())), warnings)
 
     def _print(self, html: Any, fetcher: Fetcher) -> bytes:
-        document = html.render(
+        document, lost = lay_out(
+            html,
             DocumentFonts(self._fonts, fetcher),
             stylesheets=[] if html.etree_element.get("lang") else [_NO_LANGUAGE],
             presentational_hints=_may_have_hints(html.etree_element),
@@ -79,6 +91,11 @@ class WarmPrinter:
         if document.output_intent == "srgb":
             document.color_profiles["srgb"] = copy.copy(standards.srgb())
         pdf: bytes = document.write_pdf(finisher=finish, pdf_variant=self._variant, output_intent=False)
+        if self._checks_visibility:
+            if lost:
+                where = f"after page {lost.after_page}: {quoted(lost.text)}"
+                raise unseen("text is left off the pages", where, _CANNOT_BREAK, pdf)
+            check_visible(pdf)
         return pdf
 
 

@@ -1,9 +1,11 @@
 """A warm Typst compiler in a sandbox, which holds a snapshot and one record's files and nothing else."""
 
+import codecs
 import os
+import re
 import shutil
 import tempfile
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,17 @@ from pressrun.model.errors import EngineError, FinishError, RenderError
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import Snapshot, TemplateSettings
-from pressrun.templates.typst import diagnostics, fonts, glyphs
+from pressrun.templates.typst import diagnostics, fonts, glyphs, visibility
 from pressrun.templates.typst.library import Supplier
 from pressrun.templates.typst.snapshot import TypstDetails
 
 # Each asset costs a failed compile to discover. After this many, all that the record names are added.
 _ASSETS_ONE_BY_ONE = 3
+# Typst drops a tab, which joins words, and has no glyph for other control characters. This rule prints them
+# as spaces and leaves the data as it is, for QR codes and `split`. It slows Typst down, so it is put before
+# the main file's first line only for a record whose JSON seems to have one.
+_CONTROLS_AS_SPACES = rb'#show regex("[\x00-\x09\x0e-\x1f\x7f-\x84\x86-\x9f]"): " ";'
+_CONTROL_IN_JSON = re.compile(rb"\\[btu]|\x7f|\xc2[\x80-\x9f]")
 
 
 class WarmCompiler:
@@ -38,6 +45,9 @@ class WarmCompiler:
         for path in self._record_paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
+        self._main_code = (self._root / snapshot.main).read_bytes().removeprefix(codecs.BOM_UTF8)
+        self._prelude = b""
+        self._checks_visibility = settings.check_visibility
         self._supplier = Supplier(self._root)
         self._compiler = self._fresh_compiler()
 
@@ -46,6 +56,7 @@ class WarmCompiler:
         chosen: dict[str, str] = {}
         try:
             self._supplier.next_document()
+            self._set_prelude(_CONTROLS_AS_SPACES if _CONTROL_IN_JSON.search(record) else b"")
             for path in self._record_paths:
                 # Not emptied first: some file systems would then write it through to the disk.
                 with open(path, "r+b", buffering=0) as file:
@@ -60,7 +71,16 @@ class WarmCompiler:
         finally:
             for asset in chosen:
                 (self._home / asset).unlink(missing_ok=True)
+        if self._checks_visibility and visibility.may_hide_text(pdf):
+            from pressrun.pdf.visibility.check import check_visible  # Most workers never need pikepdf.
+
+            check_visible(pdf)
         return Rendered(job.offset, pdf, tuple(sorted(chosen.items())), warnings)
+
+    def _set_prelude(self, prelude: bytes) -> None:
+        if prelude != self._prelude:
+            (self._root / self._snapshot.main).write_bytes(prelude + self._main_code)
+            self._prelude = prelude
 
     def _fresh_compiler(self) -> typst.Compiler:
         return typst.Compiler(self._root / self._snapshot.main, root=self._root, font_paths=self._fonts)
@@ -113,8 +133,10 @@ class WarmCompiler:
         return True
 
     def _compile(self, record: bytes, today: date) -> tuple[bytes, tuple[str, ...]]:
-        # This also sets datetime.today().
-        timestamp = datetime(today.year, today.month, today.day, 12, tzinfo=UTC)
+        timestamp = datetime.combine(today, time(12), UTC)
+        # Typst's datetime.today() is the local day at that moment, which east of UTC+12 is the next one.
+        if self._snapshot.identity.reads_date and timestamp.astimezone().date() > today:
+            timestamp = timestamp.replace(hour=9)
         inputs = {"data": record.decode()} if self._details.reads_inputs else ...
         pdf, warnings = self._compiler.compile_with_warnings(
             sys_inputs=inputs, timestamp=timestamp, pdf_standards=self._standards

@@ -1,0 +1,99 @@
+"""Lays a document out, and finds text that WeasyPrint leaves off its pages.
+
+WeasyPrint drops what follows the first page of a box that cannot break, and does not say so. The PDF has no
+trace of that text, so the boxes before layout are held against those after it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from weasyprint import DEFAULT_OPTIONS
+from weasyprint.css.counters import CounterStyle
+from weasyprint.document import Document, Page
+from weasyprint.formatting_structure.boxes import TextBox
+from weasyprint.formatting_structure.build import build_formatting_structure
+from weasyprint.html import get_html_metadata
+from weasyprint.layout import layout_document
+from weasyprint.pdf import VARIANTS
+from weasyprint.pdf.metadata import DocumentMetadata
+
+
+class LostText(NamedTuple):
+    after_page: int
+    text: str
+
+
+def lay_out(html: Any, fonts: Any, **given: Any) -> tuple[Any, LostText | None]:
+    """The steps of `HTML.render`, which keeps the boxes to itself. Gives the document, and what it lacks."""
+    options = DEFAULT_OPTIONS | (VARIANTS[given["pdf_variant"]][1] if given["pdf_variant"] else {}) | given
+    counters, profiles = CounterStyle(), dict[str, Any]()
+    context = Document._build_layout_context(html, fonts, counters, profiles, options)
+    root = build_formatting_structure(
+        html.etree_element,
+        context.style_for,
+        context.get_image_from_uri,
+        html.base_url,
+        context.target_collector,
+        counters,
+        context.footnotes,
+    )
+    wanted = [(box.element, box.text) for top in (root, *context.footnotes) for box in _texts_to_show(top)]
+    pages = list(layout_document(html, root, context))
+    metadata = DocumentMetadata(**get_html_metadata(html))
+    document = Document(
+        [*map(Page, pages)], metadata, html.url_fetcher, fonts, profiles, options["output_intent"]
+    )
+    document._html = html
+    return document, _first_lost(wanted, pages)
+
+
+def _texts_to_show(box: Any) -> Iterator[Any]:
+    """Generated text is left out, because layout changes it where it counts pages."""
+    if isinstance(box, TextBox):
+        if box.style["visibility"] == "visible" and box.style["font_size"] and "::" not in box.element_tag:
+            yield box
+    elif not box.is_running() and not _drops_text_by_design(box.style):
+        for child in box.children:
+            yield from _texts_to_show(child)
+
+
+def _drops_text_by_design(style: Any) -> bool:
+    if style["max_lines"] != "none" or style["continue"] == "discard":  # As with `line-clamp`.
+        return True
+    heights = (style["height"], style["max_height"])
+    return style["overflow"] != "visible" and any(
+        height != "auto" and getattr(height, "unit", "") == "px" and height.value <= 2 for height in heights
+    )
+
+
+def _first_lost(wanted: list[tuple[Any, str]], pages: list[Any]) -> LostText | None:
+    """Counts the characters of each element. Repeated headers and hyphens can only add to them."""
+    shown: Counter[Any] = Counter()
+    last_page: dict[Any, int] = {}
+    for number, page in enumerate(pages, 1):
+        for box in _texts(page):
+            shown[box.element] += _length(box.text)
+            last_page[box.element] = number
+    page_number = 1
+    for element, text in wanted:
+        page_number = last_page.get(element, page_number)
+        if _length(text) > shown[element]:
+            words = text.split()
+            while _length(words[0]) <= shown[element]:
+                shown[element] -= _length(words.pop(0))
+            return LostText(page_number, " ".join(words))
+        shown[element] -= _length(text)
+    return None
+
+
+def _texts(box: Any) -> Iterator[Any]:
+    for child in box.children:
+        if isinstance(child, TextBox):
+            yield child
+        else:
+            yield from _texts(child)
+
+
+def _length(text: str) -> int:
+    return len("".join(text.split())) - text.count("\N{SOFT HYPHEN}") - text.count("\N{ZERO WIDTH SPACE}")
