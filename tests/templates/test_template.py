@@ -107,7 +107,7 @@ def test_a_failure_names_its_cause_and_no_temporary_path(body, cause):
         "#text(fill: gradient.linear(red, blue), stroke: 1pt, r.a)",
         "#rect(width: 9cm, height: 9cm, fill: tiling(size: (2cm, 2cm), r.a))",
         "$x + #r.a$",
-        "#range(0xa1, 0x170).filter(c => c != 0xad).map(str.from-unicode).join(" ")#r.a",
+        "#range(0xa1, 0x170).filter(c => c != 0xad).map(str.from-unicode).join([ ])#r.a",
         """#image(bytes("<svg xmlns='http://www.w3.org/2000/svg' width='90' height='30'><g opacity='0.5'>"
            + "<text y='20' font-family='Libertinus Serif'>x" + r.a + "</text>"
            + "<rect width='5' height='5'/></g></svg>"))""",
