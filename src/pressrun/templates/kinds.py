@@ -93,10 +93,13 @@ class TemplateKind:
     # workers need. Raises `TemplateError` if the template can work for no record.
     take_snapshot: Callable[[Path, str, Path, TemplateSettings], Snapshot]
     # (snapshot, folder, assets, settings). Called in each process that renders, which sees nothing else of
-    # the template. The result serves many runs, so it keeps nothing of one.
+    # the template. The result serves many runs, so it keeps nothing of one. `folder` is that process's
+    # own. If it loses a file that it held when this returned, this is called again, with a new folder.
     warm_up: Callable[[Snapshot, Path, AssetFolder, TemplateSettings], WarmTemplate]
+    # False if a warm template needs no file of its folder, which saves looking at them after each render.
+    renders_from_folder: bool = True
     # (snapshot, folder, assets, settings, sample). Called in the coordinator before a run that has records
-    # to show, and leaves `folder` as it is. Raises `TemplateError` to refuse the run. A job that had no
+    # to show, with a `folder` of its own. Raises `TemplateError` to refuse the run. A job that had no
     # such run, as a single record, has an empty calibration.
     calibrate: Callable[[Snapshot, Path, AssetFolder, TemplateSettings, Sample], Calibration] | None = None
 

@@ -15,6 +15,9 @@ _PREFIX = "pressrun-scratch-"
 class Scratch:
     def __init__(self) -> None:
         _remove_orphans()
+        os.makedirs(
+            tempfile.gettempdir(), exist_ok=True
+        )  # A cleaner may have removed it since it was chosen.
         self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         lock = _lock_of(self.path)
         lock.acquire()

@@ -1,18 +1,15 @@
 """The built-in renderers: one template, or a folder of them from which each manifest chooses."""
 
+import copy
 import datetime
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
-import msgspec
-
-from pressrun.model.errors import ConfigurationError, EngineError, RenderManifestError, TemplateError
+from pressrun.model.errors import EngineError, RenderManifestError, TemplateError
 from pressrun.model.manifests import RenderManifest
-from pressrun.model.origins import digest_of
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
@@ -23,18 +20,18 @@ from pressrun.templates.kinds import (
     Snapshot,
     TemplateSettings,
     WarmTemplate,
-    check_standard,
     check_tables,
     kind_of,
 )
-
-_CACHED_NAMES = 4096
+from pressrun.templates.snapshots import Prepared, Snapshots
+from pressrun.templates.working_copy import WorkingCopy, until_undisturbed
 
 
 class TemplateFolder:
-    """Each template is snapshotted when it is first named, and later edits do not reach it.
+    """Renders each manifest with the template that it names, from one folder.
 
-    A copy that is pickled for a worker shares the snapshots, for as long as the original lives.
+    A template is snapshotted when it is first found, and later edits do not reach it. A copy that is pickled
+    for a worker shares the snapshots, for as long as the original lives.
     """
 
     is_built_in = True
@@ -44,86 +41,83 @@ class TemplateFolder:
 
         if not os.path.isdir(path):
             raise TemplateError(f"the template folder {path} does not exist")
-        with _needing_scratch():
+        try:
             scratch = Scratch()
-        self.__setstate__(
-            {
-                "root": Path(path).absolute(),
-                "settings": settings or TemplateSettings(),
-                "_snapshots_path": scratch.path,
-            }
-        )
+        except OSError as error:
+            raise EngineError(f"the template cannot be copied to a temporary folder: {error}") from error
+        snapshots = Snapshots(Path(path).absolute(), settings or TemplateSettings(), scratch.path)
+        self.__setstate__({"_snapshots": snapshots})
         self._scratch: Scratch | None = scratch
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if name in ("root", "settings", "_snapshots_path", "name")
-        }
+        return {name: value for name, value in vars(self).items() if name in ("_snapshots", "name")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.root: Path = state["root"]
-        self.settings: TemplateSettings = state["settings"]
-        self._snapshots_path: Path = state["_snapshots_path"]
+        self._snapshots: Snapshots = state["_snapshots"]
+        self.root, self.settings = self._snapshots.root, self._snapshots.settings
         self._scratch = None
         self._turn = threading.RLock()
-        self._snapshots: dict[str, Snapshot | str] = {}
-        self._warm: dict[str, WarmTemplate] = {}
+        self._renderers: dict[str, _Renderer] = {}
 
     def __call__(self, manifest: RenderManifest) -> bytes:
+        self.identify(manifest.template)
         return self._render_record(manifest.template, manifest.data, None)
 
     def close(self) -> None:
-        """Remove the snapshots now. They are also removed when this object or its process ends."""
+        """Remove the temporary files now. They are also removed when this object or its process ends."""
+        self._renderers.clear()
         if self._scratch:
             self._scratch.close()
 
     def identify(self, template: str) -> TemplateIdentity:
-        return self.snapshot(template).identity
+        """The identity of a template. Once this has returned, workers can render with it."""
+        snapshot = self.snapshot(template)
+        self._snapshots.share(snapshot.main)
+        return snapshot.identity
+
+    def snapshot(self, template: str) -> Snapshot:
+        return self._snapshots.get(self._main_file(template)).snapshot
 
     def asset_digest(self, template: str, path: str) -> str | None:
-        return self._assets(self.snapshot(template)).digest(path)
+        return self._assets(self.snapshot(template).main).digest(path)
 
     def calibrate(self, template: str, take_sample: Callable[[], Sample]) -> Calibration:
         """What the template learns from a run's first records, for that run's jobs to carry.
 
         Raises `TemplateError` if it can tell that no record fits. Only a kind that learns takes the sample.
         """
-        snapshot = self.snapshot(template)
+        prepared = self._snapshots.get(self._main_file(template))
+        snapshot = prepared.snapshot
         calibrate = kind_of(snapshot.main).calibrate
         if calibrate is None or not (sample := take_sample()).records:
             return Calibration()
-        return calibrate(snapshot, self._folder(snapshot.main), self._assets(snapshot), self.settings, sample)
+
+        def learn(files: WorkingCopy) -> Calibration:
+            files.write(prepared.files)
+            return calibrate(snapshot, files.path, self._assets(snapshot.main), self.settings, sample)
+
+        return until_undisturbed(lambda: WorkingCopy(self._snapshots.scratch), learn)
 
     def travelling_folders(self, template: str) -> dict[str, Path]:
         """All that another machine needs of a template, by its place under the base given to `moved_to`."""
         main = self.snapshot(template).main
-        assets = PurePosixPath(main).parent / FOLDER_NAME
-        return {
-            f"snapshots/{self._folder(main).name}": self._folder(main),
-            f"root/{assets}": self.root / assets,
-        }
+        shared, assets = self._snapshots.share(main), PurePosixPath(main).parent / FOLDER_NAME
+        return {f"snapshots/{shared.name}": shared, f"root/{assets}": self.root / assets}
 
     def moved_to(self, base: Path) -> Self:
-        moved = object.__new__(type(self))
-        moved.__setstate__(
-            self.__getstate__() | {"root": base / "root", "_snapshots_path": base / "snapshots"}
-        )
+        moved = copy.copy(self)
+        snapshots = Snapshots(base / "root", self.settings, base / "snapshots", dict(self._snapshots.taken))
+        moved.__setstate__({"_snapshots": snapshots})
         return moved
 
     def render_job(self, job: RenderJob) -> Rendered:
-        snapshot = self.snapshot(job.template)
+        main = self._main_file(job.template)
         with self._turn:
-            main = snapshot.main
-            if main not in self._warm:
-                with _needing_scratch():
-                    assets = self._assets(snapshot)
-                    self._warm[main] = kind_of(main).warm_up(
-                        snapshot, self._folder(main), assets, self.settings
-                    )
-            return self._warm[main].render(job)
+            if main not in self._renderers:
+                prepared = self._snapshots.get(main, may_take=self._scratch is not None)
+                self._renderers[main] = _Renderer(prepared, self._assets(main), self._snapshots)
+            return self._renderers[main].render(job)
 
     def _render_record(self, template: str, record: Mapping[str, Any], date: datetime.date | None) -> bytes:
         job = RenderJob(
@@ -138,6 +132,8 @@ class TemplateFolder:
 
     def _main_file(self, template: str) -> str:
         main = template.removeprefix("./")
+        if main in self._snapshots.taken:
+            return main
         try:
             check_key(main)
             is_within = (self.root / main).resolve().is_relative_to(self.root.resolve())
@@ -147,35 +143,8 @@ class TemplateFolder:
             raise TemplateError(f"the template must lie in the template folder\n{template!r}")
         return main
 
-    def _assets(self, snapshot: Snapshot) -> AssetFolder:
-        return AssetFolder((self.root / snapshot.main).parent)
-
-    def _folder(self, main: str) -> Path:
-        return self._snapshots_path / digest_of(main)[:16]
-
-    def snapshot(self, template: str) -> Snapshot:
-        known = self._snapshots.get(template)
-        if known is None:
-            with self._turn, _needing_scratch():
-                try:
-                    known = self._load_or_take(self._main_file(template))
-                except (TemplateError, ConfigurationError) as error:
-                    known = str(error)
-                if len(self._snapshots) < _CACHED_NAMES:
-                    self._snapshots[template] = known
-        if isinstance(known, str):
-            raise TemplateError(known)
-        return known
-
-    def _load_or_take(self, main: str) -> Snapshot:
-        folder = self._folder(main)
-        index = folder / "snapshot.json"
-        if index.exists():
-            return msgspec.json.decode(index.read_bytes(), type=Snapshot)
-        check_standard(main, self.settings)
-        snapshot = kind_of(main).take_snapshot(self.root, main, folder, self.settings)
-        index.write_bytes(msgspec.json.encode(snapshot))
-        return snapshot
+    def _assets(self, main: str) -> AssetFolder:
+        return AssetFolder((self.root / main).parent)
 
 
 class Template(TemplateFolder):
@@ -193,7 +162,10 @@ class Template(TemplateFolder):
         self.name = Path(path).name
         self.path = str(self.root / self.name)
         check_tables(self.name, self.settings)
-        self.identify(self.name)
+        self.snapshot(self.name)
+
+    def identify(self, template: str) -> TemplateIdentity:
+        return self.snapshot(template).identity  # Every pickled copy holds the snapshot already.
 
     def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:
         """The PDF of one record, or a `RenderError` that names the cause. Threads take turns."""
@@ -203,9 +175,31 @@ class Template(TemplateFolder):
         return self.name
 
 
-@contextmanager
-def _needing_scratch() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EngineError(f"the template cannot be copied to a temporary folder: {error}") from error
+class _Renderer:
+    """Keeps one template warm in this process, and warms it up again if its working copy loses a file."""
+
+    def __init__(self, prepared: Prepared, assets: AssetFolder, snapshots: Snapshots) -> None:
+        self._prepared, self._assets, self._snapshots = prepared, assets, snapshots
+        self._kind = kind_of(prepared.snapshot.main)
+        self._copy: WorkingCopy | None = None
+        self._warm: WarmTemplate | None = None
+
+    def render(self, job: RenderJob) -> Rendered:
+        if self._warm and not self._kind.renders_from_folder:
+            return self._warm.render(job)
+        return until_undisturbed(self._usable_copy, lambda files: self._warmed_up(files).render(job))
+
+    def _usable_copy(self) -> WorkingCopy:
+        # A forked process must not write its records where its parent does.
+        if not (self._copy and self._copy.remove.alive and self._copy.process_id == os.getpid()):
+            self._warm = None
+            self._copy = WorkingCopy(self._snapshots.scratch)
+        return self._copy
+
+    def _warmed_up(self, files: WorkingCopy) -> WarmTemplate:
+        if self._warm is None:
+            files.write(self._prepared.files)
+            snapshot, settings = self._prepared.snapshot, self._snapshots.settings
+            self._warm = self._kind.warm_up(snapshot, files.path, self._assets, settings)
+            files.need_all_present()
+        return self._warm

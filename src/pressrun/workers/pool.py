@@ -3,14 +3,14 @@
 import os
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Self
 
 import cloudpickle
 
 from pressrun.model.config import DEFAULT_MAX_MEMORY_BYTES
 from pressrun.model.errors import ConfigurationError, TemplateError
-from pressrun.model.rendering import RenderJob, RenderResult
+from pressrun.model.messages import storable
+from pressrun.model.rendering import RenderFailed, RenderJob, RenderResult
 from pressrun.model.seams import Renderer, TemplateRenderer
 from pressrun.workers.dispatcher import Dispatcher
 from pressrun.workers.in_process import MAX_BATCH_JOBS
@@ -77,7 +77,14 @@ class ProcessPoolRenderEngine:
         )
 
     def render_batch(self, window: Sequence[RenderJob]) -> list[RenderResult]:
+        unusable = {}
         for template in {job.template for job in window}:
-            with suppress(TemplateError):  # The worker will report it.
+            try:
                 self.renderer.identify(template)  # Takes the snapshot once, here, for all workers.
-        return self._dispatcher.render(window) if window else []
+            except TemplateError as error:
+                unusable[template] = storable(error)
+        usable = [job for job in window if job.template not in unusable] if unusable else window
+        failed = [
+            RenderFailed(job.offset, unusable[job.template]) for job in window if job.template in unusable
+        ]
+        return [*(self._dispatcher.render(usable) if usable else ()), *failed]

@@ -40,5 +40,10 @@ def calibrate(
 
 
 KIND = TemplateKind(
-    title="a PDF form", flags=["--field"], take_snapshot=take_snapshot, warm_up=warm_up, calibrate=calibrate
+    title="a PDF form",
+    flags=["--field"],
+    take_snapshot=take_snapshot,
+    warm_up=warm_up,
+    calibrate=calibrate,
+    renders_from_folder=False,
 )

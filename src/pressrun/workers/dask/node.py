@@ -26,6 +26,7 @@ from pressrun.stream.delivery import Delivery, WindowReport
 from pressrun.templates.files import write_file
 from pressrun.templates.scratch import Scratch
 from pressrun.templates.template import TemplateFolder
+from pressrun.templates.working_copy import restore_folder
 from pressrun.workers.finished import FinishedRenderer
 from pressrun.workers.pool import ProcessPoolRenderEngine
 
@@ -62,7 +63,6 @@ class _Node:
         self.closing: threading.Timer | None = None
         self.cleanup = ExitStack()
         self._scratch = Scratch()
-        self._installed: set[str] = set()
         self.cleanup.callback(self._scratch.close)
         equipment, template = assignment.equipment, assignment.equipment.template
         if isinstance(template, TemplateFolder):
@@ -77,11 +77,12 @@ class _Node:
         )
 
     def install(self, bundles: Mapping[str, Mapping[str, bytes]]) -> None:
-        for template in bundles.keys() - self._installed:
-            for path, content in bundles[template].items():
-                if not (self._scratch.path / path).exists():  # Templates may share their assets.
+        """Write what is missing, before each window, since the temporary folder may have been cleaned."""
+        restore_folder(self._scratch.path)
+        for bundle in bundles.values():
+            for path, content in bundle.items():
+                if not (self._scratch.path / path).exists():
                     write_file(self._scratch.path / path, content)
-            self._installed.add(template)
 
 
 class _Fenced:
