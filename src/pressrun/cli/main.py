@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from pressrun.cli.exits import Exit
 from pressrun.cli.logs import log_to_standard_error
+from pressrun.cli.streams import forgiving, open_closed_streams
 
 # Each is imported only when it is used, from the module of its name.
 _COMMANDS = {
@@ -16,6 +17,8 @@ _COMMANDS = {
     "Write templates": ("demo", "init", "preview", "check", "fields"),
     "Operate": ("status", "failures", "verify", "receipts", "report", "events", "relay", "prune", "license"),
 }
+# What these print is their work, so they end when its reader has gone. Others only report on theirs.
+_LISTINGS = ("status", "failures", "receipts", "events")
 
 
 def _version() -> str:
@@ -23,6 +26,7 @@ def _version() -> str:
 
 
 def run_command() -> None:
+    open_closed_streams()
     app = App(
         name="pressrun",
         help="Turn records into PDFs, and deliver each exactly once. Start with: pressrun demo",
@@ -31,6 +35,9 @@ def run_command() -> None:
         result_action="return_value",
     )
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
+    sys.stderr = forgiving(sys.stderr)
+    if asked not in _LISTINGS:
+        sys.stdout = forgiving(sys.stdout)
     is_known = any(asked in names for names in _COMMANDS.values())
     for group, names in _COMMANDS.items():
         for order, name in enumerate(names):

@@ -29,9 +29,13 @@ def print_csv(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             write_row(row)
 
 
-def write_output(path: Path, content: bytes) -> None:
+def write_output(path: Path, content: bytes, *, is_private: bool = False) -> None:
+    """A private file is readable by its owner only, also where it replaces one that was not."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if is_private and (path.is_file() or not path.exists()):
+            path.touch(0o600)
+            path.chmod(0o600)
         path.write_bytes(content)
     except OSError as error:
         raise ConfigurationError(f"{path} cannot be written: {error.strerror}") from None

@@ -24,12 +24,12 @@ def report(
     Parameters
     ----------
     output
-        The page. Its failures may quote records.
+        The page. Its failures may quote records, so only its owner may read it.
     """
 
     def work() -> Exit:
         history = RunHistory(state, run_id)
-        write_output(output, report_page(history).encode())
+        write_output(output, report_page(history).encode(), is_private=True)
         if json:
             print_json({"run_id": history.run_id, "output": str(output)})
         else:

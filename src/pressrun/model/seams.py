@@ -125,7 +125,8 @@ class CheckpointStore(Protocol):
     def lock(self, run_id: str, *, patient: bool = True) -> AbstractContextManager[object]:
         """Hold the run until the block ends or the process dies, or raise `RunLockedError`.
 
-        A patient caller waits for a moment, in case another run's start-up is only settling this one.
+        The run's writer is `patient`. Others hold the lock briefly, to settle the run or to see whether it is
+        alive. A caller should wait for those, so that `RunLockedError` always means a live writer.
         """
 
     def begin(self, checkpoint: Checkpoint) -> SavedRun:

@@ -1,17 +1,17 @@
 """Checkpoints, and the outcomes that they carry: one row for each interval, kept as the run's log."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 
 import msgspec
 
 from pressrun.model.checkpoints import Checkpoint, SavedRun
-from pressrun.model.errors import RunLockedError
+from pressrun.model.errors import RunLockedError, StateError
 from pressrun.model.outcomes import Outcome
 from pressrun.state.database import BUSY_TIMEOUT_S, pack
 from pressrun.state.sqlite import DatabaseStore
 
-_PATIENCE_S = 0.3
+_PATIENCE_S = 0.3  # A writer that has just been killed may keep its lock for a moment.
 _BEGIN = """
 INSERT INTO runs (run_id, started_us, checkpoint)
 SELECT ?, CASE WHEN MAX(started_us) >= ? THEN MAX(started_us) + 1 ELSE ? END, ? FROM runs
@@ -26,8 +26,25 @@ SELECT outcomes FROM intervals WHERE run_id = ? AND first_offset <= ? ORDER BY f
 
 
 class FilesystemCheckpointStore(DatabaseStore):
-    def lock(self, run_id: str, *, patient: bool = True) -> AbstractContextManager[None]:
-        return self._database.lock(f"run {run_id}", _PATIENCE_S if patient else 0)
+    @contextmanager
+    def lock(self, run_id: str, *, patient: bool = True) -> Iterator[None]:
+        """A run's lock is taken behind a gate, for which everyone waits.
+
+        The run's writer opens the gate again at once. Whoever only probes, settles or prunes the run is not
+        `patient`, and keeps the gate until done. So a lock that is found held is always the writer's.
+        """
+        with ExitStack() as gate:
+            try:
+                gate.enter_context(self._database.lock(f"the gate of run {run_id}", BUSY_TIMEOUT_S))
+            except RunLockedError:  # To the caller, that would mean that the run is alive.
+                raise StateError(
+                    f"another process has been settling or pruning run {run_id} for {BUSY_TIMEOUT_S} s. "
+                    "Wait for that to end, or stop it."
+                ) from None
+            with self._database.lock(f"run {run_id}", _PATIENCE_S if patient else 0):
+                if patient:
+                    gate.close()
+                yield
 
     def begin(self, checkpoint: Checkpoint) -> SavedRun:
         row = (checkpoint.run_id, checkpoint.started_us, checkpoint.started_us, pack(checkpoint, sealed=True))
@@ -98,6 +115,13 @@ class FilesystemCheckpointStore(DatabaseStore):
                 return False
         except RunLockedError:
             return True
+
+    def remove_unused_locks(self) -> None:
+        """Those of runs are taken the usual way, so that no start-up mistakes this for their writer."""
+        run_ids = self.run_ids()
+        for run_id in run_ids:
+            self.is_running(run_id)
+        self._database.remove_unused_locks(sparing=[f"run {run_id}" for run_id in run_ids])
 
     def prune(self, run_id: str) -> None:
         """Drop a settled run's outcomes and dead letters. What bars a repeat stays: checkpoint and marks."""

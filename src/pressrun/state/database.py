@@ -2,7 +2,7 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
@@ -33,6 +33,10 @@ class Database(ABC):
     @abstractmethod
     def lock(self, what: str, wait_s: float) -> AbstractContextManager[None]:
         """A lock that dies with its holder. Raises `RunLockedError`."""
+
+    @abstractmethod
+    def remove_unused_locks(self, sparing: Collection[str]) -> None:
+        """Remove what killed holders have left. Each lock but those spared may be held for a moment."""
 
     @abstractmethod
     def compact(self) -> None:

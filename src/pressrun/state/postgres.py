@@ -7,7 +7,7 @@ its means to write, too. The server ends a session that falls silent, which free
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from urllib.parse import unquote, urlsplit
 
@@ -21,7 +21,7 @@ from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row
 from pressrun.state.schema import migration_from
 
 DEFAULT_LEASE_S = 30
-_LOCK_POLL_S = 0.05
+_LOCK_POLL_S = 0.02
 
 
 class PostgresDatabase(Database):
@@ -50,6 +50,7 @@ class PostgresDatabase(Database):
                 f"idle_session_timeout = {lease_ms};"
                 f"SET idle_in_transaction_session_timeout = {lease_ms}"
             )
+            self._check_usage_right()
             with self.lock(CREATION_LOCK, BUSY_TIMEOUT_S):
                 if not self.read("SELECT 1 FROM pg_tables WHERE schemaname = 'pressrun'"):
                     if not create:
@@ -91,6 +92,9 @@ class PostgresDatabase(Database):
                 self._held.remove(key)
                 self.read("SELECT pg_advisory_unlock(?)", (key,))
 
+    def remove_unused_locks(self, sparing: Collection[str]) -> None:
+        """They end with their session."""
+
     def compact(self) -> None:
         """The server's own vacuum sees to it."""
 
@@ -100,6 +104,16 @@ class PostgresDatabase(Database):
     def _run_script(self, script: str) -> None:
         with self._turn, self._own_errors(), self._connection.transaction():
             self._connection.execute(script)
+
+    def _check_usage_right(self) -> None:
+        """Without it, the server leaves the schema out of the search path, and its tables seem to be gone."""
+        query = """SELECT quote_ident(current_user) FROM pg_namespace
+                   WHERE nspname = 'pressrun' AND NOT has_schema_privilege(oid, 'USAGE')"""
+        for (role,) in self.read(query):
+            raise StateError(
+                f"the state in {self.name} cannot be used: the role {role} lacks the USAGE right on its "
+                f"schema. Its owner can give it: GRANT USAGE ON SCHEMA pressrun TO {role}"
+            )
 
     def _try_lock(self, key: int) -> bool:
         with self._turn:

@@ -4,15 +4,15 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from pressrun.model.errors import ConfigurationError, StateError
-from pressrun.model.origins import digest_of
 from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row, locked
+from pressrun.state.lock_files import LockFiles
 from pressrun.state.schema import migration_from
 
 FILE_NAME = "state.sqlite3"
@@ -27,7 +27,7 @@ class SqliteDatabase(Database):
         path = self._directory / FILE_NAME
         self._turn = threading.RLock()
         with self._own_errors():
-            (self._directory / "locks").mkdir(0o700, exist_ok=True)
+            self._locks = LockFiles(self._directory / "locks")
             with self.lock(CREATION_LOCK, BUSY_TIMEOUT_S):
                 if not path.exists():
                     _create(path)
@@ -48,14 +48,17 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def lock(self, what: str, wait_s: float) -> Iterator[None]:
-        path = self._directory / "locks" / digest_of(what)[:32]
         with ExitStack() as held:
             with self._own_errors():
                 try:
-                    held.enter_context(FileLock(path, wait_s, 0o600, fallback_to_soft=False))
+                    held.enter_context(self._locks.hold(what, wait_s))
                 except Timeout:
                     raise locked(what) from None
             yield
+
+    def remove_unused_locks(self, sparing: Collection[str]) -> None:
+        with self._own_errors():
+            self._locks.remove_leftovers(sparing)
 
     def compact(self) -> None:
         self.read("VACUUM")
