@@ -12,7 +12,7 @@ from racing import pressrun_run, program, timed
 from reporting import measured, ratio, say
 
 from pressrun import TemplateFolder
-from pressrun.workers.launch import allocator_for
+from pressrun.workers.worker import allocator_for
 
 WARM, WITH_FILE, COLD = "warm pool", "warm pool, record in a file", "typst.compile per document"
 USUAL, OURS = "typst.compile per document, with system fonts", "pressrun run"

@@ -15,10 +15,8 @@ from testing.test_contracts import remove_extended_attributes
 
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
-from pressrun.model.commits import StagedFile
 from pressrun.storage import flushing
-from pressrun.storage.staging import new_staging_path, stage, staging_at
-from pressrun.storage.worker_staging import WorkerStagedClient
+from pressrun.storage.staging import StagedWrite, stage, staging_in
 
 STAMP = Stamp("ab" * 32, 1, 1)
 
@@ -84,7 +82,7 @@ def test_g6_bytes_are_flushed_before_they_are_named_and_folders_after(
 @pytest.fixture
 def whole_flushes(out, monkeypatch):
     """The calls of `record_calls`, with each `syncfs`, on a clock that moves only when a test moves it."""
-    if not flushing._is_trusted(out.stat().st_dev):
+    if not flushing.FileSystem(out.stat().st_dev).is_trusted:
         pytest.skip("needs a folder on ext4 or XFS")
     seen, syncfs = SimpleNamespace(calls=record_calls(monkeypatch), now=0.0, takes_s=0.0), flushing._syncfs
 
@@ -131,23 +129,21 @@ def test_a_flush_that_waited_for_other_programs_is_not_tried_again_soon(out, who
 def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, monkeypatch):
     write_many(out, whole_flushes)
     before, syncfs = os.listdir(out), flushing._syncfs
-    with staging_at(new_staging_path(str(out))) as folder:
-        client = WorkerStagedClient(folder)
+    with staging_in(str(out)) as folder:
         for flush in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
             monkeypatch.setattr(flushing, "_syncfs", flush)
-            files = [StagedFile(stage(folder.path, b"pdf"), "ab" * 32, 3) for _ in range(40)]
+            files = [{"folder": folder, "path": stage(folder.path, b"pdf")} for _ in range(40)]
+            writes = [StagedWrite(str(out), f"{uuid4()}", b"", "ab" * 32, **file) for file in files]
             with pytest.raises(OSError, match="Bad file"):
-                client.write_batch(
-                    [ObjectWrite(str(out), f"{uuid4()}", b"", f.sha256, staged=f) for f in files]
-                )
+                FolderStorageClient().write_batch(writes)
     assert os.listdir(out) == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has syncfs")
 def test_syncfs_is_not_trusted_on_other_file_systems_or_old_kernels(out, monkeypatch):
-    assert not flushing._is_trusted(os.stat("/proc").st_dev)
+    assert not flushing.FileSystem(os.stat("/proc").st_dev).is_trusted
     monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release="4.18.0-553.el8"))
-    assert not flushing._is_trusted(out.stat().st_dev)
+    assert not flushing.FileSystem(out.stat().st_dev).is_trusted
 
 
 def test_g5_on_any_folder_a_run_with_no_state_recognises_its_documents(out, stamp_keeping):
@@ -206,7 +202,7 @@ def test_a_folder_that_has_gone_is_an_outage_and_is_not_made_again(out):
 def test_what_a_killed_writer_staged_is_cleared_away(out):
     killed = "import os, sys, pressrun; os.fsync = lambda _: os._exit(9); "
     killed += "pressrun.FolderStorageClient().put(sys.argv[1], 'a.pdf', b'pdf', '')"
-    with staging_at(new_staging_path(str(out))) as living:
+    with staging_in(str(out)) as living:
         in_use = Path(stage(living.path, b"pdf"))
         assert subprocess.run([sys.executable, "-c", killed, out]).returncode == 9
         assert len(list(out.rglob("*.tmp"))) == 2

@@ -12,7 +12,6 @@ from servers import program
 from testing.test_contracts import remove_extended_attributes
 
 import pressrun
-from pressrun.model.commits import StagedFile
 from pressrun.storage.worker_staging import suits_workers
 from pressrun.stream.barrier import Barrier
 from storage.test_power_cuts import mounted
@@ -22,7 +21,7 @@ COUNT = 300
 
 @pytest.fixture(autouse=True)
 def on_a_local_disk():
-    if not suits_workers(os.path.abspath("out")):
+    if not suits_workers("."):
         pytest.skip("needs a folder on ext4 or XFS")
 
 
@@ -115,11 +114,11 @@ def test_an_empty_document_is_still_a_failure():
 
 def test_another_store_refuses_a_staged_document_and_does_not_take_it_for_an_empty_one():
     client, target = pressrun.NullObjectStorageClient(), pressrun.OutputObjectKey("mem", "b", "a.pdf")
-    request = pressrun.CommitRequest("a", target, b"", staged=StagedFile("a.tmp", "ab" * 32, 3))
+    request = pressrun.CommitRequest("a", target, b"", handle="a.tmp")
     [answer] = pressrun.ObjectStorageCommitter(client, "mem").commit_batch([request])
     assert isinstance(answer, pressrun.CommitIntegrityError)
     assert client.objects == {}
 
 
 def test_other_file_systems_leave_the_writing_to_the_coordinator():
-    assert not suits_workers("/proc/no/such/folder")
+    assert not suits_workers("/proc")

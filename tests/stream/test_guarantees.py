@@ -611,6 +611,6 @@ def test_windows_grow_only_where_documents_are_quick(world):
 @pytest.mark.parametrize(("seconds_a_job", "saves"), [(0, 2), (0.01, 12)])
 def test_checkpoint_intervals_grow_only_where_jobs_are_quick(world, monkeypatch, seconds_a_job, saves):
     seen = []
-    monkeypatch.setattr("pressrun.stream.window_sizes.monotonic", lambda: seconds_a_job * len(seen))
+    monkeypatch.setattr("pressrun.stream.pipeline.monotonic", lambda: seconds_a_job * len(seen))
     parts = {"probe": SimpleNamespace(observe=lambda observation: observation.outcome and seen.append(1))}
     assert world.run(jobs(1200), parts=parts, adaptive=True).checkpoint_saves == saves

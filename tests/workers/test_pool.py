@@ -14,7 +14,7 @@ from world import World, job, jobs
 
 import pressrun
 from pressrun import ProcessPoolRenderEngine
-from pressrun.workers.launch import allocator_for
+from pressrun.workers.worker import allocator_for
 
 
 def misbehave(manifest):

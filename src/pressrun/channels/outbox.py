@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from hashlib import sha256
 
 from pressrun.model.commits import ObjectWrite
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import new_staging_path, staging_at
+from pressrun.storage.staging import clear_away_all
 
 
 class FilesystemOutboxEmitter:
@@ -22,9 +21,7 @@ class FilesystemOutboxEmitter:
             raise ConfigurationError(f"the outbox directory {directory} does not exist: create it first")
         self.address = os.path.realpath(directory)
         self._client = FolderStorageClient()
-        # Clears away what a killed writer staged, even if no event is left to write.
-        with suppress(OSError), staging_at(new_staging_path(self.address)):
-            pass
+        clear_away_all(self.address)  # Now, since there may be no event left to write.
 
     def emit(self, event: JobTerminalEvent) -> None:
         self._write([event])

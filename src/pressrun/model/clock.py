@@ -1,4 +1,4 @@
-"""Time, as a seam."""
+"""The clock that a run uses, which a test may replace."""
 
 import time
 from datetime import UTC, datetime

@@ -27,17 +27,11 @@ class Stamp(Struct, frozen=True):
 
 
 class StoredObject(Struct, frozen=True):
+    """What a client knows about an object that exists."""
+
     sha256: str
     size: int | None = None
     stamp: Stamp | None = None
-
-
-class StagedFile(Struct, frozen=True):
-    """A document that a worker has written into the destination under a hidden name, and not yet flushed."""
-
-    path: str
-    sha256: str
-    size: int
 
 
 class ObjectWrite(Struct, frozen=True):
@@ -49,20 +43,21 @@ class ObjectWrite(Struct, frozen=True):
     sha256: str
     stamp: Stamp | None = None
     replace: bool = False
-    staged: StagedFile | None = None  # In place of `data`, only for a client that has `discard_staged`.
 
     @property
     def size(self) -> int:
-        return self.staged.size if self.staged else len(self.data)
+        return len(self.data)
 
 
 class CommitRequest(Struct, frozen=True):
+    """One document for a committer's batch."""
+
     job_id: str
     target: OutputObjectKey
     data: bytes
     overwrite: bool = False
     stamp: Stamp | None = None
-    staged: StagedFile | None = None  # In place of `data`. The committer removes it.
+    handle: str = ""  # In place of `data`: see `Rendered`.
     latest_known: Position | None = None  # Of the target's latest delivery, if the state knows one.
 
 

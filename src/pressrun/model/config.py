@@ -34,6 +34,8 @@ class StreamProcessorConfig(Struct, frozen=True):
     repair: bool = False
     # Where jobs are quick, windows and checkpoint intervals grow up to eightfold, to spread their fixed cost.
     adaptive: bool = False
+    # Refuse to resume if another run has since replaced a document that the checkpoint covers.
+    strict_resume: bool = False
     # What the template learnt from the run's first records. Each job carries it to the renderer.
     calibration: bytes = b""
 

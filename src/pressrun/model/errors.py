@@ -139,6 +139,11 @@ class RunStoppedError(StreamProcessorError):
     summary: "ProcessingSummary | None" = None
 
 
+def code_of(error: Exception) -> ErrorCode | None:
+    """The dead-letter code that an error declares, also a host's own. None if it must stop the run."""
+    return next((code for code in ErrorCode if code == getattr(error, "spec_code", None)), None)
+
+
 @contextmanager
 def needing_extra(extra: str, purpose: str) -> Iterator[None]:
     """Around the imports of an optional library."""

@@ -1,4 +1,4 @@
-"""The news of one outcome, safe to hand to other systems."""
+"""The event that reports one outcome. It holds nothing that is unsafe to hand to other systems."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime

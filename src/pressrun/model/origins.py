@@ -37,18 +37,19 @@ class Origin(Struct, frozen=True, array_like=True):
 
     @classmethod
     def parse(cls, whole: str) -> Self:
-        """All that `whole` gave away. The parts stay unknown."""
+        """Read the digest and the date from what `whole` wrote. The short digests are not in it."""
         day = whole[_DIGEST_DIGITS : _DIGEST_DIGITS + len(whole) % _DIGEST_DIGITS]
         return cls(
             whole[:_DIGEST_DIGITS], "", "", "", datetime.date.fromordinal(int(day, 16)) if day else None
         )
 
     def whole(self, assets: Assets) -> str:
-        """In hexadecimal. Date and assets are suffixes, so that a job can be recognised without them."""
+        """The origin as stored. Date and assets are hexadecimal suffixes, so it can match without them."""
         day = f"{self.date.toordinal():06x}" if self.date else ""
         return self.digest + day + (digest_of("assets", assets) if assets else "")
 
     def differences(self, other: "Origin") -> list[str]:
+        """The names of the parts that differ."""
         if self.digest == other.digest:
             return [] if self.date == other.date else ["date"]
         parts = [

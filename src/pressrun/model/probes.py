@@ -1,4 +1,4 @@
-"""Watching a run."""
+"""The steps of a run, and the probe that observes them for progress, metrics and tests."""
 
 from enum import Enum, auto
 from typing import Protocol

@@ -2,15 +2,18 @@
 
 import threading
 from datetime import date
+from typing import Self
 
 import msgspec
 from msgspec import Struct
 
-from pressrun.model.commits import StagedFile
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import Assets
 from pressrun.model.targets import OutputObjectKey
+
+# How much of a run's documents may wait in memory for their commit, before its engine stops rendering more.
+MAX_HELD_BYTES = 64 * 2**20
 
 
 class RenderJob(Struct, frozen=True, kw_only=True):
@@ -45,9 +48,33 @@ class RenderJob(Struct, frozen=True, kw_only=True):
 class RenderWindow(list[RenderJob]):
     """Jobs in source order. Once `abandoned` is set the run is ending, and their results are not needed."""
 
-    def __init__(self, jobs: list[RenderJob], abandoned: threading.Event | None = None) -> None:
+    def __init__(
+        self,
+        jobs: list[RenderJob],
+        abandoned: threading.Event | None = None,
+        held_bytes: dict[int, int] | None = None,
+    ) -> None:
+        """`held_bytes` is shared by the windows of a run. Without it, the window is never full."""
         super().__init__(jobs)
         self.abandoned = abandoned or threading.Event()
+        self._held_bytes = held_bytes
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._held_bytes is not None:
+            self._held_bytes.pop(id(self), None)
+
+    def hold(self, result: "RenderResult") -> None:
+        """Count a result as being in memory until the window's block ends. Calls may not overlap."""
+        if self._held_bytes is not None and isinstance(result, Rendered) and not result.is_empty:
+            self._held_bytes[id(self)] = self._held_bytes.get(id(self), 0) + len(result.pdf)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether an engine that has begun on this window should postpone the rest of it."""
+        return self._held_bytes is not None and sum(self._held_bytes.copy().values()) >= MAX_HELD_BYTES
 
 
 class Rendered(Struct, frozen=True, tag=True):
@@ -56,11 +83,12 @@ class Rendered(Struct, frozen=True, tag=True):
     assets: Assets = ()
     warnings: tuple[str, ...] = ()  # About the template. Each is logged once a run.
     render_us: int = 0
-    staged: StagedFile | None = None  # In place of `pdf`.
+    # In place of `pdf`, from an engine that is paired with a committer. Only those two know what it means.
+    handle: str = ""
 
     @property
-    def size(self) -> int:
-        return self.staged.size if self.staged else len(self.pdf)
+    def is_empty(self) -> bool:
+        return not (isinstance(self.pdf, bytes) and (self.pdf or self.handle))
 
 
 class RenderFailed(Struct, frozen=True, tag=True):
@@ -83,9 +111,18 @@ class RenderCrashed(Struct, frozen=True, tag=True):
     message: str
 
 
-RenderResult = Rendered | RenderFailed | RenderTimedOut | RenderCrashed
+class RenderPostponed(Struct, frozen=True, tag=True):
+    """The job was not begun, because its window is full. It is sent again, and no attempt is counted."""
+
+    offset: int
+    message: str = "rendering was postponed"
+
+
+RenderResult = Rendered | RenderFailed | RenderTimedOut | RenderCrashed | RenderPostponed
 
 
 class TemplateIdentity(Struct, frozen=True):
+    """The digest of a template's files, and whether the date shapes its documents."""
+
     digest: str
     reads_date: bool = False

@@ -2,7 +2,7 @@
 
 A collaborator that keeps what it acknowledged through a crash or power cut says so with `durable = True`.
 One that may be called from several threads at once says so with `concurrent = True`; calls to any other
-never overlap, though they need not all come from one thread.
+never overlap, though they need not all come from one thread. `Capabilities` lists all such declarations.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -183,17 +183,3 @@ class JobCompletionEmitter(Protocol):
     """
 
     def emit(self, event: JobTerminalEvent, /) -> None: ...
-
-
-def may_use_extra(collaborator: object, extra: str, *plain: str) -> bool:
-    """Whether it has the method `extra`, and no subclass or wrapper has since replaced a plain method.
-
-    Whoever overrides `commit` or `emit` expects it to be called, and a batch method would go round it.
-    """
-    for layer in (collaborator, *type(collaborator).__mro__):
-        defined = getattr(layer, "__dict__", {})
-        if extra in defined:
-            return True
-        if any(name in defined for name in plain):
-            return False
-    return False

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
 from pressrun.model.messages import cause_of
+from pressrun.model.seams import RenderEngine
 from pressrun.model.targets import OutputObjectKey, check_key
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.local_folders import create_folder, local_folder
-from pressrun.storage.staging import staging_at
-from pressrun.storage.worker_staging import WorkerStagedClient, WorkerStaging, suits_workers
+from pressrun.storage.staging import staging_in
+from pressrun.storage.worker_staging import StagedCommitter, StagingStep, suits_workers
+from pressrun.workers.pool import ProcessPoolRenderEngine
 
 _CLOUD_SCHEMES = ("s3", "gs", "az")
 
@@ -45,8 +47,6 @@ class Destination:
                 f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
             )
         self.client = _new_client(self.root.scheme)
-        is_local = self.is_folder and suits_workers(self.root.container)
-        self.steps_for_workers = [WorkerStaging(self.root.container)] if is_local else []
 
     def open(self) -> bool:
         """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
@@ -54,12 +54,16 @@ class Destination:
             create_folder(self.root.container, "--out")
         return self.client.probe(self.root.container, self.root.key)
 
-    def open_committer(self, outliving_workers: ExitStack) -> ObjectStorageCommitter:
-        client = self.client
-        for step in self.steps_for_workers:
+    def open_delivery(
+        self, engine: RenderEngine, cleanup: ExitStack
+    ) -> tuple[RenderEngine, ObjectStorageCommitter]:
+        """One run's engine and committer, after `open`. Workers write to a local disk themselves."""
+        if self.is_folder and isinstance(engine, ProcessPoolRenderEngine):
             with suppress(OSError):  # Without their folder, workers hand their documents over.
-                client = WorkerStagedClient(outliving_workers.enter_context(staging_at(step.path)))
-        return ObjectStorageCommitter(client, self.root.scheme)
+                if suits_workers(self.root.container):
+                    folder = cleanup.enter_context(staging_in(self.root.container))
+                    return engine.with_last_step(StagingStep(folder)), StagedCommitter(folder)
+        return engine, ObjectStorageCommitter(self.client, self.root.scheme)
 
     def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
         """How many of the targets were looked at, and those of them that are gone."""

@@ -17,7 +17,7 @@ from pressrun.press.processor import Callback
 from pressrun.press.renderer import Rendering
 from pressrun.state.stores import State, StateAddress
 from pressrun.storage.local_folders import check_folder, create_folder, local_folder
-from pressrun.stream.executors import OpenExecutor
+from pressrun.stream.collaborators import OpenExecutor
 from pressrun.templates.assets import check_outside_assets
 from pressrun.templates.template import TemplateFolder
 
@@ -143,8 +143,8 @@ class Parts:
     def _open_cluster(self) -> OpenExecutor:
         with needing_extra("dask", "--cluster"):
             from pressrun.workers.dask.coordinator import Cluster
-            from pressrun.workers.dask.node import Equipment
-        equipment = Equipment(
+            from pressrun.workers.dask.node import WorkerSetup
+        setup = WorkerSetup(
             template=self.rendering.template,
             steps=self.rendering.finishing.steps,
             timeout_s=self.options.workers.timeout,
@@ -152,6 +152,4 @@ class Parts:
             client=self.destination.client,
             root=self.destination.root,
         )
-        return self._cleanup.enter_context(
-            Cluster(self.options.services.cluster or "", equipment)
-        ).open_executor
+        return self._cleanup.enter_context(Cluster(self.options.services.cluster or "", setup)).open_executor

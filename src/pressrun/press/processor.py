@@ -9,6 +9,7 @@ import msgspec
 
 from pressrun.finish.branding import Branding, BrandingApplicator, WatermarkApplicator
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
 from pressrun.model.errors import ConfigurationError
@@ -25,8 +26,7 @@ from pressrun.model.seams import (
     RenderEngine,
 )
 from pressrun.state.keyed import InMemoryKeyedStateStore
-from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.executors import OpenExecutor
+from pressrun.stream.collaborators import Collaborators, OpenExecutor
 from pressrun.stream.run import process
 from pressrun.workers.finished import FinishedEngine, FinishedRenderer
 from pressrun.workers.pool import ProcessPoolRenderEngine
@@ -60,7 +60,7 @@ class DocumentJobStreamProcessor:
         callbacks = [] if on_event is None else [on_event]
         durable_emitter = None
         if isinstance(emitter, JobCompletionEmitter):
-            if getattr(emitter, "durable", False):
+            if Capabilities(emitter).durable:
                 durable_emitter = emitter
             else:
                 callbacks.append(emitter.emit)

@@ -52,6 +52,7 @@ def run_config(parts: Parts, options: Options) -> StreamProcessorConfig:
         keep_existing=delivery.keep_existing,
         collected=delivery.collected,
         adaptive=True,
+        strict_resume=True,
         key_scope=str(parts.destination.root),
     )
 
@@ -81,7 +82,7 @@ def deliver(
     config = run_config(parts, options)
     with ExitStack() as cleanup:
         open_executor, probe = parts.cluster(), parts.probe(probes)
-        engine = parts.rendering.open_engine(options.workers, parts.destination.steps_for_workers)
+        shared_engine = parts.engine()
         recipe = new_recipe(parts, options, **lineage)
         config = replace(
             config,
@@ -90,9 +91,10 @@ def deliver(
             calibration=recipe.calibration,
         )
         state, relay = parts.state(), parts.relay()
+        engine, committer = parts.destination.open_delivery(shared_engine, cleanup)
         processor = DocumentJobStreamProcessor(
             engine=engine,
-            committer=parts.destination.open_committer(cleanup),
+            committer=committer,
             idempotency=state.idempotency,
             checkpoints=state.checkpoints,
             dead_letters=state.dead_letters,

@@ -11,6 +11,8 @@ Result = TypeVar("Result")
 
 
 class BatchingClient(ABC):
+    """The base of the folder and cloud clients."""
+
     @abstractmethod
     def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]: ...
 

@@ -1,11 +1,11 @@
 """The one commit algorithm, for every kind of store."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
 
 import msgspec
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.clock import Clock, SystemClock, utc_now
 from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
 from pressrun.model.errors import (
@@ -14,11 +14,11 @@ from pressrun.model.errors import (
     OutputCommitConflictError,
     RenderManifestError,
     UnsupportedTargetError,
+    code_of,
 )
 from pressrun.model.origins import delivery_id
-from pressrun.model.seams import ObjectStorageClient, StampingClient, may_use_extra
+from pressrun.model.seams import ObjectStorageClient
 from pressrun.model.targets import OutputObjectKey, check_key
-from pressrun.storage.staging import remove_files
 
 MAX_CREATE_ATTEMPTS = 5
 # Once a state has seen a clock that was ahead, each of its runs starts a microsecond after the one before.
@@ -29,16 +29,13 @@ class ObjectStorageCommitter:
     """Creates an object only if its key is free. If it is not, what is there decides."""
 
     def __init__(self, client: ObjectStorageClient, scheme: str, clock: Clock | None = None) -> None:
-        plain = (
-            () if getattr(client, "batches_call_plain_methods", False) else ("put", "put_if_absent", "sha_of")
-        )
-        is_stamping = may_use_extra(client, "write_batch", *plain)
-        self._client = cast(StampingClient, client) if is_stamping else _PlainClient(client)
-        self._map: Callable[..., Iterable[Any]] = getattr(client, "map", map)
+        extras = Capabilities(client)
+        self._client = extras.stamping_client or _PlainClient(client)
+        self._map = extras.map
         self._scheme = scheme
         self._clock = clock or SystemClock()
-        self.durable: bool = getattr(client, "durable", False)
-        self.concurrent: bool = getattr(client, "concurrent", False)
+        self.durable: bool = extras.durable
+        self.concurrent: bool = extras.concurrent
 
     def commit(
         self, job_id: str, target: OutputObjectKey, data: bytes, sha256: str, overwrite: bool = False
@@ -62,21 +59,11 @@ class ObjectStorageCommitter:
         return list(self._map(describe, targets))
 
     def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
-        try:
-            return self._commit_all(requests)
-        finally:
-            remove_files(request.staged.path for request in requests if request.staged)
-
-    def discard_staged(self) -> None:
-        """No more commits come. On a full disk, the last checkpoint needs the room of the files that wait."""
-        if hasattr(self._client, "discard_staged"):
-            self._client.discard_staged()
-
-    def _commit_all(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
         answers: dict[int, CommitReceipt | Exception] = {}
         writes: dict[int, ObjectWrite] = {}
         for index, request in enumerate(requests):
             try:
+                self._check_target(request.target)
                 writes[index] = self._first_write(request)
             except Exception as error:
                 answers[index] = error
@@ -106,13 +93,10 @@ class ObjectStorageCommitter:
 
     def _first_write(self, request: CommitRequest) -> ObjectWrite:
         target = request.target
-        self._check_target(target)
-        if (staged := request.staged) and not hasattr(self._client, "discard_staged"):
-            raise CommitIntegrityError(
-                f"the document for {target} is in a file, which this store cannot take"
-            )
-        digest = staged.sha256 if staged else hashlib.sha256(request.data).hexdigest()
-        return ObjectWrite(target.container, target.key, request.data, digest, request.stamp, staged=staged)
+        if request.handle:
+            raise CommitIntegrityError(f"the document for {target} came as a handle for another committer")
+        digest = hashlib.sha256(request.data).hexdigest()
+        return ObjectWrite(target.container, target.key, request.data, digest, request.stamp)
 
     def _next_step(
         self, request: CommitRequest, write: ObjectWrite, result: bool | Exception, attempt: int
@@ -186,7 +170,7 @@ def write_in_turn(client: ObjectStorageClient, writes: Sequence[ObjectWrite]) ->
             else:
                 results.append(client.put_if_absent(write.bucket, write.key, write.data, write.sha256))
         except Exception as error:
-            if getattr(error, "spec_code", None) is None:
+            if code_of(error) is None:
                 # The run is about to stop, and in an outage each further call would wait for its own timeout.
                 return results + [error] * (len(writes) - len(results))
             results.append(error)

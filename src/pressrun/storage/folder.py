@@ -5,23 +5,29 @@ import hashlib
 import os
 import stat
 import sys
-import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import groupby
+from contextlib import suppress
+from pathlib import Path
 
 from pressrun.model.commits import ObjectWrite, StoredObject
-from pressrun.model.errors import CommitIntegrityError, RenderManifestError, StoreError
+from pressrun.model.errors import RenderManifestError, StoreError
+from pressrun.model.resources import shortage_behind
 from pressrun.model.targets import check_key
 from pressrun.storage import stamps
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.flushing import flush_path
-from pressrun.storage.staging import RESERVED_PREFIX, new_staging_path, stage, staging_at
+from pressrun.storage.staging import (
+    RESERVED_PREFIX,
+    StagedWrite,
+    StagingFolder,
+    clear_away_all,
+    inherited_rights,
+    stage,
+    staging_in,
+)
 
-# Staged files are open while they are flushed. Together these keep within the usual limit on open files.
-_BATCH_FILES = 128 if sys.platform == "linux" else 32
-_CONCURRENT_BATCHES = threading.BoundedSemaphore(4)
-# Once staging has worked in the root, these belong to one key and not to the whole folder.
+# Below the root, these belong to one key and not to the whole folder.
 _FAULTS_OF_ONE_KEY = {
     errno.EACCES,
     errno.EILSEQ,
@@ -43,33 +49,42 @@ class FolderStorageClient(BatchingClient):
     concurrent = True
 
     def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        results: list[bool | Exception] = []
-        for root, group in groupby(writes, lambda write: write.bucket):
-            same_root = list(group)
-            for start in range(0, len(same_root), _BATCH_FILES):
-                with _CONCURRENT_BATCHES:
-                    results += self._write(root, same_root[start : start + _BATCH_FILES])
-        return results
+        results: dict[int, bool | Exception] = {}
+        groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, place in enumerate(_staging_places(writes)):
+            if isinstance(place, Exception):
+                results[index] = place
+            else:
+                groups[writes[index].bucket, place].append(index)
+        for (root, place), group in groups.items():
+            try:
+                with staging_in(place) as staging:
+                    results.update(zip(group, _write(root, staging, [writes[i] for i in group]), strict=True))
+            except OSError as error:
+                if place == root:
+                    raise
+                results.update({index: _fault_of_key(error, writes[index].key) for index in group})
+        return [results[index] for index in range(len(writes))]
 
     def describe(self, bucket: str, key: str) -> StoredObject | None:
         _check_key(key)
         path = os.path.join(bucket, key)
         try:
-            with _blaming(key):
-                folders = _folders_down_to(bucket, key, create=False)
-                if not stat.S_ISREG(os.lstat(path).st_mode):
-                    raise RenderManifestError(f"the name is taken by a folder or a link\n{path}")
-                with open(path, "rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                    stored = StoredObject(
-                        digest, file.tell(), stamps.read(bucket, key, file.fileno(), digest)
-                    )
-            # Its writer may have been killed before it flushed the name.
-            for unflushed in (path, *folders):
-                flush_path(unflushed)
+            folders = _folders_down_to(bucket, key, create=False)
+            if not stat.S_ISREG(os.lstat(path).st_mode):
+                raise RenderManifestError(f"the name is taken by a folder or a link\n{path}")
+            with open(path, "rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                stored = StoredObject(digest, file.tell(), stamps.read(bucket, key, file.fileno(), digest))
         except FileNotFoundError:
             os.stat(bucket)  # A folder that has gone is an outage, not an absent object.
             return None
+        except OSError as error:
+            raise _fault_of_key(error, key) from None
+        # Its writer may have been killed before it flushed the name.
+        for unflushed in (path, *folders):
+            with suppress(FileNotFoundError):  # A consumer has just taken it.
+                flush_path(unflushed)
         return stored
 
     def read(self, bucket: str, key: str) -> bytes | None:
@@ -81,51 +96,76 @@ class FolderStorageClient(BatchingClient):
 
     def probe(self, bucket: str, prefix: str = "") -> bool:
         try:
-            with staging_at(new_staging_path(bucket)) as staging:
+            clear_away_all(bucket)
+            with staging_in(bucket) as staging:
                 path = stage(staging.path, b"")
                 staging.flush([path])
                 _create_name(path, f"{path}.a")
                 return os.path.exists(f"{path}.A")
         except OSError as error:
+            if shortage := shortage_behind(error):
+                raise StoreError(shortage) from None
             raise StoreError(
                 f"{bucket} cannot be written: {error.strerror}. It must be a folder that you may write to, "
                 "on a file system with hard links."
             ) from None
 
-    def _flush_staged(self, paths: Sequence[str]) -> None:
-        raise CommitIntegrityError("a document is in a file that this client did not ask for")
 
-    def _write(self, root: str, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
-        with staging_at(new_staging_path(root)) as staging:
-            staged, sidecars = [], {}
-            for write in writes:
-                staged.append(write.staged.path if write.staged else stage(staging.path, write.data))
-                packed = write.stamp and stamps.pack(write.stamp, write.sha256)
-                if not packed or stamps.attach(staged[-1], packed):
-                    continue
-                # A create that is about to lose must leave the stamp of an equal file as it is.
-                if write.replace or not os.path.lexists(os.path.join(root, write.key)):
-                    sidecars[stamps.sidecar_key(write.key, write.sha256)] = stage(staging.path, packed)
-            if theirs := [write.staged.path for write in writes if write.staged]:
-                self._flush_staged(theirs)
-            if ours := [path for path in (*staged, *sidecars.values()) if path.startswith(staging.path)]:
-                staging.flush(ours)
+def _write(root: str, staging: StagingFolder, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+    """Flush all the files, then name the stamps that are files of their own, and then the documents."""
+    staged, sidecars = [], {}
+    unflushed: dict[StagingFolder, list[str]] = defaultdict(list)
+    for write in writes:
+        if not isinstance(write, StagedWrite):
+            holder, path = staging, stage(staging.path, write.data)
+        elif write.folder and write.folder.inherited_rights == staging.inherited_rights:
+            holder, path = write.folder, write.path
+        else:
+            holder, path = staging, stage(staging.path, Path(write.path).read_bytes())
+        staged.append(path)
+        unflushed[holder].append(path)
+        packed = write.stamp and stamps.pack(write.stamp, write.sha256)
+        if not packed or stamps.attach(path, packed):
+            continue
+        # A create that is about to lose must leave the stamp of an equal file as it is.
+        if write.replace or not os.path.lexists(os.path.join(root, write.key)):
+            sidecars[stamps.sidecar_key(write.key, write.sha256)] = sidecar = stage(staging.path, packed)
+            unflushed[staging].append(sidecar)
+    for holder, paths in unflushed.items():
+        holder.flush(paths)
 
-            folders: dict[str, list[str]] = {}
-            for key, path in sidecars.items():
-                _publish(root, key, path, folders, replace=True)
-            _flush_folders(folders)
+    folders: dict[str, list[str]] = {}
+    for key, path in sidecars.items():
+        _publish(root, key, path, folders, replace=True)
+    _flush_folders(folders)
 
-            results: list[bool | Exception] = []
-            for write, path in zip(writes, staged, strict=True):
-                try:
-                    _check_key(write.key)
-                    with _blaming(write.key):
-                        results.append(_publish(root, write.key, path, folders, replace=write.replace))
-                except RenderManifestError as error:
-                    results.append(error)
-            _flush_folders(folders)
-        return results
+    results: list[bool | Exception] = []
+    for write, path in zip(writes, staged, strict=True):
+        try:
+            results.append(_publish(root, write.key, path, folders, replace=write.replace))
+        except (OSError, RenderManifestError) as error:
+            results.append(_fault_of_key(error, write.key))
+    _flush_folders(folders)
+    return results
+
+
+def _staging_places(writes: Sequence[ObjectWrite]) -> Iterator[str | Exception]:
+    """For each write, the folder to stage it in: one whose new files get the rights that its own gives."""
+    by_parent: dict[tuple[str, str], str] = {}
+    by_rights: dict[tuple[str, object], str] = {}
+    for root in {write.bucket for write in writes}:
+        by_parent[root, ""] = by_rights[root, inherited_rights(root)] = root
+    for write in writes:
+        parent = (write.bucket, write.key.rpartition("/")[0])
+        try:
+            _check_key(write.key)
+            if parent not in by_parent:
+                # Folders that are yet to be made will pass on the rights of the last one that exists.
+                nearest = _folders_down_to(write.bucket, write.key, create=False)[-1]
+                by_parent[parent] = by_rights.setdefault((write.bucket, inherited_rights(nearest)), nearest)
+            yield by_parent[parent]
+        except (OSError, RenderManifestError) as error:
+            yield _fault_of_key(error, write.key)
 
 
 def _check_key(key: str) -> None:
@@ -134,14 +174,13 @@ def _check_key(key: str) -> None:
         raise RenderManifestError(f"unsafe name: {RESERVED_PREFIX}* is pressrun's own\n{key!r}")
 
 
-@contextmanager
-def _blaming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _FAULTS_OF_ONE_KEY:
-            raise
-        raise RenderManifestError(f"the folder cannot take this name: {error.strerror}\n{key!r}") from None
+def _fault_of_key(error: OSError | RenderManifestError, key: str) -> RenderManifestError:
+    """The error as that of one job. One that would hit every job is raised instead."""
+    if isinstance(error, RenderManifestError):
+        return error
+    if error.errno not in _FAULTS_OF_ONE_KEY:
+        raise error
+    return RenderManifestError(f"the folder cannot take this name: {error.strerror}\n{key!r}")
 
 
 def _publish(root: str, key: str, staged: str, folders: dict[str, list[str]], *, replace: bool) -> bool:
@@ -163,14 +202,18 @@ def _flush_folders(folders: dict[str, list[str]]) -> None:
 
 
 def _folders_down_to(root: str, key: str, *, create: bool) -> list[str]:
+    """The folders that exist on the way to a key, from the root."""
     folders = [root]
     for segment in key.split("/")[:-1]:
         folder = os.path.join(folders[-1], segment)
         if create:
             with suppress(FileExistsError):
                 os.mkdir(folder)
-        status = os.lstat(folder)
-        is_link = stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", False)
+        try:
+            status = os.lstat(folder)
+        except FileNotFoundError:
+            break
+        is_link = stat.S_ISLNK(status.st_mode) or (sys.platform == "win32" and status.st_reparse_tag)
         if is_link and not _is_folder_within(folder, root):
             raise RenderManifestError(f"unsafe name: a link leads it out of the folder\n{key!r}")
         folders.append(folder)

@@ -1,64 +1,69 @@
-"""Has each worker write its document into a staging folder, so that only its path comes back.
+"""Has each worker write its document into a staging folder, so that only a handle to the file comes back.
 
 Receiving, digesting and writing documents would otherwise be half of the coordinator's work. Flushing a file
 and giving it its final name stay with the committer.
 """
 
 import os
-import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from pressrun.model.commits import StagedFile
+from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.flushing import file_system_on
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import StagingFolder, new_staging_path, stage
+from pressrun.storage.staging import StagedWrite, StagingFolder, stage
 
 
 def suits_workers(root: str) -> bool:
-    """Only a local disk does. A network that stalled would count against a document's time limit."""
-    nearest = next(folder for folder in (Path(root), *Path(root).parents) if os.path.exists(folder))
-    return file_system_on(os.stat(nearest).st_dev).is_trusted
+    """Whether workers may write into this folder. A stalled network would count against their time limit."""
+    return file_system_on(os.stat(root).st_dev).is_trusted
 
 
-class WorkerStaging:
-    """The last finishing step, whose documents only a `WorkerStagedClient` can commit."""
+class StagingStep:
+    """The last step in a worker. Only a `StagedCommitter` on the same folder can commit its documents."""
 
-    def __init__(self, root: str) -> None:
-        self.settings: dict[str, str] = {}
-        self.path = new_staging_path(root)
+    settings: Mapping[str, str] = {}
+
+    def __init__(self, folder: StagingFolder) -> None:
+        self._path = folder.path
 
     def apply(self, document: Rendered, job: RenderJob) -> Rendered:
         # If the folder is full or gone, the document travels as bytes, and its commit finds out which.
         with suppress(OSError):
             if pdf := document.pdf:
-                staged = StagedFile(stage(self.path, pdf), sha256(pdf).hexdigest(), len(pdf))
-                return replace(document, pdf=b"", staged=staged)
+                name = stage(self._path, pdf)[len(self._path) :]
+                return replace(document, pdf=b"", handle=f"{name} {sha256(pdf).hexdigest()} {len(pdf)}")
         return document
 
 
-class WorkerStagedClient(FolderStorageClient):
-    """`workers_folder` must be held from before the first document is staged until the workers have ended."""
+class StagedCommitter(ObjectStorageCommitter):
+    """Commits to a folder the files that a `StagingStep` wrote, and removes them."""
 
-    def __init__(self, workers_folder: StagingFolder) -> None:
-        self._folder = workers_folder
-        self._turn = threading.Lock()
-        self._failure: OSError | None = None
+    def __init__(self, folder: StagingFolder) -> None:
+        super().__init__(FolderStorageClient(), "file")
+        self._folder = folder
 
-    def discard_staged(self) -> None:
+    def commit_batch(self, requests: Sequence[CommitRequest]) -> list[CommitReceipt | Exception]:
+        try:
+            return super().commit_batch(requests)
+        finally:
+            for request in requests:
+                if request.handle:
+                    with suppress(FileNotFoundError):
+                        os.unlink(self._folder.path + request.handle.partition(" ")[0])
+
+    def abandon(self) -> None:
+        """Remove the files that still wait. On a full disk, the last checkpoint needs their room."""
         self._folder.remove()
 
-    def _flush_staged(self, paths: Sequence[str]) -> None:
-        with self._turn:
-            # `syncfs` reports a failed write once, and it may have been that of any batch.
-            if self._failure is None:
-                try:
-                    return self._folder.flush(paths)
-                except OSError as error:
-                    self._failure = error
-            raise self._failure
+    def _first_write(self, request: CommitRequest) -> ObjectWrite:
+        if not request.handle:
+            return super()._first_write(request)
+        target, (name, digest, size) = request.target, request.handle.split()
+        file = (self._folder, self._folder.path + name, int(size))
+        return StagedWrite(target.container, target.key, b"", digest, request.stamp, False, *file)

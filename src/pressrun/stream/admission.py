@@ -9,10 +9,11 @@ from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import ErrorCode
 from pressrun.model.outcomes import Mark, Outcome, Remark
-from pressrun.model.seams import TemplateCatalog
+from pressrun.model.seams import IdempotencyStore, TemplateCatalog
 from pressrun.stream.jobs import IdentifiedJob
 from pressrun.stream.outcomes import OutcomeFactory
 
+ASSET_CHANGE = "asset data"
 _MAX_CLASHES = 20
 
 
@@ -26,7 +27,20 @@ class AdmittedJob(Struct, frozen=True):
     if_in_place: Outcome | None = None
 
 
+def put_in_doubt(tasks: list[AdmittedJob], idempotency: IdempotencyStore) -> None:
+    """Call this before delivering. After a crash, no run then trusts the mark of a replaced document."""
+    doubted = {
+        task.job.names[0]: replace(task.latest, in_doubt=True)
+        for task in tasks
+        if task.latest and not task.if_in_place and not task.latest.in_doubt
+    }
+    if doubted:
+        idempotency.save(doubted)
+
+
 class Admission:
+    """The rules for skipping, refusing and replacing, as one run applies them."""
+
     def __init__(
         self,
         config: StreamProcessorConfig,
@@ -55,6 +69,12 @@ class Admission:
             overwrite = job.request.overwrite or self._config.overwrite
             return AdmittedJob(job, overwrite and not self._config.keep_existing)
         return self._by_target(job, latest, key_is_new=len(job.names) > 1 and keyed is None)
+
+    def obstacles_to_skipping(self, job: IdentifiedJob, marks: Mapping[str, Mark]) -> list[str]:
+        """What differs from the delivery that its target has. Empty if the job would be skipped."""
+        decision = self.decide(job, marks)
+        outcome = decision.if_in_place if isinstance(decision, AdmittedJob) else decision
+        return [] if outcome and not outcome.dead_letter else self._changes(job, marks[job.names[0]])
 
     def _by_key(self, job: IdentifiedJob, keyed: Mark, latest: Mark | None) -> Outcome | None:
         if keyed.receipt.target != job.request.output:
@@ -107,7 +127,7 @@ class Admission:
         return AdmittedJob(job, True, latest)
 
     def _clash(self, job: IdentifiedJob, latest: Mark, changes: list[str]) -> Outcome:
-        """The mark remembers the loser, or the next run would take it for a correction of the winner."""
+        """Refuse the second record of one name. The mark notes it, so no run takes it for a correction."""
         cause = f"two records have one name, and differ in {_listed(changes)}"
         outcome = self._refuse(job, ErrorCode.CONFLICT, cause, latest)
         if job.origin.data in (latest.origin.data, *latest.clashes) or len(latest.clashes) >= _MAX_CLASHES:
@@ -122,7 +142,7 @@ class Admission:
         if not changes:
             for path, digest in mark.assets:
                 if self._catalog.asset_digest(job.request.template, path) != digest:
-                    return ["asset data"]
+                    return [ASSET_CHANGE]
         return changes
 
     def _is_ours(self, mark: Mark) -> bool:

@@ -8,21 +8,22 @@ import inspect
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, cast
 
 import msgspec
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.checkpoints import InputDigest, SavedRun
 from pressrun.model.events import JobTerminalEvent, events_of
 from pressrun.model.outcomes import Outcome
 from pressrun.model.probes import Step
-from pressrun.model.seams import may_use_extra
 from pressrun.stream.collaborators import Collaborators
 
 log = logging.getLogger("pressrun")
 
 
 class Barrier:
+    """Writes one run's progress. The caller holds the run's lock."""
+
     def __init__(self, parts: Collaborators, saved: SavedRun) -> None:
         self.checkpoint = saved.checkpoint
         self.saves = 0
@@ -60,6 +61,7 @@ class Barrier:
                     break
 
     def settle(self) -> None:
+        """Apply and emit whatever is saved and still pending."""
         if self._applied < self.checkpoint.offset or not self._emitter_is_down:
             self._catch_up()
         if self._acknowledged < self._applied:
@@ -112,13 +114,13 @@ class Barrier:
     def _emit(self, outcomes: Sequence[Outcome], is_replay: bool) -> bool:
         emitter = self._parts.durable_emitter
         assert emitter is not None
-        reached = self._emitted
+        extras, reached = Capabilities(emitter), self._emitted
         events: Iterable[JobTerminalEvent] = self._events(outcomes)
         try:
-            if is_replay and (has_event := getattr(emitter, "has_event", None)):
-                events = (event for event in events if not has_event(event.event_id))
-            if may_use_extra(emitter, "emit_batch", "emit"):
-                cast(Any, emitter).emit_batch(list(events))
+            if is_replay:
+                events = (event for event in events if not extras.has_event(event.event_id))
+            if emit_batch := extras.emit_batch:
+                emit_batch(list(events))
             else:
                 for event in events:
                     emitter.emit(event)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import Clock
-from pressrun.model.config import RetryPolicy
+from pressrun.model.config import RetryPolicy, StreamProcessorConfig
 from pressrun.model.events import JobTerminalEvent
 from pressrun.model.outcomes import Outcome
 from pressrun.model.probes import Observation, Step, StreamProcessorProbe
@@ -19,9 +20,27 @@ from pressrun.model.seams import (
     RenderEngine,
     TemplateCatalog,
 )
+from pressrun.stream.admission import AdmittedJob
+from pressrun.stream.delivery import WindowReport
 
-if TYPE_CHECKING:
-    from pressrun.stream.executors import OpenExecutor
+
+class Executor(Protocol):
+    """Where windows are delivered: submit one, and receive reports in any order."""
+
+    @property
+    def capacity(self) -> int:
+        """How many windows it can work on at once."""
+
+    def submit(self, tasks: list[AdmittedJob]) -> None: ...
+
+    def receive(self, *, block: bool) -> WindowReport | None:
+        """The next report, or None if there is none yet."""
+
+    def close(self) -> None:
+        """On return nothing can replace a document any more. Reports that are in can still be received."""
+
+
+OpenExecutor = Callable[["Collaborators", StreamProcessorConfig, Checkpoint], Executor]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +58,7 @@ class Collaborators:
     durable_emitter: JobCompletionEmitter | None
     callbacks: tuple[Callable[[JobTerminalEvent], object], ...]
     # Delivers windows elsewhere than on this process's engine and committer.
-    open_executor: "OpenExecutor | None" = None
+    open_executor: OpenExecutor | None = None
 
     def observe(self, step: Step, run_id: str, offset: int, outcome: Outcome | None = None) -> None:
         if self.probe is not None:

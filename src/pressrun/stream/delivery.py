@@ -1,6 +1,8 @@
-"""Renders and commits one window. It touches no state, so it can run for many at once, and anywhere."""
+"""Renders and commits windows of jobs. It touches no state, so it can run for many at once, and anywhere."""
 
 import threading
+from collections import deque
+from queue import Empty, SimpleQueue
 
 from msgspec import Struct
 
@@ -13,29 +15,36 @@ from pressrun.model.rendering import (
     RenderCrashed,
     Rendered,
     RenderFailed,
+    RenderPostponed,
     RenderResult,
     RenderTimedOut,
     RenderWindow,
 )
+from pressrun.model.resources import start_thread
 from pressrun.model.seams import OutputCommitter, RenderEngine
 from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.outcomes import OutcomeFactory
 from pressrun.stream.publisher import Publisher
 
+# A bounded wait, because on Windows an endless one would not see Ctrl-C.
+_WAIT_S = 1
+
 
 class WindowReport(Struct):
-    """An offset that has no outcome here was cut short by `error`, or by the end of the run."""
+    """What came of a window. An offset with no outcome was cut short by `error`, or by the end of the run."""
 
     first_offset: int
     outcomes: list[Outcome] = []
     render_batch_calls: int = 0
     render_retries: int = 0
-    pdf_bytes: int = 0
+    pdf_bytes: int = 0  # That passed through this process.
     warnings: set[str] = set()
     error: BaseException | None = None
 
 
 class Delivery:
+    """Takes a window of admitted jobs to their outcomes, with retries. Threads may call it at once."""
+
     def __init__(
         self,
         engine: RenderEngine,
@@ -51,6 +60,7 @@ class Delivery:
         self._clock = clock
         self._outcomes = OutcomeFactory(run, clock)
         self._publisher = Publisher(committer, clock, config, run)
+        self._held_bytes: dict[int, int] = {}
 
     def deliver(self, tasks: list[AdmittedJob]) -> WindowReport:
         report = WindowReport(tasks[0].job.request.offset)
@@ -72,32 +82,23 @@ class Delivery:
             if attempt > 1:
                 self._clock.sleep(self._policy.delay_s(attempt - 1))
                 report.render_retries += len(tasks)
-            results: dict[int, RenderResult] = {}
-            for batch in [[task] for task in tasks] if one_by_one else [tasks]:
+            batches = deque([[task] for task in tasks] if one_by_one else [tasks])
+            tasks = []
+            while batches and not self.abandoned.is_set():
+                batch = batches.popleft()
                 report.render_batch_calls += 1
-                one_by_one |= not self._render(batch, results)
-            if self.abandoned.is_set():
-                return
-            rendered, again = [], []
-            for task in tasks:
-                result = results[task.job.request.offset]
-                if isinstance(result, Rendered):
-                    rendered.append((task, result))
-                    report.pdf_bytes += result.size
-                    for warning in result.warnings:
-                        report.warnings.add(f"template {task.job.request.template}: {warning}")
-                elif isinstance(result, RenderFailed) or attempt == self._policy.max_attempts:
-                    outcome = self._publisher.recognise(task, attempt)
-                    report.outcomes.append(outcome or self._failed(task, result, attempt))
-                else:
-                    again.append(task)
-            if rendered:
-                self._publisher.commit(rendered, attempt, report.outcomes)
-            tasks = again
+                jobs = [task.job.request for task in batch]
+                with RenderWindow(jobs, self.abandoned, self._held_bytes) as window:
+                    results, is_answered = self._render(window)
+                    one_by_one |= not is_answered
+                    if not self.abandoned.is_set():
+                        postponed = self._settle(batch, results, attempt, report, to_retry=tasks)
+                        batches.extendleft([postponed] if postponed else [])
+                    del results  # The documents leave memory before the next ones are rendered.
 
-    def _render(self, tasks: list[AdmittedJob], results: dict[int, RenderResult]) -> bool:
-        """False if the engine itself failed, which does not say which job is to blame."""
-        window = RenderWindow([task.job.request for task in tasks], self.abandoned)
+    def _render(self, window: RenderWindow) -> tuple[list[RenderResult], bool]:
+        """A result for each job, and False if the engine itself failed, which leaves the culprit unknown."""
+        offsets = [job.offset for job in window]
         message = "the engine returned no result for this job"
         try:
             answers = {result.offset: result for result in self._engine.render_batch(window)}
@@ -105,12 +106,37 @@ class Delivery:
             raise
         except Exception as error:
             answers, message = {}, f"the engine raised {type(error).__name__}\n{error}"
-        offsets = [task.job.request.offset for task in tasks]
-        for offset in offsets:
-            result = answers.get(offset) or RenderCrashed(offset, message)
-            is_empty = isinstance(result, Rendered) and not (isinstance(result.pdf, bytes) and result.size)
-            results[offset] = RenderFailed(offset, "the renderer returned no bytes") if is_empty else result
-        return all(offset in answers for offset in offsets)
+        results = [answers.get(offset) or RenderCrashed(offset, message) for offset in offsets]
+        return results, all(offset in answers for offset in offsets)
+
+    def _settle(
+        self,
+        tasks: list[AdmittedJob],
+        results: list[RenderResult],
+        attempt: int,
+        report: WindowReport,
+        to_retry: list[AdmittedJob],
+    ) -> list[AdmittedJob]:
+        """Commit what was rendered and give up on what failed for good. Returns the postponed jobs."""
+        rendered, postponed = [], []
+        for task, result in zip(tasks, results, strict=True):
+            if isinstance(result, Rendered) and result.is_empty:
+                result = RenderFailed(result.offset, "the renderer returned no bytes")
+            if isinstance(result, Rendered):
+                rendered.append((task, result))
+                report.pdf_bytes += len(result.pdf or result.handle)
+                for warning in result.warnings:
+                    report.warnings.add(f"template {task.job.request.template}: {warning}")
+            elif isinstance(result, RenderPostponed):
+                postponed.append(task)
+            elif isinstance(result, RenderFailed) or attempt == self._policy.max_attempts:
+                outcome = self._publisher.recognise(task, attempt)
+                report.outcomes.append(outcome or self._failed(task, result, attempt))
+            else:
+                to_retry.append(task)
+        if rendered:
+            self._publisher.commit(rendered, attempt, report.outcomes)
+        return postponed
 
     def _failed(
         self, task: AdmittedJob, result: RenderFailed | RenderTimedOut | RenderCrashed, attempts: int
@@ -120,3 +146,46 @@ class Delivery:
         else:
             code = ErrorCode.WORKER if isinstance(result, RenderCrashed) else ErrorCode.TIMEOUT
         return self._outcomes.dead(task.job, code, result.message, attempts)
+
+
+class LocalExecutor:
+    """Delivers windows on threads or, if it has none, on the calling one, which is deterministic.
+
+    It is built on bare queues: an interrupt inside `concurrent.futures` can leave one of its locks held.
+    """
+
+    def __init__(self, delivery: Delivery, threads: int) -> None:
+        self._delivery = delivery
+        self._windows: SimpleQueue[list[AdmittedJob] | None] = SimpleQueue()
+        self._reports: SimpleQueue[WindowReport] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        try:
+            for _ in range(threads):
+                self._threads.append(start_thread(self._work, "pressrun-window"))
+        except BaseException:
+            self.close()
+            raise
+        self.capacity = max(1, threads)
+
+    def submit(self, tasks: list[AdmittedJob]) -> None:
+        if self._threads:
+            self._windows.put(tasks)
+        else:
+            self._reports.put(self._delivery.deliver(tasks))
+
+    def receive(self, *, block: bool) -> WindowReport | None:
+        try:
+            return self._reports.get(block, _WAIT_S)
+        except Empty:
+            return None
+
+    def close(self) -> None:
+        self._delivery.abandoned.set()
+        for _ in self._threads:
+            self._windows.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _work(self) -> None:
+        while tasks := self._windows.get():
+            self._reports.put(self._delivery.deliver(tasks))

@@ -26,6 +26,8 @@ _sketch.maxlevel = 3
 
 
 class IdentifiedJob(Struct, frozen=True):
+    """A job with its origin, and the names under which the state files its delivery."""
+
     request: RenderJob
     origin: Origin
     has_identity: bool
@@ -44,6 +46,8 @@ def target_name(target: OutputObjectKey, *, fold: bool) -> str:
 
 
 class JobIdentifier:
+    """Reads a run's items in order. `offset` and `consumed` cover all that it has read."""
+
     def __init__(self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog) -> None:
         self.offset = 0
         self.consumed = InputDigest()
@@ -60,7 +64,7 @@ class JobIdentifier:
             try:
                 return self._job(item)
             except RenderManifestError as error:
-                line = getattr(item, "source_line", None)
+                line = item.source_line if isinstance(item, RenderManifest) else None
                 item = UnreadableRecord(
                     message=str(error), text=_sketch_of(item), source_line=line if type(line) is int else None
                 )
@@ -87,7 +91,7 @@ class JobIdentifier:
         date = self._today if identity and identity.reads_date else None
 
         self._consume([manifest.job_id, data, target.key, key, manifest.overwrite, metadata])
-        self._note_surroundings(template, (target.scheme, target.container))
+        self._consume_template_and_destination(template, (target.scheme, target.container))
         names: tuple[str, ...] = ()
         if problem is None:
             names = (target_name(target, fold=self._config.fold_names),)
@@ -114,7 +118,7 @@ class JobIdentifier:
         before = self.consumed
         self.consumed = InputDigest(digest_of(before.jobs, job), before.templates, before.destinations)
 
-    def _note_surroundings(self, template: str, destination: tuple[str, str]) -> None:
+    def _consume_template_and_destination(self, template: str, destination: tuple[str, str]) -> None:
         """These seldom differ from one job to the next, so only their changes are digested."""
         if template != self._last_template:
             self._last_template = template

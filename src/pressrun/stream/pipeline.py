@@ -3,27 +3,31 @@
 import logging
 from collections import Counter, deque
 from collections.abc import Mapping
+from time import monotonic
 
-import msgspec
 from msgspec import Struct
 
-from pressrun.model.checkpoints import InputDigest
+from pressrun.model.capabilities import Capabilities
+from pressrun.model.checkpoints import Checkpoint, InputDigest
 from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.outcomes import Mark, Outcome
 from pressrun.model.probes import Step
-from pressrun.stream.admission import Admission, AdmittedJob
+from pressrun.stream.admission import Admission, AdmittedJob, put_in_doubt
 from pressrun.stream.barrier import Barrier
-from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.delivery import WindowReport
-from pressrun.stream.executors import local_executor
+from pressrun.stream.collaborators import Collaborators, Executor
+from pressrun.stream.delivery import Delivery, LocalExecutor, WindowReport
 from pressrun.stream.jobs import IdentifiedJob
 from pressrun.stream.outcomes import OutcomeFactory
-from pressrun.stream.window_sizes import WindowSizes
 
 # Loose, so that the other workers stay busy behind one slow document.
 MAX_WAITING_JOBS = 20_000
 MAX_WAITING_RECORD_BYTES = 128 * 2**20
+# Windows shrink where records or documents are so large that a full one would pass this.
+WINDOW_BYTES = 16 * 2**20
+# An adaptive run lets windows and intervals grow to hold this much work, but by no more than this factor.
+_STRETCH_S = 0.1
+_MAX_GROWTH = 8
 _MAX_WARNINGS = 20
 
 log = logging.getLogger("pressrun")
@@ -42,7 +46,7 @@ class _Place(Struct):
 
 
 class Pipeline:
-    """Not thread-safe: its owner makes one call at a time."""
+    """Admits jobs in windows, has them delivered, and saves their outcomes. It is not thread-safe."""
 
     def __init__(self, parts: Collaborators, config: StreamProcessorConfig, barrier: Barrier) -> None:
         run = barrier.checkpoint
@@ -53,7 +57,7 @@ class Pipeline:
         self._outcomes = OutcomeFactory(run, parts.clock)
         self._admission = Admission(config, run, parts.catalog, self._outcomes)
 
-        self._sizes = WindowSizes(config, parts.engine.max_batch_size)
+        self._sizes = _WindowSizes(config, parts.engine.max_batch_size)
         self._window: list[_Place] = []  # Read, and not yet admitted.
         self._window_bytes = 0
         self._queue: deque[_Place] = deque()  # Admitted, and not yet finalised.
@@ -64,7 +68,7 @@ class Pipeline:
         # For each name, the last offset that uses it, until the idempotency store reflects that job.
         self._claims: dict[str, int] = {}
 
-        self._executor = (parts.open_executor or local_executor)(parts, config, run)
+        self._executor = (parts.open_executor or _local_executor)(parts, config, run)
         self._under_way: dict[int, list[_Place]] = {}  # By first offset.
         self._is_failing = False
         self._warned: set[str] = set()
@@ -111,8 +115,7 @@ class Pipeline:
     def abandon(self) -> None:
         """Start nothing more, and save the outcomes that are in. An interrupt may have cut any step short."""
         self.close()
-        if hasattr(self._parts.committer, "discard_staged"):
-            self._parts.committer.discard_staged()
+        Capabilities(self._parts.committer).abandon()
         while report := self._executor.receive(block=False):
             self._receive(report)
         last = self._unsaved[-1].offset if self._unsaved else self._barrier.checkpoint.offset
@@ -189,14 +192,7 @@ class Pipeline:
         if not admitted:
             return
         places, tasks = [place for place, _ in admitted], [task for _, task in admitted]
-        # If we crash after a replacement, no other run may skip a job on the word of the old mark.
-        doubted = {
-            task.job.names[0]: msgspec.structs.replace(task.latest, in_doubt=True)
-            for task in tasks
-            if task.latest and not task.if_in_place and not task.latest.in_doubt
-        }
-        if doubted:
-            self._parts.idempotency.save(doubted)
+        put_in_doubt(tasks, self._parts.idempotency)
         self._under_way[places[0].offset] = places
         self._executor.submit(tasks)
 
@@ -256,3 +252,42 @@ class Pipeline:
         self._unsaved, self._unsaved_names, self._unsaved_bytes = [], set(), 0
         self._parts.state.clear(self._config.run_id)
         self._sizes.note_save()
+
+
+def _local_executor(parts: Collaborators, config: StreamProcessorConfig, run: Checkpoint) -> Executor:
+    delivery = Delivery(parts.engine, parts.committer, parts.retry_policy, parts.clock, config, run)
+    engine = Capabilities(parts.engine)
+    # Every worker may be stuck in a window of its own, while one is committed and one stands ready.
+    return LocalExecutor(delivery, engine.workers + 2 if engine.concurrent else 0)
+
+
+class _WindowSizes:
+    """How many jobs go into a window, and behind a checkpoint."""
+
+    def __init__(self, config: StreamProcessorConfig, max_batch_size: int) -> None:
+        growth = _MAX_GROWTH if config.adaptive else 1
+        self._usual_window = self._window = config.window_size
+        self._max_window = min(growth * config.window_size, max_batch_size)
+        self._usual_interval = config.checkpoint_interval_jobs
+        self._max_interval = growth * config.checkpoint_interval_jobs
+        self._saved_at = monotonic()
+
+    def fills_window(self, jobs: int, record_bytes: int) -> bool:
+        return jobs >= self._window or record_bytes >= WINDOW_BYTES
+
+    def fills_interval(self, outcomes: int, dead_letter_bytes: int) -> bool:
+        return dead_letter_bytes >= WINDOW_BYTES or (
+            outcomes >= self._usual_interval
+            and (outcomes >= self._max_interval or monotonic() - self._saved_at >= _STRETCH_S)
+        )
+
+    def note_save(self) -> None:
+        self._saved_at = monotonic()
+
+    def note_delivery(self, report: WindowReport) -> None:
+        if not report.pdf_bytes:
+            return
+        documents = len(report.outcomes)
+        render_s = (1 + sum(outcome.render_us for outcome in report.outcomes)) / 1e6
+        grown = max(self._usual_window, min(self._max_window, int(_STRETCH_S * documents / render_s)))
+        self._window = max(1, min(grown, WINDOW_BYTES * documents // report.pdf_bytes))

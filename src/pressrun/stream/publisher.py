@@ -3,25 +3,27 @@
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from hashlib import sha256
-from typing import cast
 
 from msgspec.structs import replace
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import Clock, as_utc, utc_now
 from pressrun.model.commits import CommitReceipt, CommitRequest, Stamp, StoredObject
 from pressrun.model.config import StreamProcessorConfig
-from pressrun.model.errors import ErrorCode
+from pressrun.model.errors import ErrorCode, code_of
 from pressrun.model.origins import Assets, Origin
 from pressrun.model.outcomes import Mark, Outcome, Remark
 from pressrun.model.rendering import Rendered
-from pressrun.model.seams import OutputCommitter, StampingCommitter, may_use_extra
+from pressrun.model.seams import OutputCommitter
 from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.jobs import IdentifiedJob
 from pressrun.stream.outcomes import OutcomeFactory
 
 
 class Publisher:
+    """One run's use of the committer. Threads may call it at once."""
+
     def __init__(
         self, committer: OutputCommitter, clock: Clock, config: StreamProcessorConfig, run: Checkpoint
     ) -> None:
@@ -30,11 +32,9 @@ class Publisher:
         self._config = config
         self._run = run
         self._outcomes = OutcomeFactory(run, clock)
-        is_stamping = may_use_extra(committer, "commit_batch", "commit")
-        self._stamping = cast(StampingCommitter, committer) if is_stamping else None
-        self._turn: AbstractContextManager[object] = (
-            nullcontext() if getattr(committer, "concurrent", False) else threading.Lock()
-        )
+        extras = Capabilities(committer)
+        self._stamping = extras.stamping_committer
+        self._turn: AbstractContextManager[object] = nullcontext() if extras.concurrent else threading.Lock()
 
     def commit(
         self, rendered: list[tuple[AdmittedJob, Rendered]], attempts: int, outcomes: list[Outcome]
@@ -60,6 +60,15 @@ class Publisher:
             if task.if_in_place and self._is_in_place(task, stored)
         ]
 
+    def was_replaced_unseen(self, mark: Mark) -> bool:
+        """Whether another run wrote over this delivery, and has not saved its mark."""
+        if not (mark.in_doubt and self._stamping):
+            return False
+        [stored] = self._stamping.describe_batch([mark.receipt.target])
+        if stored is None or stored.sha256 == mark.receipt.sha256:
+            return False
+        return not stored.stamp or stored.stamp.run_started_us != self._run.started_us
+
     def recognise(self, task: AdmittedJob, attempts: int) -> Outcome | None:
         """The delivery that a job made before a crash, for a replay that fails to render."""
         stored = self._describe([task])[0] if task.job.has_identity else None
@@ -81,7 +90,7 @@ class Publisher:
         )
         known = latest.position if latest else None
         return CommitRequest(
-            request.job_id, request.output, document.pdf, task.overwrite, stamp, document.staged, known
+            request.job_id, request.output, document.pdf, task.overwrite, stamp, document.handle, known
         )
 
     def _position_holder(self, task: AdmittedJob) -> Mark | None:
@@ -107,12 +116,12 @@ class Publisher:
                 answers.append(CommitReceipt(job_id, target, *facts, as_utc(theirs.committed_at), len(data)))
             except Exception as error:
                 answers.append(error)
-                if _code_of(error) is None:
+                if code_of(error) is None:
                     break
         return answers
 
     def _rejected(self, task: AdmittedJob, document: Rendered, error: Exception, attempts: int) -> Outcome:
-        code = _code_of(error)
+        code = code_of(error)
         if code is None:
             raise error
         if code is not ErrorCode.CONFLICT:
@@ -180,10 +189,6 @@ class Publisher:
             return [None] * len(tasks)
         with self._turn:
             return self._stamping.describe_batch([task.job.request.output for task in tasks])
-
-
-def _code_of(error: Exception) -> ErrorCode | None:
-    return next((code for code in ErrorCode if code == getattr(error, "spec_code", None)), None)
 
 
 def _with_history(receipt: CommitReceipt, latest: Mark, origin: str) -> CommitReceipt:

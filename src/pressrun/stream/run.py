@@ -1,18 +1,24 @@
 """One call of the processor, from the lock to the summary."""
 
 import logging
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from time import monotonic
 
 from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
 from pressrun.model.errors import PressrunError, RunStoppedError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.model.probes import Step
+from pressrun.model.resources import shortage_behind, start_thread
 from pressrun.stream import startup
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.jobs import JobIdentifier
 from pressrun.stream.pipeline import Pipeline
-from pressrun.stream.source_reader import SourceReader
+from pressrun.stream.resume import fast_forward
+
+SLOW_SOURCE_S = 1.0
+_WATCH_INTERVAL_S = 0.1
 
 log = logging.getLogger("pressrun")
 
@@ -30,7 +36,7 @@ def process(
         parts.observe(Step.RUN_STARTED, config.run_id, resumed.offset)
         source = iter(manifests)
         reader = JobIdentifier(config, resumed, parts.catalog)
-        startup.fast_forward(parts, resumed, reader, source)
+        fast_forward(parts, config, resumed, reader, source)
         parts.state.clear(config.run_id)
         pipeline = Pipeline(parts, config, barrier)
 
@@ -51,7 +57,7 @@ def process(
             )
 
         try:
-            source_error = SourceReader(pipeline, reader).feed(source)
+            source_error = _SourceReader(pipeline, reader).feed(source)
             pipeline.finish()
             events_pending = pending_elsewhere + barrier.events_pending()
         except BaseException as error:
@@ -62,6 +68,7 @@ def process(
             if not isinstance(error, Exception):
                 raise
             cause = str(error) if isinstance(error, PressrunError) else f"{type(error).__name__}: {error}"
+            cause = shortage_behind(error) or cause
             stopped = RunStoppedError(
                 f"run {config.run_id} stopped after {barrier.checkpoint.offset:,} records: {cause}"
             )
@@ -72,3 +79,69 @@ def process(
         if source_error:
             raise source_error
         return summary(events_pending)
+
+
+class _SourceReader:
+    """Feeds the pipeline from the source, and keeps it moving while the source is slow.
+
+    The source is read on the caller's thread, since cursors and the like are bound to theirs. While that
+    thread waits for the source, a second one saves the work that is ready.
+    """
+
+    def __init__(self, pipeline: Pipeline, reader: JobIdentifier) -> None:
+        self._pipeline = pipeline
+        self._reader = reader
+        self._turn = threading.Lock()
+        self._done = threading.Event()
+        self._waiting_since: float | None = None
+        self._waited_s = 0.0  # For the source, since the last checkpoint, with work unsaved.
+        self._watcher_error: BaseException | None = None
+
+    def feed(self, source: Iterator[RenderManifest | UnreadableRecord]) -> Exception | None:
+        """Read to the end. An error of the source is returned, so that what was read can be finished."""
+        watcher = start_thread(self._watch, "pressrun-watcher")
+        try:
+            source_error = self._read(source)
+        finally:
+            self._done.set()
+            watcher.join()
+        if self._watcher_error:
+            raise self._watcher_error
+        return source_error
+
+    def _read(self, source: Iterator[RenderManifest | UnreadableRecord]) -> Exception | None:
+        pipeline, reader = self._pipeline, self._reader
+        while self._watcher_error is None:
+            started = self._waiting_since = monotonic()
+            try:
+                item = next(source)
+            except StopIteration:
+                break
+            except Exception as error:
+                return error
+            self._waiting_since = None
+            waited_s = monotonic() - started
+            with self._turn:
+                if self._watcher_error:
+                    break
+                self._waited_s = self._waited_s + waited_s if pipeline.has_unsaved_work else 0.0
+                saves = pipeline.saves
+                job = reader.read(item)
+                pipeline.add(reader.offset, job, reader.consumed)
+                if pipeline.saves != saves:
+                    self._waited_s = 0.0
+        return None
+
+    def _watch(self) -> None:
+        while not self._done.wait(_WATCH_INTERVAL_S):
+            since = self._waiting_since
+            if since is None or self._waited_s + monotonic() - since < SLOW_SOURCE_S:
+                continue
+            with self._turn:
+                try:
+                    if self._pipeline.has_unsaved_work:
+                        self._pipeline.save_what_is_ready()
+                except BaseException as error:
+                    log.error("the run has failed, and will stop when the source next answers: %s", error)
+                    self._watcher_error = error
+                    return

@@ -1,22 +1,17 @@
-"""Before any work: settle what crashes left behind, and hold the run to the input that it began with."""
+"""Before any work: check the collaborators, settle what crashes left behind, and open the run."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 import msgspec
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import utc_now
 from pressrun.model.config import StreamProcessorConfig
-from pressrun.model.errors import ConfigurationError, InputChangedError, NotDurableError, RunLockedError
-from pressrun.model.manifests import RenderManifest, UnreadableRecord
-from pressrun.model.probes import Step
+from pressrun.model.errors import ConfigurationError, NotDurableError, RunLockedError
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.jobs import JobIdentifier
-
-_FAST_FORWARD_REPORT_JOBS = 1000
+from pressrun.stream.resume import refusal
 
 
 def check_collaborators(parts: Collaborators, config: StreamProcessorConfig) -> None:
@@ -25,10 +20,16 @@ def check_collaborators(parts: Collaborators, config: StreamProcessorConfig) -> 
             f"window_size {config.window_size} is above the engine's max_batch_size "
             f"{parts.engine.max_batch_size}: lower it"
         )
+    must_last = {
+        "committer": parts.committer,
+        "checkpoints": parts.checkpoints,
+        "idempotency": parts.idempotency,
+        "dead_letters": parts.dead_letters,
+    }
     forgetful = [
-        f"{name} ({type(getattr(parts, name)).__name__})"
-        for name in ("committer", "checkpoints", "idempotency", "dead_letters")
-        if getattr(getattr(parts, name), "durable", False) is not True
+        f"{name} ({type(part).__name__})"
+        for name, part in must_last.items()
+        if Capabilities(part).durable is not True
     ]
     if config.crash_safe and forgetful:
         raise NotDurableError(
@@ -61,7 +62,7 @@ def settle_other_runs(parts: Collaborators, run_id: str) -> int:
 
 def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
     """Begin the run or load it, and settle it. The caller holds its lock."""
-    policy = tuple(name for name in ("overwrite", "keep_existing") if getattr(config, name))
+    policy = ("overwrite",) if config.overwrite else ("keep_existing",) if config.keep_existing else ()
     saved = parts.checkpoints.load(config.run_id)
     if saved is None:
         now = utc_now(parts.clock)
@@ -79,7 +80,7 @@ def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
     if config.date not in (None, run.today):
         changed.append(f"date (it was {run.today})")
     if changed:
-        raise _refusal(run, f"it was started with other settings: {', '.join(changed)}")
+        raise refusal(run, f"it was started with other settings: {', '.join(changed)}")
     address = _emitter_address(parts)
     run = msgspec.structs.replace(
         run,
@@ -91,36 +92,5 @@ def open_run(parts: Collaborators, config: StreamProcessorConfig) -> Barrier:
     return barrier
 
 
-def fast_forward(
-    parts: Collaborators,
-    run: Checkpoint,
-    reader: JobIdentifier,
-    source: Iterator[RenderManifest | UnreadableRecord],
-) -> None:
-    for item in islice(source, run.offset):
-        reader.read(item)
-        if reader.offset % _FAST_FORWARD_REPORT_JOBS == 0 or reader.offset == run.offset:
-            parts.observe(Step.FAST_FORWARDED, run.run_id, reader.offset)
-    if reader.offset < run.offset:
-        raise _refusal(
-            run, f"the source is shorter: it has {reader.offset:,} of {run.offset:,} consumed records"
-        )
-    if reader.consumed.jobs != run.consumed.jobs:
-        raise _refusal(
-            run, f"the source changed: its first {run.offset:,} records now give other data, names or keys"
-        )
-    if reader.consumed.destinations != run.consumed.destinations:
-        raise _refusal(run, "the destination changed")
-    if reader.consumed.templates != run.consumed.templates:
-        raise _refusal(run, "the template changed")
-
-
 def _emitter_address(parts: Collaborators) -> str | None:
-    return None if parts.durable_emitter is None else str(getattr(parts.durable_emitter, "address", ""))
-
-
-def _refusal(run: Checkpoint, reason: str) -> InputChangedError:
-    return InputChangedError(
-        f"run {run.run_id} cannot resume, because {reason}. Undo the change, or use a new run id: "
-        "a new run skips what is delivered."
-    )
+    return None if parts.durable_emitter is None else str(Capabilities(parts.durable_emitter).address)

@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import EngineError, FinishError, RenderError
 from pressrun.model.messages import storable
 from pressrun.model.rendering import (
@@ -15,22 +15,24 @@ from pressrun.model.rendering import (
     TemplateIdentity,
 )
 from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
-from pressrun.workers.renderers import as_template_renderer
+from pressrun.workers.renderers import as_template_renderer, catalog_of
 
 
 class FinishedRenderer:
+    """A renderer that applies the steps to each of its documents."""
+
     def __init__(self, renderer: Renderer | TemplateRenderer, steps: Sequence[FinishingStep]) -> None:
         self._renderer = as_template_renderer(renderer)
         self._steps = steps
-        self.is_built_in = getattr(renderer, "is_built_in", False)
+        self.is_built_in = Capabilities(renderer).is_built_in
 
     def identify(self, template: str) -> TemplateIdentity | None:
         return self._renderer.identify(template)
 
     def asset_digest(self, template: str, path: str) -> str | None:
         for step in self._steps:
-            if hasattr(step, "asset_digest") and (digest := step.asset_digest(path)):
-                return str(digest)
+            if digest := Capabilities(step).asset_digest(path):
+                return digest
         return self._renderer.asset_digest(template, path)
 
     def render_job(self, job: RenderJob) -> Rendered:
@@ -38,8 +40,7 @@ class FinishedRenderer:
             return finish(self._renderer.render_job(job), job, self._steps)
         except RenderError as error:
             for step in self._steps:
-                if hasattr(step, "conceal"):
-                    error.args = (step.conceal(str(error), job),)
+                error.args = (Capabilities(step).conceal(str(error), job),)
             raise
 
 
@@ -48,12 +49,12 @@ class FinishedEngine:
 
     def __init__(self, engine: RenderEngine, steps: Sequence[FinishingStep]) -> None:
         self.max_batch_size = engine.max_batch_size
+        declared = Capabilities(engine)
+        self.concurrent, self.workers = declared.concurrent, declared.workers
+        self.renderer = catalog_of(engine)
         self._engine = engine
         self._steps = steps
         self._turn = threading.Lock()  # The engine may be concurrent where a host's step is not.
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._engine, name)
 
     def render_batch(self, window: RenderWindow, /) -> list[RenderResult]:
         jobs = {job.offset: job for job in window}

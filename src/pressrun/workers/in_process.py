@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pressrun.model.rendering import RenderJob, RenderResult
+from pressrun.model.rendering import RenderJob, RenderPostponed, RenderResult, RenderWindow
 from pressrun.model.seams import Renderer, TemplateRenderer
 from pressrun.workers.renderers import as_template_renderer, render_one
 
@@ -10,7 +10,7 @@ MAX_BATCH_JOBS = 10_000
 
 
 class InProcessRenderEngine:
-    """It has no time or memory limit, and a renderer that crashes takes the process with it."""
+    """An engine with no workers, so with no time or memory limit. A renderer that crashes ends the run."""
 
     max_batch_size = MAX_BATCH_JOBS
     concurrent = False
@@ -19,4 +19,11 @@ class InProcessRenderEngine:
         self.renderer = as_template_renderer(renderer)
 
     def render_batch(self, window: Sequence[RenderJob]) -> list[RenderResult]:
-        return [render_one(self.renderer, job) for job in window]
+        window = window if isinstance(window, RenderWindow) else RenderWindow(list(window))
+        results: list[RenderResult] = []
+        for job in window:
+            if results and window.is_full:
+                return results + [RenderPostponed(job.offset) for job in window[len(results) :]]
+            results.append(render_one(self.renderer, job))
+            window.hold(results[-1])
+        return results

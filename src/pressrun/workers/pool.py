@@ -1,26 +1,35 @@
 """Renders on long-lived worker processes."""
 
 import os
+import sys
+import threading
 import weakref
+from collections import deque
 from collections.abc import Sequence
+from functools import partial
+from time import monotonic
 from typing import Self
 
 import cloudpickle
 
 from pressrun.model.config import DEFAULT_MAX_MEMORY_BYTES
-from pressrun.model.errors import ConfigurationError, TemplateError
+from pressrun.model.errors import ConfigurationError, EngineError, TemplateError
 from pressrun.model.messages import storable
-from pressrun.model.rendering import RenderFailed, RenderJob, RenderResult
-from pressrun.model.seams import Renderer, TemplateRenderer
-from pressrun.workers.dispatcher import Dispatcher
+from pressrun.model.rendering import RenderFailed, RenderJob, RenderPostponed, RenderResult, RenderWindow
+from pressrun.model.resources import shortage_behind, start_thread
+from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
 from pressrun.workers.in_process import MAX_BATCH_JOBS
-from pressrun.workers.launch import allocator_for
 from pressrun.workers.renderers import as_template_renderer
-from pressrun.workers.worker import WorkerLimits
+from pressrun.workers.worker import Worker, WorkerLimits, allocator_for
+
+_CHECK_INTERVAL_S = 0.05
+# A worker is handed about this much work at once: few round trips, and little stuck behind a slow job.
+_SHARE_S = 0.05
+_START_ATTEMPTS = 3
 
 
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     try:  # A container sees all of its host's cores, whatever its quota.
         with open("/sys/fs/cgroup/cpu.max") as limit:
             quota, period = map(int, limit.read().split())
@@ -30,7 +39,7 @@ def usable_cores() -> int:
 
 
 class ProcessPoolRenderEngine:
-    """Workers start when there is work, and end with `close`, the engine or the process."""
+    """A pool of workers. They start when there is work, and end with `close`, the engine or the process."""
 
     max_batch_size = MAX_BATCH_JOBS
     concurrent = True
@@ -56,7 +65,7 @@ class ProcessPoolRenderEngine:
                 "connections, or render in this process with workers=0 or InProcessRenderEngine."
             ) from error
         self._limits = WorkerLimits(timeout_s, max_memory_bytes, max_jobs_per_worker)
-        self._dispatcher = Dispatcher(pickled, self.workers, self._limits, allocator_for(self.renderer))
+        self._dispatcher = _Dispatcher(pickled, self.workers, self._limits, allocator_for(self.renderer))
         self.close = weakref.finalize(self, self._dispatcher.close, os.getpid())
 
     def __enter__(self) -> Self:
@@ -76,15 +85,184 @@ class ProcessPoolRenderEngine:
             max_jobs_per_worker=limits.max_jobs,
         )
 
-    def render_batch(self, window: Sequence[RenderJob]) -> list[RenderResult]:
+    def with_last_step(self, step: FinishingStep) -> RenderEngine:
+        """An engine on these same workers, whose documents also go through `step`, which may not raise."""
+        return _EngineWithLastStep(self, step)
+
+    def render_batch(self, window: Sequence[RenderJob], last_step: bytes = b"") -> list[RenderResult]:
         unusable = {}
         for template in {job.template for job in window}:
             try:
                 self.renderer.identify(template)  # Takes the snapshot once, here, for all workers.
             except TemplateError as error:
                 unusable[template] = storable(error)
-        usable = [job for job in window if job.template not in unusable] if unusable else window
-        failed = [
-            RenderFailed(job.offset, unusable[job.template]) for job in window if job.template in unusable
-        ]
-        return [*(self._dispatcher.render(usable) if usable else ()), *failed]
+        batch = _Batch(window, last_step)
+        batch.waiting.extend(job for job in window if job.template not in unusable)
+        batch.add(
+            [RenderFailed(job.offset, unusable[job.template]) for job in window if job.template in unusable]
+        )
+        return self._dispatcher.render(batch) if batch.waiting else batch.results
+
+
+class _EngineWithLastStep:
+    """A pool's engine for one run: the same workers, which apply one more step to that run's documents."""
+
+    max_batch_size = MAX_BATCH_JOBS
+    concurrent = True
+
+    def __init__(self, pool: ProcessPoolRenderEngine, step: FinishingStep) -> None:
+        self.renderer, self.workers = pool.renderer, pool.workers
+        self.render_batch = partial(pool.render_batch, last_step=cloudpickle.dumps(step))
+
+
+class _Batch:
+    """A window that the workers share, and its results so far."""
+
+    def __init__(self, window: Sequence[RenderJob], last_step: bytes) -> None:
+        self.window = window if isinstance(window, RenderWindow) else RenderWindow(list(window))
+        self.last_step = last_step
+        self.waiting: deque[RenderJob] = deque()
+        self.results: list[RenderResult] = []
+        self.error: Exception | None = None
+        self.done = threading.Event()
+
+    def add(self, results: list[RenderResult]) -> None:
+        self.results += results
+        for result in results:
+            self.window.hold(result)
+        if self.error or len(self.results) == len(self.window):
+            self.done.set()
+
+    def postpone_if_full(self) -> None:
+        """Every window gets at least one job begun, so that a run makes progress whatever it holds."""
+        if 0 < len(self.waiting) < len(self.window) and self.window.is_full:
+            waiting, self.waiting = self.waiting, deque()
+            self.add([RenderPostponed(job.offset) for job in waiting])
+
+
+class _Dispatcher:
+    """Shares jobs among workers. Each worker has a thread, and callers enforce its limits as they wait."""
+
+    def __init__(
+        self, pickled_renderer: bytes, size: int, limits: WorkerLimits, allocator: str | None
+    ) -> None:
+        self._pickled_renderer = pickled_renderer
+        self._size = size
+        self._limits = limits
+        self._allocator = allocator
+        self._changed = threading.Condition()
+        self._batches: list[_Batch] = []
+        self._threads: list[threading.Thread] = []
+        self._working: dict[Worker, _Batch] = {}
+        self._checked_at = 0.0
+        self._is_closed = False
+
+    def render(self, batch: _Batch) -> list[RenderResult]:
+        with self._changed:
+            while len(self._threads) < self._size and not self._is_closed:
+                self._threads.append(start_thread(self._serve_one_worker, "pressrun-worker"))
+            self._batches.append(batch)
+            self._changed.notify_all()
+        try:
+            while True:
+                self._enforce_limits()
+                if batch.done.wait(_CHECK_INTERVAL_S) or batch.window.abandoned.is_set():
+                    break
+                if self._is_closed:
+                    raise EngineError("the engine is closed")
+        finally:
+            with self._changed:
+                self._batches.remove(batch)
+                if not batch.done.is_set() or batch.error:
+                    for worker in [worker for worker, its in self._working.items() if its is batch]:
+                        worker.kill()
+        if batch.error:
+            raise batch.error
+        results, batch.results = batch.results, []  # An idle worker's thread still refers to the batch.
+        return results
+
+    def close(self, owner_id: int) -> None:
+        if os.getpid() != owner_id:  # A forked child has no business with its parent's workers.
+            return
+        with self._changed:
+            self._is_closed = True
+            for worker in self._working:
+                worker.kill()
+            self._changed.notify_all()
+        for thread in self._threads:
+            if thread is not threading.current_thread():
+                thread.join()
+
+    def _enforce_limits(self) -> None:
+        with self._changed:
+            if monotonic() - self._checked_at < _CHECK_INTERVAL_S:
+                return
+            self._checked_at = monotonic()
+            workers = list(self._working)
+        for worker in workers:
+            worker.enforce_limits()
+
+    def _take(self, most: int) -> tuple[_Batch, list[RenderJob]] | None:
+        with self._changed:
+            while not self._is_closed:
+                for under_way in self._batches:
+                    under_way.postpone_if_full()
+                if batch := next((batch for batch in self._batches if batch.waiting), None):
+                    fair = -(-sum(len(batch.waiting) for batch in self._batches) // (2 * self._size))
+                    return batch, [
+                        batch.waiting.popleft() for _ in range(min(most, fair, len(batch.waiting)))
+                    ]
+                self._changed.wait()
+        return None
+
+    def _serve_one_worker(self) -> None:
+        worker, share = None, 1
+        while taken := self._take(min(share, self._limits.max_jobs)):
+            batch, jobs = taken
+            results: list[RenderResult] = []
+            try:
+                if worker is None or not worker.is_usable:
+                    self._retire(worker)
+                    worker = self._start_worker(batch)
+                started = monotonic()
+                self._assign(worker, batch)
+                results = worker.render(jobs, batch.last_step)
+                share = max(1, min(2 * share, int(_SHARE_S * len(results) / (monotonic() - started + 1e-6))))
+            except Exception as error:
+                cause = shortage_behind(error) or repr(error)
+                batch.error = error if isinstance(error, EngineError) else EngineError(cause)
+                self._retire(worker)
+            with self._changed:
+                if worker:
+                    self._working.pop(worker, None)
+                if not batch.error and (unstarted := jobs[len(results) :]):
+                    batch.waiting.extendleft(reversed(unstarted))
+                    self._changed.notify_all()
+                batch.add(results)
+            del results
+        self._retire(worker)
+
+    def _start_worker(self, batch: _Batch) -> Worker:
+        for _ in range(_START_ATTEMPTS):
+            worker, is_ready = Worker(self._limits, self._allocator), False
+            try:
+                self._assign(worker, batch)
+                is_ready = worker.load(self._pickled_renderer)
+            finally:
+                if not is_ready:
+                    self._retire(worker)
+            if is_ready:
+                return worker
+        raise EngineError(f"a worker process died or hung while starting, {_START_ATTEMPTS} times in a row")
+
+    def _assign(self, worker: Worker, batch: _Batch) -> None:
+        with self._changed:
+            if self._is_closed or batch not in self._batches:
+                raise EngineError("nobody is waiting for these jobs any more")
+            self._working[worker] = batch
+
+    def _retire(self, worker: Worker | None) -> None:
+        if worker:
+            with self._changed:
+                self._working.pop(worker, None)
+            worker.close()

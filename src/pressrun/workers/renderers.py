@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import EngineError, ErrorCode, RenderError, TemplateError
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.messages import storable
@@ -20,6 +21,7 @@ from pressrun.model.rendering import (
     RenderTimedOut,
     TemplateIdentity,
 )
+from pressrun.model.resources import shortage_behind
 from pressrun.model.seams import Renderer, TemplateCatalog, TemplateRenderer
 
 
@@ -38,7 +40,7 @@ class _DeclaredIdentity:
     """The catalog of something that has at most an `identity` attribute."""
 
     def __init__(self, owner: object) -> None:
-        self._identity = getattr(owner, "identity", None)
+        self._identity = Capabilities(owner).identity
 
     def identify(self, template: str) -> TemplateIdentity | None:
         return None if self._identity is None else _identity_of(str(self._identity), template)
@@ -69,7 +71,9 @@ def as_template_renderer(renderer: Renderer | TemplateRenderer) -> TemplateRende
 
 
 def catalog_of(engine: object) -> TemplateCatalog:
-    owner = engine if hasattr(engine, "identity") else getattr(engine, "renderer", engine)
+    """What knows the engine's templates: its renderer, unless the engine itself has an identity."""
+    declared = Capabilities(engine)
+    owner = engine if declared.identity is not None or declared.renderer is None else declared.renderer
     return owner if isinstance(owner, TemplateCatalog) else _DeclaredIdentity(owner)
 
 
@@ -78,15 +82,21 @@ def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
         started = perf_counter_ns()
         document = renderer.render_job(job)
         return replace(document, render_us=(perf_counter_ns() - started) // 1000)
-    except EngineError:
-        raise
-    except (RenderError, TemplateError) as error:
-        return RenderFailed(job.offset, storable(error), error.spec_code or ErrorCode.RENDER)
-    except TimeoutError as error:
-        return RenderTimedOut(job.offset, f"rendering timed out\n{storable(error)}")
-    except MemoryError:
-        return RenderCrashed(job.offset, "the renderer ran out of memory")
-    except SystemExit:
-        return RenderCrashed(job.offset, "the renderer called exit")
-    except Exception as error:
-        return RenderFailed(job.offset, f"{type(error).__name__}: {storable(error)}")
+    except (Exception, SystemExit) as error:
+        if isinstance(error, EngineError):
+            raise
+        if shortage := shortage_behind(error):
+            raise EngineError(shortage) from error
+        return _failure(job.offset, error)
+
+
+def _failure(offset: int, error: BaseException) -> RenderResult:
+    if isinstance(error, RenderError | TemplateError):
+        return RenderFailed(offset, storable(error), error.spec_code or ErrorCode.RENDER)
+    if isinstance(error, TimeoutError):
+        return RenderTimedOut(offset, f"rendering timed out\n{storable(error)}")
+    if isinstance(error, MemoryError):
+        return RenderCrashed(offset, "the renderer ran out of memory")
+    if isinstance(error, SystemExit):
+        return RenderCrashed(offset, "the renderer called exit")
+    return RenderFailed(offset, f"{type(error).__name__}: {storable(error)}")

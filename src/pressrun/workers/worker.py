@@ -1,22 +1,48 @@
-"""The outside of a worker process: hand it jobs, and kill it when it passes a limit."""
+"""The outside of a worker process: start it, hand it jobs, and kill it when it passes a limit."""
 
+import json
 import os
 import signal
+import subprocess
 import sys
-from collections.abc import Callable, Sequence
+import sysconfig
 from contextlib import suppress
 from time import monotonic
 
 import msgspec
 from msgspec import Struct
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import EngineError
 from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
-from pressrun.workers import wire
-from pressrun.workers.launch import launch
+from pressrun.model.resources import NO_MORE_THREADS, shortage_behind
+from pressrun.workers.worker_main import (
+    MAX_REQUEST_PDF_BYTES,
+    Ready,
+    Reply,
+    Request,
+    Unable,
+    pdf_bytes,
+    receive,
+    send,
+)
 
+if sys.platform == "linux":
+    import fcntl
+if sys.platform == "win32":
+    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _CREATION_FLAGS = 0
+
+_PIPE_BYTES = 2**19  # Room for several documents, so that a worker seldom waits to hand one over.
+# A fresh interpreter, not `multiprocessing`: Typst hangs after a fork, spawning would run the caller's
+# script again, and a daemon process such as Celery's may have no children of that kind.
+_BOOTSTRAP = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from pressrun.workers.worker_main import main; main(int(sys.argv[2]))"
+)
 _START_TIMEOUT_S = 120
-_reply_decoder: msgspec.msgpack.Decoder[wire.Reply] = msgspec.msgpack.Decoder(wire.Reply)
+_reply_decoder: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
 
 
 class WorkerLimits(Struct, frozen=True):
@@ -26,11 +52,11 @@ class WorkerLimits(Struct, frozen=True):
 
 
 class Worker:
-    """One thread starts and uses it, and must outlive it. Any thread may call `police` and `kill`."""
+    """A worker process. One thread starts, uses and outlives it. Any may enforce its limits or kill it."""
 
     def __init__(self, limits: WorkerLimits, allocator: str | None) -> None:
         self._limits = limits
-        self._process = launch(allocator)
+        self._process = _launch(allocator)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         # What it is busy with, where None is its start, and since when.
@@ -42,7 +68,7 @@ class Worker:
         self._first_memory_bytes = 0
 
     @property
-    def is_fit(self) -> bool:
+    def is_usable(self) -> bool:
         """Caches and leaks grow. A worker retires half-way to its limit, so no job is blamed for them."""
         halfway = (self._first_memory_bytes + self._limits.max_memory_bytes) / 2
         worn = self._jobs_done >= self._limits.max_jobs or self._memory_bytes > halfway
@@ -51,40 +77,41 @@ class Worker:
     def load(self, pickled_renderer: bytes) -> bool:
         """False if it died before it was ready."""
         try:
-            wire.send(self._requests, pickled_renderer)
+            send(self._requests, pickled_renderer)
             self._receive()
         except (EOFError, OSError):
             return False
         self._busy = None
         return True
 
-    def render(
-        self, jobs: Sequence[RenderJob], on_result: Callable[[RenderResult], None]
-    ) -> Sequence[RenderJob]:
-        """Returns the jobs that it never began, if it died."""
-        done = 0
+    def render(self, jobs: list[RenderJob], last_step: bytes) -> list[RenderResult]:
+        """The results of the first jobs. It stops early if it dies, or if the documents are large."""
+        results: list[RenderResult] = []
+        received_bytes = 0
         try:
             self._busy = (jobs[0], monotonic())
-            wire.send(self._requests, msgspec.msgpack.encode(jobs))
+            send(self._requests, msgspec.msgpack.encode(Request(jobs, last_step)))
             for job in jobs:
                 self._busy = (job, monotonic())
                 result = self._receive()
-                assert not isinstance(result, wire.Ready)
-                on_result(result)
-                done += 1
+                assert not isinstance(result, Ready)
+                results.append(result)
+                received_bytes += pdf_bytes(result)
+                if received_bytes >= MAX_REQUEST_PDF_BYTES:
+                    break
         except (EOFError, OSError):
             self._busy = None
             self.close()
-            failure = self._kill_result or RenderCrashed(jobs[done].offset, self._cause_of_death())
+            offset = jobs[len(results)].offset
+            failure = self._kill_result or RenderCrashed(offset, self._cause_of_death())
             # A kill may land just after the job that earned it has answered.
-            if failure.offset == jobs[done].offset:
-                on_result(failure)
-                done += 1
+            if failure.offset == offset:
+                results.append(failure)
         self._busy = None
-        self._jobs_done += done
-        return jobs[done:]
+        self._jobs_done += len(results)
+        return results
 
-    def police(self) -> None:
+    def enforce_limits(self) -> None:
         import psutil  # Here, so that a run that renders nothing does not wait for it.
 
         if self._was_killed or (busy := self._busy) is None:
@@ -124,12 +151,45 @@ class Worker:
         with suppress(OSError):
             self._requests.close()
 
-    def _receive(self) -> RenderResult | wire.Ready:
-        reply = _reply_decoder.decode(wire.receive(self._replies))
-        if isinstance(reply, wire.Unable):
+    def _receive(self) -> RenderResult | Ready:
+        reply = _reply_decoder.decode(receive(self._replies))
+        if isinstance(reply, Unable):
             raise EngineError(reply.message)
         return reply
 
     def _cause_of_death(self) -> str:
         code = self._process.returncode
         return f"the worker died: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
+
+
+def _launch(allocator: str | None) -> "subprocess.Popen[bytes]":
+    search_path = json.dumps([str(entry) for entry in sys.path])
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, search_path, str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"LD_PRELOAD": allocator, **os.environ} if allocator else None,
+            # Ctrl-C is for the coordinator, and a kill should take the renderer's children too.
+            start_new_session=True,
+            creationflags=_CREATION_FLAGS,
+        )
+    except OSError as error:
+        cause = NO_MORE_THREADS if isinstance(error, BlockingIOError) else shortage_behind(error) or error
+        raise EngineError(f"a worker process cannot be started: {cause}") from error
+    if sys.platform == "linux" and process.stdout:
+        with suppress(OSError):  # A user's pipes have a joint limit, and the usual size will do.
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
+
+
+def allocator_for(renderer: object) -> str | None:
+    """The system's mimalloc, if it has one: Typst spends a fifth of its time in the usual allocator.
+
+    A user's own renderer keeps the usual one, since its libraries and child processes may depend on that.
+    """
+    if sys.platform != "linux" or not Capabilities(renderer).is_built_in:
+        return None
+    # `ctypes.util.find_library` would run a compiler and a linker before it gave up.
+    folders = (f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", "/usr/lib64", "/usr/lib")
+    return next(filter(os.path.exists, (f"{folder}/libmimalloc.so.2" for folder in folders)), None)

@@ -1,21 +1,67 @@
-"""The inside of a worker process: load the renderer, then answer each job in turn."""
+"""The inside of a worker process, and the messages between it and the coordinator."""
 
 import ctypes
 import os
 import pickle
 import signal
+import struct
 import sys
 import threading
 from contextlib import suppress
+from typing import IO
 
 import msgspec
+from msgspec import Struct
 
 from pressrun.model.errors import EngineError
-from pressrun.model.rendering import RenderJob
-from pressrun.workers import wire
+from pressrun.model.rendering import Rendered, RenderJob, RenderResult
 from pressrun.workers.renderers import render_one
 
 _PR_SET_PDEATHSIG = 1
+# Once its documents come to this, a worker drops the rest of a request. The coordinator counts along.
+MAX_REQUEST_PDF_BYTES = 8 * 2**20
+_LENGTH = struct.Struct("<Q")
+
+
+class Ready(Struct, tag=True):
+    """The worker has loaded the renderer."""
+
+
+class Unable(Struct, tag=True):
+    """The worker can render nothing at all."""
+
+    message: str
+
+
+class Request(Struct):
+    """Jobs to render, and a pickled `FinishingStep` for their documents, if there is one."""
+
+    jobs: list[RenderJob]
+    last_step: bytes
+
+
+Reply = RenderResult | Ready | Unable
+
+
+def send(stream: IO[bytes], message: bytes) -> None:
+    """A message is its length, then that many bytes."""
+    stream.write(_LENGTH.pack(len(message)) + message)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> bytes:
+    """Raises `EOFError` once the other side has gone."""
+    header = stream.read(_LENGTH.size)
+    if len(header) == _LENGTH.size:
+        [length] = _LENGTH.unpack(header)
+        message = stream.read(length)
+        if len(message) == length:
+            return message
+    raise EOFError
+
+
+def pdf_bytes(result: RenderResult) -> int:
+    return len(result.pdf) if isinstance(result, Rendered) else 0
 
 
 def main(parent_id: int) -> None:
@@ -26,24 +72,32 @@ def main(parent_id: int) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
 
-    def reply(message: wire.Reply) -> None:
-        wire.send(replies, msgspec.msgpack.encode(message))
+    def reply(message: Reply) -> None:
+        send(replies, msgspec.msgpack.encode(message))
 
     with suppress(EOFError, BrokenPipeError):
-        pickled = wire.receive(requests)
+        pickled = receive(requests)
         try:
             renderer = pickle.loads(pickled)
         except Exception as error:
-            reply(wire.Unable(f"a worker cannot load the renderer: {error!r}"))
+            reply(Unable(f"a worker cannot load the renderer: {error!r}"))
             return
-        reply(wire.Ready())
-        decoder = msgspec.msgpack.Decoder(list[RenderJob])
+        reply(Ready())
+        decoder = msgspec.msgpack.Decoder(Request)
         try:
             while True:
-                for job in decoder.decode(wire.receive(requests)):
-                    reply(render_one(renderer, job))
+                request, sent_bytes = decoder.decode(receive(requests)), 0
+                last_step = pickle.loads(request.last_step) if request.last_step else None
+                for job in request.jobs:
+                    result = render_one(renderer, job)
+                    if last_step and isinstance(result, Rendered):
+                        result = last_step.apply(result, job)
+                    reply(result)
+                    sent_bytes += pdf_bytes(result)
+                    if sent_bytes >= MAX_REQUEST_PDF_BYTES:
+                        break
         except EngineError as error:
-            reply(wire.Unable(str(error)))
+            reply(Unable(str(error)))
 
 
 def _die_with(parent_id: int) -> None:

@@ -33,8 +33,8 @@ log = logging.getLogger("pressrun")
 
 
 class Cluster:
-    def __init__(self, address: str, equipment: node.Equipment) -> None:
-        self._equipment = equipment
+    def __init__(self, address: str, setup: node.WorkerSetup) -> None:
+        self._setup = setup
         try:
             self._client: Any = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -49,37 +49,37 @@ class Cluster:
     def open_executor(
         self, parts: Collaborators, config: StreamProcessorConfig, run: Checkpoint
     ) -> "_DaskExecutor":
-        root, client = self._equipment.root, self._equipment.client
+        root, client = self._setup.root, self._setup.client
         if isinstance(client, CloudStorageClient):
-            landmark = client.fingerprint(root.container, root.key)
+            marker = client.fingerprint(root.container, root.key)
         else:
             # Named for the run, so that a resume clears away what a killed coordinator left.
-            landmark = os.path.join(root.container, f"{RESERVED_PREFIX}cluster-{digest_of(run.run_id)[:16]}")
+            marker = os.path.join(root.container, f"{RESERVED_PREFIX}cluster-{digest_of(run.run_id)[:16]}")
         return _DaskExecutor(
-            self._client, node.Assignment(self._equipment, parts.retry_policy, config, run, landmark)
+            self._client, node.Assignment(self._setup, parts.retry_policy, config, run, marker)
         )
 
 
 class _DaskExecutor:
     def __init__(self, client: Any, assignment: node.Assignment) -> None:
         self._client = client
-        self._template = assignment.equipment.template
+        self._template = assignment.setup.template
         self._token = secrets.token_hex(16)
         self._bundles: dict[str, Any] = {}
         self._under_way: dict[Any, int] = {}
         self._done: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted_at = -1, 0.0
         with ExitStack() as cleanup:
-            root = assignment.equipment.root
-            if root.scheme == "file" and assignment.landmark:
-                path = Path(assignment.landmark)
+            root = assignment.setup.root
+            if root.scheme == "file" and assignment.marker:
+                path = Path(assignment.marker)
                 cleanup.callback(path.unlink, missing_ok=True)
                 try:
                     path.write_text(self._token)
                 except OSError as error:
                     raise ConfigurationError(f"{path.parent} cannot be written: {error.strerror}") from None
             try:
-                problems = client.run(node.unshared_destination, root, assignment.landmark, self._token)
+                problems = client.run(node.unshared_destination, root, assignment.marker, self._token)
             except Exception as error:
                 raise ConfigurationError(
                     f"the cluster's workers need this version of pressrun: {error!r}"
@@ -140,7 +140,7 @@ class _DaskExecutor:
         self._cleanup.close()
 
     def _keep(self, value: object) -> Any:
-        return self._client.submit(node.kept, value, pure=False)
+        return self._client.submit(node.same_value, value, pure=False)
 
     def _bundle(self, template: str) -> Any:
         if template not in self._bundles:

@@ -35,7 +35,9 @@ _IDLE_S = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class Equipment:
+class WorkerSetup:
+    """What a Dask worker needs to render and to reach the destination."""
+
     template: Renderer
     steps: Sequence[FinishingStep]
     timeout_s: float
@@ -46,17 +48,22 @@ class Equipment:
 
 @dataclass(frozen=True)
 class Assignment:
-    equipment: Equipment
+    """One run, as its Dask workers know it."""
+
+    setup: WorkerSetup
     policy: RetryPolicy
     config: StreamProcessorConfig
     run: Checkpoint
+    # Proves that a worker sees the coordinator's destination.
     # For a folder, a file in it that holds the call's token. For a bucket, its client's fingerprint of it.
-    landmark: str | None
+    marker: str | None
 
 
 class _Node:
+    """One run's render pool and template files on one Dask worker."""
+
     def __init__(self, token: str, assignment: Assignment) -> None:
-        if problem := unshared_destination(assignment.equipment.root, assignment.landmark, token):
+        if problem := unshared_destination(assignment.setup.root, assignment.marker, token):
             raise EngineError(problem)
         self.assignment = assignment
         self.users = 0
@@ -64,15 +71,15 @@ class _Node:
         self.cleanup = ExitStack()
         self._scratch = Scratch()
         self.cleanup.callback(self._scratch.close)
-        equipment, template = assignment.equipment, assignment.equipment.template
+        setup, template = assignment.setup, assignment.setup.template
         if isinstance(template, TemplateFolder):
             template = template.moved_to(self._scratch.path)
         self.engine = self.cleanup.enter_context(
             ProcessPoolRenderEngine(
-                FinishedRenderer(template, equipment.steps),
+                FinishedRenderer(template, setup.steps),
                 get_worker().state.nthreads,
-                equipment.timeout_s,
-                max_memory_bytes=equipment.max_memory_bytes,
+                setup.timeout_s,
+                max_memory_bytes=setup.max_memory_bytes,
             )
         )
 
@@ -85,8 +92,8 @@ class _Node:
                     write_file(self._scratch.path / path, content)
 
 
-class _Fenced:
-    """Dask cannot stop a running task. One that nobody waits for may create, but not replace."""
+class _CancellableClient:
+    """A client that replaces nothing once its task is cancelled, since Dask cannot stop a running task."""
 
     concurrent = True
 
@@ -122,8 +129,8 @@ def deliver_window(
             node.closing.cancel()
     try:
         job = node.assignment
-        client: Any = _Fenced(job.equipment.client)
-        committer = ObjectStorageCommitter(client, job.equipment.root.scheme)
+        client: Any = _CancellableClient(job.setup.client)
+        committer = ObjectStorageCommitter(client, job.setup.root.scheme)
         delivery = Delivery(node.engine, committer, job.policy, SystemClock(), job.config, job.run)
         return delivery.deliver(msgspec.msgpack.decode(tasks, type=list[AdmittedJob]))
     finally:
@@ -145,17 +152,17 @@ def close_node(token: str) -> None:
             node.cleanup.close()
 
 
-def unshared_destination(root: OutputObjectKey, landmark: str | None, token: str) -> str | None:
+def unshared_destination(root: OutputObjectKey, marker: str | None, token: str) -> str | None:
     """Why this machine may not write the run's documents, if it may not."""
     if root.scheme != "file":
         try:
-            if CloudStorageClient(root.scheme).fingerprint(root.container, root.key) == landmark:
+            if CloudStorageClient(root.scheme).fingerprint(root.container, root.key) == marker:
                 return None
         except PressrunError as error:
             return f"on the cluster's workers, {error}"
         return f"the cluster's workers see another {root} than the coordinator: give them the same endpoint"
     with suppress(OSError):
-        if Path(landmark or "").read_text() == token:
+        if Path(marker or "").read_text() == token:
             return None
     return (
         f"the cluster's workers do not see the folder {root.container} that the coordinator sees. "
@@ -163,6 +170,6 @@ def unshared_destination(root: OutputObjectKey, landmark: str | None, token: str
     )
 
 
-def kept(value: object) -> object:
+def same_value(value: object) -> object:
     """As a task, it puts a value where the scheduler can make it again for any worker."""
     return value
