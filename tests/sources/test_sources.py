@@ -122,8 +122,8 @@ def test_csv_as_people_save_it(content):
 
 @given(st.lists(st.tuples(HOSTILE, HOSTILE), min_size=1, max_size=5), st.sampled_from(",;\t|"), st.booleans())
 def test_hostile_text_comes_through_csv_as_typed(cells, delimiter, is_utf_16):
-    rows = [(str(n), *(cell.replace("\r", "") for cell in row)) for n, row in enumerate(cells)]
-    content = as_csv([("id", "a", "b"), *rows], delimiter).encode("utf-16" if is_utf_16 else "utf-8")
+    rows = [(str(n), "x", *(cell.replace("\r", "") for cell in row)) for n, row in enumerate(cells)]
+    content = as_csv([("id", "kind", "a", "b"), *rows], delimiter).encode("utf-16" if is_utf_16 else "utf-8")
     assert [tuple(record.values()) for record in fields_of("in.csv", content)] == rows
 
 
@@ -202,7 +202,7 @@ def test_a_row_is_never_shifted(row, cause):
 def test_what_is_ambiguous_or_damaged_is_refused_before_the_first_record(name, content, cause):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     with pytest.raises(SourceError, match=cause):
-        next(iter(open_source(name)))
+        next(iter(open_source(name, SourceOptions(known_fields=("name",)))))
 
 
 def test_options_settle_what_is_ambiguous():

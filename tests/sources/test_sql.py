@@ -67,7 +67,7 @@ def test_rows_are_streamed(url):
 )
 def test_a_bad_query_is_refused(url, query, cause):
     with pytest.raises(SourceError, match=cause):
-        fields_of(url, query=query)
+        fields_of(url, query=query, known_fields=("id",))
 
 
 def test_postgres_values_arrive_intact(postgres_url):

@@ -92,7 +92,7 @@ def test_a_title_blank_rows_and_a_margin_make_no_difference():
 
 
 def test_a_row_of_totals_makes_no_document():
-    write_sheets({"A": [["id", "name", "due"], [1, "a", 5], ["Total", None, 5]]})
+    write_sheets({"A": [["id", "name", "due"], [1, "a", 5], ["Total", None, 6]]})
     assert "looks like a total" in fields_of("in.xlsx")[1]
     assert [len(group["items"]) for group in fields_of("in.xlsx", group_by="id")[:1]] == [1]
 

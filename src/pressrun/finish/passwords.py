@@ -15,7 +15,7 @@ from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, FinishError, RenderManifestError
 from pressrun.model.messages import cause_of
 from pressrun.model.patterns import Pattern, as_text, look_up
-from pressrun.model.records import encode_record
+from pressrun.model.records import decode_record, encode_record
 from pressrun.model.rendering import RenderJob
 from pressrun.sources.columns import folded
 
@@ -58,7 +58,7 @@ class PatternPassword:
 
     def of(self, job: RenderJob) -> str:
         try:
-            return _usable(self._pattern.fill(msgspec.json.decode(job.record)))
+            return _usable(self._pattern.fill(decode_record(job.record)))
         except RenderManifestError as error:
             cause = cause_of(error)  # The value follows.
         raise FinishError(cause)
@@ -68,7 +68,7 @@ class PatternPassword:
 
     def conceal(self, message: str, job: RenderJob) -> str:
         """A template's error may quote the value that it failed on."""
-        record = msgspec.json.decode(job.record)
+        record = decode_record(job.record)
         values = {(as_text(look_up(record, field)) or "").strip() for field in self.fields} - {""}
         spellings = {
             spelling
@@ -101,7 +101,7 @@ class SharedPassword:
 
     def edit(self, draft: Draft, job: RenderJob) -> None:
         draft.encryption = _encryption(self._password)
-        _, sorted_record = encode_record(msgspec.json.decode(job.record))
+        _, sorted_record = encode_record(decode_record(job.record))
         path = _ASSET + hashlib.sha256(b"salt " + sorted_record).hexdigest()[:32]
         draft.assets[path] = self._digest(path)
 

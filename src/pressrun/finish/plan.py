@@ -31,7 +31,11 @@ class FinishingPlan:
 
 
 def plan_finishing(
-    options: FinishingOptions, *, template_root: Path | None, public_fields: Collection[str]
+    options: FinishingOptions,
+    *,
+    template_root: Path | None,
+    public_fields: Collection[str],
+    locale: str | None = None,
 ) -> FinishingPlan:
     """The steps in their fixed order: watermark, attach, encrypt, sign.
 
@@ -49,7 +53,7 @@ def plan_finishing(
         with needing_extra("factur-x", "--factur-x"):
             from pressrun.finish.factur_x.embedding import FacturX
 
-            edits.append(invoice := FacturX(options.factur_x))
+            edits.append(invoice := FacturX(options.factur_x, locale))
         fields += invoice.fields
     if password:
         edits.append(password)
@@ -69,6 +73,8 @@ def plan_finishing(
         raise ConfigurationError("--timestamp-url is for signatures: add --sign")
 
     settings = {"standard": standard} if standard else {}
+    if locale:
+        settings["locale"] = locale
     for step in steps:
         settings |= step.settings
     return FinishingPlan(

@@ -4,12 +4,15 @@ import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import lru_cache
 from string import Formatter
 from typing import Any
 from uuid import UUID
 
+from pressrun.model.cells import UnreadableCellError, plain
 from pressrun.model.errors import ConfigurationError, RenderManifestError
 from pressrun.model.messages import cause_of
+from pressrun.model.notation import known_locale
 from pressrun.model.targets import check_key
 
 MISSING: Any = object()
@@ -19,7 +22,8 @@ _NUMBER_FORMAT = re.compile(
     r"(?:.?[<>=^])?[-+ ]?(?:0\d+[,_]?(?:\.\d+)?[dfF%]?|\d*[,_]?(?:\.\d+)?[dfF%]|\d*[,_])"
 )
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
-_DECIMAL = re.compile(r"[-+]?[0-9]{1,100}\.[0-9]{1,100}")
+_DECIMAL = re.compile(r"[-+]?[0-9]{1,100}(?:\.[0-9]{1,100})?(?:[eE](?:-[0-9]{1,3}|\+?[0-9]{1,2}))?")
+_SEPARATOR = re.compile(r"(?<=[0-9])[.,](?=[0-9])")
 _NOT_ON_WINDOWS = r'\\:*?"<>|\x00-\x1f\x7f-\x9f'
 # With % itself among them, no two values are escaped to the same text.
 _ESCAPED_IN_VALUES = re.compile(rf"[%/{_NOT_ON_WINDOWS}]")
@@ -51,8 +55,11 @@ def as_text(value: object) -> str | None:
 
 
 class Pattern:
-    def __init__(self, text: str, option: str) -> None:
+    """With a `locale`, formats write its separators and its names of months and days."""
+
+    def __init__(self, text: str, option: str, locale: str | None = None) -> None:
         self.option = option
+        self.locale = locale
         try:
             text.encode()
             self._parts = list(Formatter().parse(text))
@@ -87,7 +94,9 @@ class Pattern:
             problem = "is not a single value"
         else:
             try:
-                return _formatted(text, spec) if spec else text
+                return _formatted(value, text, spec, self.locale) if spec else text
+            except UnreadableCellError as error:
+                raise RenderManifestError(str(error)) from None
             except ValueError:
                 problem = f"does not fit the format {spec!r}\n{text[:100]!r}"
         raise RenderManifestError(f"the field {field!r} in {self.option} {problem}")
@@ -126,27 +135,63 @@ def _percent(character: str) -> str:
     return "".join(f"%{byte:02X}" for byte in character.encode())
 
 
-def _formatted(text: str, spec: str) -> str:
+def _formatted(value: object, text: str, spec: str, locale: str | None) -> str:
     """The format decides how a value is read, so that the text "42" and the number 42 come out alike."""
     if _DATE_FORMAT.search(spec):
-        return format(datetime.fromisoformat(text), spec)
+        moment = datetime.fromisoformat(plain(value) if isinstance(value, str) else text)
+        return format(moment, _with_names(spec, moment, locale) if locale else spec)
     if _NUMBER_FORMAT.fullmatch(spec):
-        if _INTEGER.fullmatch(text) and (spec.endswith("d") or not spec.endswith(("f", "F", "%"))):
-            return format(int(text), spec)
-        if _INTEGER.fullmatch(text) or _DECIMAL.fullmatch(text):
-            with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in templates.
-                shown = format(Decimal(text), spec)
-            is_minus_zero = "-" in shown and not re.search("[1-9]", shown)
-            return format(abs(Decimal(text)), spec) if is_minus_zero else shown
-        raise ValueError(text)
+        shown = _formatted_number(plain(value) if isinstance(value, str) else text, spec)
+        return _with_separators(shown, locale) if locale else shown
     return format(text, spec)
+
+
+def _formatted_number(text: str, spec: str) -> str:
+    if _INTEGER.fullmatch(text) and (spec.endswith("d") or not spec.endswith(("f", "F", "%"))):
+        return format(int(text), spec)
+    if _DECIMAL.fullmatch(text):
+        text = format(Decimal(text), "f")  # A float may have an exponent, as in -5.5e-17.
+        with localcontext(rounding=ROUND_HALF_UP):  # As `money` does in templates.
+            shown = format(Decimal(text), spec)
+        is_minus_zero = "-" in shown and not re.search("[1-9]", shown)
+        return format(abs(Decimal(text)), spec) if is_minus_zero else shown
+    raise ValueError(text)
+
+
+def _with_separators(shown: str, locale: str) -> str:
+    """Only those between digits change, since a point may also be what pads the number."""
+    return _SEPARATOR.sub(lambda found: _separators(locale)[found[0]], shown)
+
+
+@lru_cache(16)
+def _separators(locale: str) -> dict[str, str]:
+    known = known_locale(locale)
+    assert known
+    symbols = known.number_symbols["latn"]
+    return {".": symbols["decimal"], ",": symbols["group"]}
+
+
+def _with_names(spec: str, moment: datetime, locale: str) -> str:
+    """The format, with the names that it asks for written out."""
+    known = known_locale(locale)
+    assert known
+    # Some languages decline a month's name after a day.
+    months = known.months["format" if re.search("%-?[de]", spec) else "stand-alone"]
+    names = {
+        "%B": months["wide"][moment.month],
+        "%b": months["abbreviated"][moment.month],
+        "%A": known.days["format"]["wide"][moment.weekday()],
+        "%a": known.days["format"]["abbreviated"][moment.weekday()],
+    }
+    return re.sub("%.", lambda found: names.get(found[0], found[0]), spec)
 
 
 def _is_format(spec: str) -> bool:
     if re.search(r"\d{4}", spec) and not _DATE_FORMAT.search(spec):
         return False  # Wider than any name may be.
     try:
-        _formatted("2000-01-01" if _DATE_FORMAT.search(spec) else "1", spec)
+        sample = "2000-01-01" if _DATE_FORMAT.search(spec) else "1"
+        _formatted(sample, sample, spec, None)
     except ValueError:
         return False
     return True

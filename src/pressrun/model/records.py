@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from pressrun.model.cells import Cell, cell_type
 from pressrun.model.errors import RenderManifestError
 
 MAX_RECORD_BYTES = 16 * 2**20
@@ -19,6 +20,10 @@ _TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels
 _INT64 = range(-(2**63), 2**63)
 # With like characters made the same, a few quick searches tell whether a record needs a closer look.
 _SHAPES = bytes.maketrans(b"123456789.E[", b"0000000000e{")
+
+# In JSON, a `Cell` is an object of these two fields. Digests take its text alone.
+_CELL, _CONVENTION = "pressrun:cell", "convention"
+_CELL_MARK = f'"{_CELL}"'.encode()
 
 
 class _Parsed(dict[str, Any]):
@@ -37,6 +42,7 @@ def parse_record(text: bytes) -> Mapping[str, Any]:
         exact = (
             b"0" * 16 not in shapes
             and b"0e000" not in shapes
+            and _CELL_MARK not in encoded
             # A repeated field name loses a colon on the way back, unless an escaped colon makes up for it.
             and encoded.count(b":") == text.count(b":")
             and not (b"\\" in text and b"\\u003" in text)
@@ -54,8 +60,20 @@ def parse_record(text: bytes) -> Mapping[str, Any]:
     return record
 
 
+def has_cells(encoded: bytes) -> bool:
+    """False if JSON from `encode_record` certainly holds no `Cell`."""
+    return _CELL_MARK in encoded
+
+
+def decode_record(encoded: bytes, *, exact_floats: bool = False) -> dict[str, Any]:
+    """The record that `encode_record` wrote. With `exact_floats`, a fraction is a `Decimal`."""
+    decoder = _exact_decoder if exact_floats else _cell_decoder if _CELL_MARK in encoded else None
+    record: dict[str, Any] = decoder.decode(encoded.decode()) if decoder else msgspec.json.decode(encoded)
+    return record
+
+
 def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
-    """The JSON that a template reads, and the same with sorted keys for digests."""
+    """The JSON that travels to templates and dead letters, and that for digests, with sorted keys."""
     if type(record) is _Parsed:
         return record.encoded, _sorting_encoder.encode(record)
     if not isinstance(record, dict | Mapping):  # The first is quicker to tell.
@@ -64,16 +82,17 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
         encoded = _encoder.encode(record)
         if len(encoded) > MAX_RECORD_BYTES:
             raise RenderManifestError(TOO_LARGE)
+        try:
+            in_order = _sorting_encoder.encode(record)
+        except TypeError:  # Keys that are not text cannot be sorted until JSON has made them so.
+            in_order = b""
         # Walking a record costs more than encoding it, so only those that may need it are walked.
-        shapes = encoded.translate(_SHAPES)
+        shapes = (in_order or encoded).translate(_SHAPES)
         if shapes.count(b"{") > MAX_NESTING or b"0" * 19 in shapes or b"null" in shapes or b'NaN"' in shapes:
             encoded = _encoder.encode(
-                _exact(msgspec.to_builtins(record, builtin_types=(Decimal,), enc_hook=_plain), "", 1)
+                _exact(msgspec.to_builtins(record, builtin_types=(Decimal,), enc_hook=_with_cells), "", 1)
             )
-        try:
-            return encoded, _sorting_encoder.encode(record)
-        except TypeError:  # Keys that are not text cannot be sorted until JSON has made them so.
-            return encoded, _sorting_encoder.encode(msgspec.json.decode(encoded))
+        return encoded, in_order or _sorting_encoder.encode(decode_record(encoded))
     except RecursionError:
         raise RenderManifestError(_TOO_DEEP) from None
     except UnicodeError:
@@ -121,12 +140,20 @@ def _refuse_constant(name: str) -> None:
     raise RenderManifestError(f"not valid JSON: {name} is not a number; write null or text")
 
 
-def _without_repeats(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(fields: list[tuple[str, Any]]) -> Any:
     record = dict(fields)
     if len(record) < len(fields):
         [(name, _)] = Counter(name for name, _ in fields).most_common(1)
         raise RenderManifestError(f"the field {name!r} appears twice in one object")
-    return record
+    return _cell_or_object(record)
+
+
+def _cell_or_object(fields: dict[str, Any]) -> Any:
+    if _CELL in fields and len(fields) == 2:
+        text, code = fields[_CELL], fields.get(_CONVENTION)
+        if type(text) is str and type(code) is str and (kind := cell_type(code)):
+            return kind(text)
+    return fields
 
 
 def _exact(value: Any, field: str, depth: int) -> Any:
@@ -155,5 +182,11 @@ def _plain(value: object) -> object:
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
-_encoder = msgspec.json.Encoder(enc_hook=_plain)
+def _with_cells(value: object) -> object:
+    return {_CELL: str(value), _CONVENTION: value.code} if isinstance(value, Cell) else _plain(value)
+
+
+_cell_decoder = json.JSONDecoder(object_hook=_cell_or_object)
+_exact_decoder = json.JSONDecoder(object_hook=_cell_or_object, parse_float=Decimal)
+_encoder = msgspec.json.Encoder(enc_hook=_with_cells)
 _sorting_encoder = msgspec.json.Encoder(enc_hook=_plain, order="sorted")

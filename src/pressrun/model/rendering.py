@@ -10,6 +10,7 @@ from msgspec import Struct
 from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.origins import Assets
+from pressrun.model.records import decode_record
 from pressrun.model.targets import OutputObjectKey
 
 # How much of a run's documents may wait in memory for their commit, before its engine stops rendering more.
@@ -36,7 +37,7 @@ class RenderJob(Struct, frozen=True, kw_only=True):
         return RenderManifest(
             job_id=self.job_id,
             template=self.template,
-            data=msgspec.json.decode(self.record),
+            data=decode_record(self.record),
             output=self.output,
             idempotency_key=self.idempotency_key,
             overwrite=self.overwrite,

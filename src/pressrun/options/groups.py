@@ -44,7 +44,7 @@ class InputOptions(Struct, frozen=True, kw_only=True):
     ] = {}
     only: Annotated[
         dict[str, list[str]],
-        Option("FIELD=VALUE: take only these records.", parsers.selection, everyday=True),
+        Option("FIELD=VALUE or FIELD!=VALUE: take only these records.", parsers.selection, everyday=True),
     ] = {}
 
 
@@ -52,6 +52,10 @@ class ReadingOptions(Struct, frozen=True, kw_only=True):
     """Reading the source"""
 
     sheet: Annotated[str | None, Option("The sheet of a workbook.", str, everyday=True)] = None
+    hidden_rows: Annotated[
+        Literal["skip", "include"] | None,
+        Option("skip or include the rows that a sheet hides or filters out."),
+    ] = None
     query: Annotated[str | None, Option("The SQL that reads a database.")] = None
     encoding: Annotated[str | None, Option("Of a text file that is not Unicode, such as cp1252.")] = None
     delimiter: Annotated[str | None, Option("Between cells, where that is ambiguous.")] = None
@@ -109,6 +113,10 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
     date: Annotated[
         datetime.date | None,
         Option("Today, as YYYY-MM-DD. By default, the run's first day.", parsers.date, everyday=True),
+    ] = None
+    locale: Annotated[
+        str | None,
+        Option("How numbers and dates are written, such as de or en_US.", parsers.locale, everyday=True),
     ] = None
     field: Annotated[dict[str, str], Option("NAME=PATTERN: what fills a form's field.", parsers.mapping)] = {}
     form: Annotated[dict[str, Any], Option()] = {}

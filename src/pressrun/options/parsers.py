@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pressrun.model.notation import known_locale
 from pressrun.model.patterns import as_text
 
 _MIN_MEMORY_BYTES = 64 * 2**20
@@ -41,6 +42,13 @@ def date(value: str | datetime.date) -> datetime.date:
         return datetime.datetime.fromisoformat(str(value)).date()
     except ValueError:
         raise ValueError("write it as YYYY-MM-DD") from None
+
+
+def locale(value: str) -> str:
+    """In one spelling, since it counts towards each document's origin."""
+    if not (known := known_locale(str(value).strip())):
+        raise ValueError("name a language or a country's locale, such as de, fr_CH or en_US")
+    return str(known)
 
 
 def shard(value: str | tuple[int, int]) -> tuple[int, int]:

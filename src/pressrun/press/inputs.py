@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
@@ -41,7 +39,7 @@ class RunInput:
         given, naming = options.input, options.naming
         if given.source is None:
             raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
-        reading = SourceOptions(**asdict(options.reading), known_fields=parts.rendering.fields)
+        reading = SourceOptions.of_run(options, parts.rendering.fields)
         self.source = open_source(given.source, reading)
         self.first_records = FirstRecords(self.source)
         self._given = given

@@ -32,6 +32,7 @@ class Rendering:
             finishing,
             template_root=_root_of(options.template, is_folder=naming.manifests),
             public_fields=[field for field, _ in naming.public_fields()],
+            locale=options.locale,
         )
         self.template = self._open_template()
         self.template_name = self.template.name if isinstance(self.template, Template) else "function"
@@ -71,6 +72,7 @@ class Rendering:
             standard=self.finishing.standard,
             allowed_hosts=tuple(options.allow_host),
             check_visibility=options.check_visibility,
+            locale=options.locale,
             form=form,
         )
         if isinstance(template, str):
@@ -80,9 +82,11 @@ class Rendering:
                 )
             template = TemplateFolder(template, settings) if self._is_folder else Template(template, settings)
             self._cleanup.callback(template.close)
-        if settings not in (TemplateSettings(), getattr(template, "settings", None)):
+        # To a function, the locale says only how its records are read.
+        defaults = TemplateSettings(locale=None if isinstance(template, TemplateFolder) else options.locale)
+        if settings not in (defaults, getattr(template, "settings", None)):
             raise ConfigurationError(
-                "a standard, form fields, allowed hosts or check_visibility need the template "
+                "a standard, a locale, form fields, allowed hosts or check_visibility need the template "
                 "to be given as a path"
             )
         if isinstance(template, TemplateFolder):

@@ -1,8 +1,10 @@
-"""A table's column names, in which letter case and spaces make no difference, and its rows as records."""
+"""A table's column names, which match in any letter case and spacing, and its rows as records."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from pressrun.model.errors import RenderManifestError, SourceError
@@ -22,32 +24,62 @@ def folded(name: str) -> str:
     return tidied(name).casefold().replace(" ", "")
 
 
+def loosely_folded(name: str) -> str:
+    """Also equal where an underscore stands for a space. It serves a name that has no closer match."""
+    return folded(name).replace("_", "")
+
+
 class Columns:
     """Columns with no name are left out."""
 
     def __init__(self, header: Sequence[str], options: SourceOptions, source_name: str) -> None:
-        spellings: dict[str, list[str]] = {}
-        for field in sorted(set(options.known_fields or ())):
-            spellings.setdefault(folded(field), []).append(field)
-        self._positions: dict[str, int] = {}  # By folded name.
-        self._fields: list[tuple[str, int]] = []
+        self.header = header
+        self.names = {position: tidied(name) for position, name in enumerate(header) if folded(name)}
+        self.named = [*self.names]  # The positions of those that are kept.
         self._known = frozenset(options.known_fields or ())
-        for position, name in enumerate(header):
-            if not (key := folded(name)):
-                continue
-            if (first := self._positions.setdefault(key, position)) != position:
+        self._positions: dict[str, list[int]] = {}  # By folded name.
+        self._loose_positions: dict[str, list[int]] = {}
+        for position, name in self.names.items():
+            self._positions.setdefault(folded(name), []).append(position)
+            self._loose_positions.setdefault(loosely_folded(name), []).append(position)
+
+        # A function may read any column.
+        used = self.names.values() if options.known_fields is None else sorted(self._known)
+        for name in (*used, *options.key_fields, *options.other_fields):
+            if len(positions := self._positions_of(name)) > 1:
                 way_out = "Rename one with AS in --query." if options.query else "Rename or remove one."
                 raise SourceError(
-                    f"{source_name} repeats the column name {tidied(name)!r}, "
-                    f"in columns {first + 1} and {position + 1}. {way_out}"
+                    f"{source_name} repeats the column name {self.names[positions[1]]!r}, "
+                    f"in columns {positions[0] + 1} and {positions[1] + 1}. {way_out}"
                 )
-            plain = tidied(name) if options.known_fields is None else tidied(name).casefold()
-            # Of several known spellings, any may be the one that the template really reads.
-            self._fields += [(field, position) for field in spellings.get(key, [plain])]
-        self.named = [*self._positions.values()]  # The positions of those that are kept.
+        # Of several known spellings, any may be the one that the template really reads.
+        spellings: dict[int | None, list[str]] = {}
+        for field in sorted(self._known):
+            spellings.setdefault(self.position_of(field), []).append(field)
+        self._fields = [
+            (field, position)
+            for position in self.named
+            for field in spellings.get(position) or [self._plain_name(position, options)]
+        ]
 
     def position_of(self, name: str | None) -> int | None:
-        return self._positions.get(folded(name or ""))
+        return next(iter(self._positions_of(name or "")), None)
+
+    def _positions_of(self, name: str) -> list[int]:
+        return self._positions.get(folded(name)) or self._loose_positions.get(loosely_folded(name), [])
+
+    def _plain_name(self, position: int, options: SourceOptions) -> str:
+        name = self.names[position]
+        twins = self._positions[folded(name)]
+        number = f" ({twins.index(position) + 1})" if len(twins) > 1 else ""
+        return (name if options.known_fields is None else name.casefold()) + number
+
+    def records(self, rows: Iterable[Sequence[Any]], lines: Iterable[int]) -> Iterator[Record]:
+        """What `record` gives for each row, with no step in Python between one and the next."""
+        fields, positions = zip(*self._fields, strict=True) if self._fields else ((), ())
+        if positions != tuple(range(len(positions))):
+            rows = map(itemgetter(*positions, 0), rows)  # With one position, it would give no tuple.
+        return map(Record, map(dict, map(zip, repeat(fields), rows)), lines, repeat(True))
 
     def record(self, cells: Sequence[Any], line: int, unusable: Mapping[int, str] | None = None) -> Record:
         """`unusable` says what some positions hold in place of a value."""
@@ -75,14 +107,17 @@ class _AnySpelling(Mapping[str, Any]):
         self._gaps = gaps
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self._fields:
-            key = folded(name)
-            name = next((field for field in self._fields if folded(field) == key), name)
-            if name not in self._fields:
-                for gap in self._gaps:
-                    if folded(gap.field) == key:
-                        raise RenderManifestError(gap.message)
-        return self._fields[name]
+        if name in self._fields:
+            return self._fields[name]
+        for fold in (folded, loosely_folded):
+            key = fold(name)
+            for field, value in self._fields.items():
+                if fold(field) == key:
+                    return value
+            for gap in self._gaps:
+                if fold(gap.field) == key:
+                    raise RenderManifestError(gap.message)
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._fields)

@@ -1,21 +1,26 @@
 """CSV and TSV. Every cell is text, exactly as typed."""
 
 import csv
+import io
 import os
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import TextIO
+from itertools import chain
+from operator import itemgetter
+from typing import Any, TextIO
 
 from pressrun.model.errors import ConfigurationError, SourceError
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
+from pressrun.sources.batches import Batch
 from pressrun.sources.columns import Columns
-from pressrun.sources.headers import TOTAL_ROW, HeaderFinder, is_total, repeats
+from pressrun.sources.headers import HeaderFinder
 from pressrun.sources.layouts import Layout, find_layout
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
 from pressrun.sources.source_file import SourceFile
-from pressrun.sources.text import TextFile
+from pressrun.sources.text import BLOCK_CHARACTERS, TextFile
+from pressrun.sources.text_table import TextTable
 
 _MAX_SHIFT = 8
 
@@ -35,54 +40,67 @@ class DelimitedSource:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
     def __iter__(self) -> Iterator[Record | UnreadableRecord]:
-        if (layout := self._layout) is None:
-            return
-        columns = Columns(layout.header, self._options, self.name)
-        named = columns.named
-        header, width, named_width = layout.header, layout.width, layout.named_width
-        for line, cells in self._rows(layout):
-            if line <= layout.header_line:
-                continue
-            if isinstance(cells, str):
-                problem = 'a quoted cell has text after its closing quote: write a quote in a cell as ""'
-                yield self._broken(problem, cells.replace('"', "").split(layout.delimiter), line, columns)
-            elif len(cells) != width or (named_width < width and "".join(cells[named_width:]).strip()):
-                amount = "few" if len(cells) < width else "many"
-                problem = (
-                    f"the row has too {amount} cells for the header's {named_width} columns\n"
-                    f"It has {len(cells)}. A cell that holds {layout.delimiter!r} needs quotes around it."
-                )
-                yield self._broken(problem, cells, line, columns)
-            elif is_total(cells, named):
-                yield self._broken(TOTAL_ROW, cells, line, columns)
-            elif not repeats(header, cells, named):
-                yield columns.record(cells, line)
+        return iter(self._table or ())
 
     def count_lines(self) -> int | None:
         return self._file.count_lines()
 
     @cached_property
-    def _layout(self) -> Layout | None:
+    def _table(self) -> TextTable | None:
+        """Making it reads every row, so a wrong encoding or an open quote is refused before any work."""
         layout = find_layout(self._file, self._delimiter, HeaderFinder(self._options))
-        # A wrong encoding or an open quote, however far down, refuses the file before any work.
-        for _ in self._rows(layout) if layout else ():
-            pass
-        return layout
+        if layout is None:
+            return None
+        columns = Columns(layout.header, self._options, self.name)
+        batches = partial(self._batches, layout, columns.position_of(self._options.group_by))
+        return TextTable(self.name, columns, batches, self._options, layout.delimiter)
 
-    def _rows(self, layout: Layout) -> Iterator[tuple[int, list[str] | str]]:
-        """Rows that are not blank, each with its first line. One with bad quotes comes as its text."""
+    def _batches(self, layout: Layout, group_position: int | None) -> Iterator[Batch | BrokenRow]:
+        width, named_width = layout.width, layout.named_width
+        for lines, rows in self._blocks(layout):
+            is_usual = (
+                lines[0] > layout.header_line
+                and set(map(len, rows)) == {width}
+                and all(map(str.strip, map(itemgetter(0), rows)))
+                and not (named_width < width and any("".join(row[named_width:]).strip() for row in rows))
+            )
+            if is_usual and not isinstance(rows[0], str):
+                yield Batch(lines, rows)
+                continue
+            batch = Batch([], [])
+            for line, cells in zip(lines, rows, strict=True):
+                if line <= layout.header_line or not "".join(cells).strip():
+                    continue
+                if problem := _problem_of(cells, layout):
+                    yield from [batch] if batch.rows else []
+                    yield _broken(problem, cells, line, layout, group_position)
+                    batch = Batch([], [])
+                else:
+                    batch.lines.append(line)
+                    batch.rows.append(cells)
+            yield from [batch] if batch.rows else []
+
+    def _blocks(self, layout: Layout) -> Iterator[tuple[list[int], list[Any]]]:
+        """Rows, with the line on which each begins. One with bad quotes comes alone, as its text."""
         with self._file.open() as file:
-            lines = _Lines(file, self.name)
+            text = _Lines(file, self.name)
             reader = csv.reader(
-                lines.read(), delimiter=layout.delimiter, skipinitialspace=layout.is_spaced, strict=True
+                chain.from_iterable(text.blocks()),
+                delimiter=layout.delimiter,
+                skipinitialspace=layout.is_spaced,
+                strict=True,
             )
             line = 1
             while True:
+                lines, rows = [], []
                 try:
                     for cells in reader:
-                        if cells and (cells[0].strip() or "".join(cells).strip()):
-                            yield line, cells
+                        lines.append(line)
+                        rows.append(cells)
                         line = reader.line_num + 1
+                        if line > text.count:
+                            yield lines, rows
+                            lines, rows = [], []
                     return
                 except csv.Error:
                     if reader.line_num > line:
@@ -90,30 +108,50 @@ class DelimitedSource:
                             f"{self.name} has a quote in the row at line {line} that is not closed properly, "
                             'so the rows after it cannot be told apart. Write a quote in a cell as "".'
                         ) from None
-                    yield line, lines.last.removesuffix("\n")
+                    yield from [(lines, rows)] if rows else []
+                    yield [line], [text.line(line)]
                     line += 1
-
-    def _broken(self, problem: str, cells: list[str], line: int, columns: Columns) -> BrokenRow:
-        layout = self._layout
-        assert layout is not None
-        position = columns.position_of(self._options.group_by)
-        values = () if position is None else _shifted_values(cells, position, layout)
-        text = layout.delimiter.join(cells)
-        return BrokenRow(message=problem, text=text, source_line=line, group_values=tuple(values))
 
 
 class _Lines:
+    """A file's lines, read a block at a time. `count` is the number of the last one read."""
+
     def __init__(self, file: TextIO, name: str) -> None:
         self._file = file
         self._name = name
-        self.last = ""
+        self._block: list[str] = []
+        self.count = 0
 
-    def read(self) -> Iterator[str]:
-        for number, line in enumerate(iter(partial(self._file.readline, MAX_RECORD_BYTES + 1), ""), 1):
-            if len(line) > MAX_RECORD_BYTES:
-                raise SourceError(f"{self._name} cannot be read at line {number}: {TOO_LARGE}")
-            self.last = line
-            yield line
+    def blocks(self) -> Iterator[list[str]]:
+        while text := self._file.read(BLOCK_CHARACTERS // 2):
+            self._block = io.StringIO(text + self._file.readline(MAX_RECORD_BYTES + 1), "\n").readlines()
+            self.count += len(self._block)
+            if len(self._block[-1]) > MAX_RECORD_BYTES:
+                raise SourceError(f"{self._name} cannot be read at line {self.count}: {TOO_LARGE}")
+            yield self._block
+
+    def line(self, number: int) -> str:
+        """One of the last block."""
+        return self._block[number - self.count - 1].removesuffix("\n")
+
+
+def _problem_of(cells: list[str] | str, layout: Layout) -> str | None:
+    if isinstance(cells, str):
+        return 'a quoted cell has text after its closing quote: write a quote in a cell as ""'
+    if len(cells) == layout.width and not "".join(cells[layout.named_width :]).strip():
+        return None
+    return (
+        f"the row has too {'few' if len(cells) < layout.width else 'many'} cells for the header's "
+        f"{layout.named_width} columns\n"
+        f"It has {len(cells)}. A cell that holds {layout.delimiter!r} needs quotes around it."
+    )
+
+
+def _broken(problem: str, row: list[str] | str, line: int, layout: Layout, position: int | None) -> BrokenRow:
+    cells = row.replace('"', "").split(layout.delimiter) if isinstance(row, str) else row
+    values = () if position is None else _shifted_values(cells, position, layout)
+    text = layout.delimiter.join(cells)
+    return BrokenRow(message=problem, text=text, source_line=line, group_values=tuple(values))
 
 
 def _shifted_values(cells: list[str], position: int, layout: Layout) -> Iterator[str]:

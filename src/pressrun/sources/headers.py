@@ -1,47 +1,35 @@
-"""Tells a table's header from the title above it, and its records from the totals below them."""
+"""Tells a table's header from the title above it."""
 
 import re
 from collections.abc import Sequence
 from statistics import median_high
 
-from pressrun.sources.columns import folded
+from pressrun.sources.columns import loosely_folded
 from pressrun.sources.options import SourceOptions
 
 SAMPLED_ROWS = 100
 NUMBER = re.compile(r"[-+\d., ]+")
-TOTAL_ROW = "the row looks like a total, not a record: remove it, or fill its blank cells"
 _MAX_TITLE_ROWS = 20
-_TOTAL_LABEL = re.compile(r" *(?:grand |sub-?)?totals?:? *", re.IGNORECASE)
 
 
 def _count_filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def is_total(cells: Sequence[str], positions: Sequence[int]) -> bool:
-    """Whether the named columns, at `positions`, hold only the word Total, then numbers and blanks."""
-    if not _TOTAL_LABEL.fullmatch(cells[positions[0]]):
-        return False
-    _, *rest = (cells[position].strip() for position in positions)
-    return "" in rest and all(NUMBER.fullmatch(cell.strip("$€£%")) for cell in rest if cell)
-
-
-def repeats(header: Sequence[str], cells: Sequence[str], positions: Sequence[int]) -> bool:
-    """Tables that were joined together repeat their header. With one column, it may be a value."""
-    if len(positions) < 2 or cells[positions[1]] != header[positions[1]]:
-        return False
-    return all(folded(cells[position]) == folded(header[position]) for position in positions)
-
-
 class HeaderFinder:
     """A wrong choice cannot pass unseen, since the records then lack the fields that --name needs."""
 
     def __init__(self, options: SourceOptions) -> None:
-        self._known = {folded(field) for field in (*(options.known_fields or ()), options.group_by or "")}
+        self._known = {
+            loosely_folded(field) for field in (*(options.known_fields or ()), options.group_by or "")
+        }
         self._known.discard("")
 
     def count_known(self, cells: Sequence[str]) -> int:
-        return len(self._known.intersection(folded(cell) for cell in cells if len(cell) < 200))
+        return len(self.known_among(cells))
+
+    def known_among(self, cells: Sequence[str]) -> set[str]:
+        return self._known.intersection(loosely_folded(cell) for cell in cells if len(cell) < 200)
 
     def find(self, rows: Sequence[Sequence[str]]) -> int:
         """The header's index in `rows`, none of which is blank."""

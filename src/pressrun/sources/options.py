@@ -1,8 +1,13 @@
 """How a source is to be read."""
 
+from typing import Self
+
+from msgspec import field
+from msgspec.structs import asdict
+
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.origins import digest_of
-from pressrun.options.groups import ReadingOptions
+from pressrun.options.groups import Options, ReadingOptions
 
 READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
 
@@ -11,6 +16,28 @@ class SourceOptions(ReadingOptions, frozen=True, kw_only=True):
     # The names that the template seems to read, as it spells them. Columns are respelt to match.
     # None where that cannot be known, as for a function: the header's own spelling then stays.
     known_fields: tuple[str, ...] | None = ()
+    key_fields: tuple[str, ...] = ()  # Those that name a document or a group, or join a table.
+    other_fields: tuple[str, ...] = ()  # Those that other options read.
+    joined_sheets: tuple[str, ...] = ()  # Those of its own workbook that are joined to the records.
+    locale: str | None = None
+    table: str = ""  # The name under which this source is joined to the records, if it is.
+    # By table and column, the conventions that no value had settled. Readers keep to them, and add to them.
+    assumptions: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of_run(cls, options: Options, known_fields: tuple[str, ...] | None) -> Self:
+        public = options.naming.public_fields()
+        keys = [name for name, option in public if option != "--event-field"]
+        return cls(
+            **asdict(options.reading),
+            known_fields=known_fields,
+            key_fields=tuple(filter(None, [options.reading.group_by, *keys])),
+            other_fields=(
+                *(name for name, _ in public),
+                *(name.removesuffix("!") for name in options.input.only),
+            ),
+            locale=options.template.locale,
+        )
 
     def allow_only(self, kind: str, *allowed: str) -> None:
         for option in READING_OPTIONS:

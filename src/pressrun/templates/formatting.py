@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from pressrun.model.cells import plain
 from pressrun.model.errors import RenderError
+from pressrun.model.notation import known_locale
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -21,9 +23,9 @@ MAX_QR_BYTES = 2331  # The largest code at error correction level M.
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
-_LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 _DATE_FIELDS = set("GyQqMLdEc")
 _COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
+_STEPS = [Decimal(f"1e-{digits}") for digits in range(MAX_DIGITS + 1)]
 
 
 class NumberStyle(Struct, frozen=True):
@@ -38,10 +40,12 @@ class NumberStyle(Struct, frozen=True):
 
 def exact(value: object) -> Decimal:
     """A float counts as the digits that it prints, so 5.1 is exactly 5.1."""
-    text = str(value).strip() if isinstance(value, str | int | float | Decimal) else ""
+    text = str(plain(value)).strip() if isinstance(value, (str, int, float, Decimal)) else ""
     if not _NUMBER.fullmatch(text):
         raise RenderError(f"not a number: write it like -1234.5, with a point and no grouping\n{value!r}")
     result = Decimal(text)
+    if len(text) <= MAX_DIGITS and "e" not in text and "E" not in text:
+        return result
     whole, _, fraction = f"{result.copy_abs():f}".partition(".")
     if len(whole.lstrip("0")) + len(fraction) > MAX_DIGITS:
         raise RenderError(f"a number has more than {MAX_DIGITS} digits: round it first\n{value!r}")
@@ -60,13 +64,19 @@ def number(value: object, locale: str, decimals: int | None = None) -> str:
 
 def date(value: object, locale: str, format: str = "medium") -> str:
     """`format` is short, medium, long, full, or a CLDR pattern. A time of day is left out, not converted."""
-    text = value.isoformat() if isinstance(value, datetime.date) else value
+    if not isinstance(locale, str) or not isinstance(format, str):
+        date_pattern(locale, format)  # It names the fault.
+    return _written_date(day(value), locale, format)
+
+
+def day(value: object) -> datetime.date:
+    """From a date, ISO text, or a cell as its column writes dates."""
+    text = value.isoformat() if isinstance(value, datetime.date) else plain(value)
     found = _DATE.fullmatch(text.strip()) if isinstance(text, str) else None
     try:
-        day = datetime.date.fromisoformat(found[1] if found else "")
+        return datetime.date.fromisoformat(found[1] if found else "")
     except ValueError:
         raise RenderError(f"not a date: write it as YYYY-MM-DD\n{value!r}") from None
-    return date_pattern(locale, format).apply(day, locale_of(locale))
 
 
 def qr_svg(text: str) -> bytes:
@@ -85,21 +95,21 @@ def qr_svg(text: str) -> bytes:
 
 
 def locale_of(name: object) -> "Locale":
-    if locale := isinstance(name, str) and _LOCALE.fullmatch(name) and _known_locale(name):
+    if locale := isinstance(name, str) and known_locale(name):
         return locale
     raise RenderError(f"unknown locale: name one like en_GB or de-CH\n{name!r}")
 
 
 def money_style(currency: object, locale: object) -> NumberStyle:
-    if not isinstance(currency, str) or currency not in locale_of("en").currencies:
+    if not isinstance(currency, str) or not _is_currency(currency):
         raise RenderError(f"unknown currency: give its ISO 4217 code, like EUR\n{currency!r}")
-    return _style(locale_of(locale), currency, None)
+    return _style(locale if isinstance(locale, str) else locale_of(locale), currency, None)
 
 
 def number_style(locale: object, decimals: object) -> NumberStyle:
     if decimals is not None and (type(decimals) is not int or not 0 <= decimals <= MAX_DIGITS):
         raise RenderError(f"decimals must be a whole number from 0 to {MAX_DIGITS}\n{decimals!r}")
-    return _style(locale_of(locale), None, decimals)
+    return _style(locale if isinstance(locale, str) else locale_of(locale), None, decimals)
 
 
 def date_pattern(locale: str, format: object) -> "DateTimePattern":
@@ -118,20 +128,21 @@ def date_pattern(locale: str, format: object) -> "DateTimePattern":
     )
 
 
+@lru_cache(512)
+def _is_currency(code: str) -> bool:
+    return code in locale_of("en").currencies
+
+
+@lru_cache(4096)  # Dates repeat.
+def _written_date(value: datetime.date, locale: str, format: str) -> str:
+    return date_pattern(locale, format).apply(value, locale_of(locale))
+
+
 @lru_cache(2048)
-def _known_locale(name: str) -> "Locale | None":
-    from babel import Locale, UnknownLocaleError
-
-    try:
-        return Locale.parse(name.replace("-", "_"))
-    except (ValueError, UnknownLocaleError):
-        return None
-
-
-@lru_cache(2048)
-def _style(locale: "Locale", currency: str | None, decimals: int | None) -> NumberStyle:
+def _style(name: str, currency: str | None, decimals: int | None) -> NumberStyle:
     from babel.numbers import get_currency_precision, get_currency_symbol
 
+    locale = locale_of(name)
     symbols = locale.number_symbols["latn"]
     point, group, symbol = symbols["decimal"], symbols["group"], ""
     pattern = locale.decimal_formats[None]
@@ -159,7 +170,7 @@ def _style(locale: "Locale", currency: str | None, decimals: int | None) -> Numb
 def _written(value: Decimal, style: NumberStyle, rounded: bool) -> str:
     # Not left to Babel, which takes two Swiss apostrophes for quotation marks and drops them.
     if rounded:
-        value = value.quantize(Decimal(f"1e-{style.digits}"), context=_COMMERCIAL)
+        value = _COMMERCIAL.quantize(value, _STEPS[style.digits])
     whole, _, fraction = f"{value.copy_abs():f}".partition(".")
     fraction = fraction.rstrip("0").ljust(style.digits, "0")
     size, next_size = style.sizes

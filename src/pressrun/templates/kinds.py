@@ -28,6 +28,7 @@ class TemplateSettings:
     standard: str | None
     allowed_hosts: tuple[str, ...]
     check_visibility: bool  # Whether a document fails if a reader could not see all of its text.
+    locale: str | None  # In which numbers and dates are printed, where the template names none.
     tables: Mapping[str, Mapping[str, Any]]
 
     def __init__(
@@ -36,6 +37,7 @@ class TemplateSettings:
         standard: str | None = None,
         allowed_hosts: Sequence[str] = (),
         check_visibility: bool = True,
+        locale: str | None = None,
         **tables: Mapping[str, Any],
     ) -> None:
         if unknown := tables.keys() - _KINDS.values():
@@ -45,6 +47,7 @@ class TemplateSettings:
             standard=standard,
             allowed_hosts=tuple(allowed_hosts),
             check_visibility=check_visibility,
+            locale=locale,
             tables=tables,
         )
 

@@ -50,9 +50,9 @@ _SCHEMA = (
 
 
 class FacturX:
-    def __init__(self, option: str) -> None:
+    def __init__(self, option: str, locale: str | None = None) -> None:
         schema_folder()  # Fails now if the schemas are not installed.
-        self._invoices = InvoiceFiles(option) if "{" in option else InvoiceTemplate(option)
+        self._invoices = InvoiceFiles(option) if "{" in option else InvoiceTemplate(option, locale)
         self.fields: tuple[str, ...] = self._invoices.fields
         self.settings = {"factur-x": self._invoices.identity}
 

@@ -1,19 +1,19 @@
 """Where a record's XML comes from: a file of its own, or a template."""
 
-import json
 import re
-from decimal import Decimal
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
 import jinja2
 import jinja2.meta
-import msgspec
+from markupsafe import soft_str
 
 from pressrun.finish.inputs import read_option_file
+from pressrun.model.cells import Cell
 from pressrun.model.errors import ConfigurationError, FinishError, RenderError, RenderManifestError
 from pressrun.model.patterns import Pattern
+from pressrun.model.records import decode_record
 from pressrun.model.rendering import RenderJob
 from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.jinja.environment import Jinja
@@ -38,7 +38,7 @@ class InvoiceFiles:
 
     def xml_of(self, job: RenderJob, assets: dict[str, str]) -> bytes:
         try:
-            name = self._pattern.fill(msgspec.json.decode(job.record))
+            name = self._pattern.fill(decode_record(job.record))
         except RenderManifestError as error:
             raise FinishError(str(error)) from None
         xml = self._read(name)
@@ -71,11 +71,11 @@ class InvoiceFiles:
 class InvoiceTemplate:
     """The Jinja of HTML templates, with its filters. It is read once, at the start."""
 
-    def __init__(self, path: str) -> None:
-        self._name = Path(path).name
+    def __init__(self, path: str, locale: str | None) -> None:
+        self._name, self._locale = Path(path).name, locale
         try:
             self._text = read_option_file(path, "--factur-x").decode("utf-8-sig")
-            jinja = _jinja(self._name, self._text)
+            jinja = _jinja(self._name, self._text, self._locale)
         except UnicodeDecodeError:
             raise ConfigurationError(f"--factur-x {path} is not UTF-8 text: save it as UTF-8") from None
         except jinja2.TemplateSyntaxError as error:
@@ -93,9 +93,9 @@ class InvoiceTemplate:
         self.identity = f"template {sha256(self._text.encode()).hexdigest()}"
 
     def xml_of(self, job: RenderJob, assets: dict[str, str]) -> bytes:
-        record = json.loads(job.record, parse_float=Decimal)
+        record = decode_record(job.record, exact_floats=True)
         try:
-            return _jinja(self._name, self._text).fill(record, job.today).lstrip().encode()
+            return _jinja(self._name, self._text, self._locale).fill(record, job.today).lstrip().encode()
         except RenderError as error:
             raise FinishError(f"Factur-X: {error}") from None
 
@@ -104,17 +104,23 @@ class InvoiceTemplate:
 
 
 @lru_cache(4)
-def _jinja(name: str, text: str) -> Jinja:
-    jinja = Jinja(name, {name: text})
+def _jinja(name: str, text: str, locale: str | None) -> Jinja:
+    jinja = Jinja(name, {name: text}, locale)
     as_on_a_page = jinja.finalize
     assert as_on_a_page
 
     def printable(value: object) -> object:
         if value is None:
             raise RenderError("the template prints a null, which would leave an element empty")
+        if isinstance(value, Cell) and value.misleads():
+            raise RenderError(
+                f"XML would read a cell of the column {value.convention.column!r} as having a decimal point: "
+                f"print it with `| exact`, or with `| string` if it is no number\n{value!r}"
+            )
         return str(value).lower() if isinstance(value, bool) else as_on_a_page(value)
 
     jinja.finalize = printable
+    jinja.filters["string"] = lambda value: str(value) if isinstance(value, Cell) else soft_str(value)
     jinja.trim_blocks = jinja.lstrip_blocks = True
     # Not through `compile_all`, which escapes by HTML's elements. Plain escaping is right all through XML.
     jinja.loader = jinja2.FunctionLoader(lambda _: (text, name, None))

@@ -5,7 +5,10 @@ computed from a blank in one pass, and the second gives no number formats.
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
+from typing import IO
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from zipfile import ZipFile
 
@@ -14,6 +17,7 @@ from msgspec import Struct
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
 
 _BLOCK_BYTES = 2**14
+_CALCULATION_REQUEST = re.compile(rb"""sheetCalcPr\s[^<>]*?fullCalcOnLoad\s*=\s*["'](?:1|true)["']""")
 
 
 class Sheet(Struct, frozen=True):
@@ -25,6 +29,7 @@ class Sheet(Struct, frozen=True):
 class Package:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
+        self._names = {_comparable(name): name for name in archive.namelist()}
         [book_part] = [part for kind, part in self._relations("").values() if kind == "officeDocument"]
         relations = self._relations(book_part)
         self._parts = dict(relations.values())
@@ -37,7 +42,20 @@ class Package:
                 )
         settings = {name: value for element in self.elements(book_part) for name, value in element.items()}
         self.counts_from_1904 = settings.get("date1904") in ("1", "true")
-        self.awaits_calculation = settings.get("fullCalcOnLoad") in ("1", "true")
+        self._awaits_calculation = settings.get("fullCalcOnLoad") in ("1", "true")
+
+    def awaits_calculation(self, sheet: Sheet) -> bool:
+        """Whether the program that wrote the sheet has asked for its formulas to be calculated on opening."""
+        if self._awaits_calculation:
+            return True
+        # The sheet's own request comes after all its rows, which a search passes quicker than a parser.
+        with self._open(sheet.part) as file:
+            tail = b""
+            while block := file.read(_BLOCK_BYTES * 16):
+                if _CALCULATION_REQUEST.search(tail + block):
+                    return True
+                tail = block[-200:]
+        return False
 
     def number_formats(self) -> list[tuple[int, str | None]]:
         """For each cell style, the id of its number format, and the code if the workbook spells it out."""
@@ -60,7 +78,7 @@ class Package:
         outside = builder.start("outside", {})
         parser = XMLParser(target=builder)
         held_bytes = 0
-        with self._archive.open(part) as file:
+        with self._open(part) as file:
             while True:
                 if block := file.read(_BLOCK_BYTES):
                     parser.feed(block)
@@ -82,13 +100,23 @@ class Package:
                 if held_bytes > MAX_RECORD_BYTES:
                     raise ValueError(TOO_LARGE)
 
+    def _open(self, part: str) -> IO[bytes]:
+        return self._archive.open(self._names.get(_comparable(part), part))
+
     def _relations(self, part: str) -> dict[str, tuple[str, str]]:
         """By id, the kind and the name of each part that this one refers to."""
         folder, name = posixpath.split(part)
         return {
             relation.attrib["Id"]: (
                 posixpath.basename(relation.attrib["Type"]),
-                posixpath.normpath(posixpath.join(folder, relation.attrib["Target"])).lstrip("/"),
+                posixpath.normpath(
+                    posixpath.join(folder, relation.attrib["Target"].replace("\\", "/"))
+                ).lstrip("/"),
             )
             for relation in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"))
         }
+
+
+def _comparable(part: str) -> str:
+    """Parts' names are alike in any letter case, and some programs write them with backslashes."""
+    return unquote(part).replace("\\", "/").lstrip("/").lower()

@@ -4,21 +4,29 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import chain, islice
+from operator import itemgetter
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
+import msgspec
+
 from pressrun.model.errors import SourceError
-from pressrun.sources.columns import Columns, folded
-from pressrun.sources.headers import SAMPLED_ROWS, TOTAL_ROW, HeaderFinder, is_total, repeats
+from pressrun.sources.batches import Batch
+from pressrun.sources.columns import Columns, folded, loosely_folded
+from pressrun.sources.headers import SAMPLED_ROWS, HeaderFinder
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
 from pressrun.sources.source_file import SourceFile
-from pressrun.sources.spill import spilling
-from pressrun.sources.xlsx.cells import SheetReader
+from pressrun.sources.spill import open_spill, spilling
+from pressrun.sources.text import BLOCK_CHARACTERS
+from pressrun.sources.text_table import TextTable
+from pressrun.sources.xlsx.cells import Row, SheetReader
 from pressrun.sources.xlsx.package import Package, Sheet
 
 _DAMAGE = (ParseError, LookupError, ValueError, EOFError, RuntimeError, zlib.error)
+_decode = msgspec.msgpack.Decoder(Batch).decode
 
 
 class XlsxSource:
@@ -31,25 +39,29 @@ class XlsxSource:
         self.address: str | None = options.address_of(os.path.realpath(file.path))
 
     def __iter__(self) -> Iterator[Record | BrokenRow]:
+        with spilling("reading a large workbook"):
+            yield from self._table or ()
+
+    @cached_property
+    def _table(self) -> TextTable | None:
+        """Parsing a sheet is slow, so it is done once, and the rows wait in a temporary file."""
         with self._open() as package:
             reader = SheetReader(package)
             self._sheet = self._choose(package.sheets, reader)
             rows = reader.rows(self._sheet) if self._sheet else iter(())
             if not (sample := list(islice(rows, SAMPLED_ROWS))):
-                return
-            index = HeaderFinder(self._options).find([cells for _, cells, _ in sample])
-            header = sample[index][1]
-            columns = Columns(header, self._options, self.name)
-            named, grouped = columns.named, columns.position_of(self._options.group_by)
-            for number, cells, unusable in chain(sample[index + 1 :], rows):
-                cells += [""] * (len(header) - len(cells))
-                if is_total(cells, named):
-                    values = () if grouped is None else (cells[grouped],)
-                    text = "\t".join(cells)
-                    yield BrokenRow(message=TOTAL_ROW, text=text, source_line=number, group_values=values)
-                # A note beside the table is no record.
-                elif "".join(map(cells.__getitem__, named)).strip() and not repeats(header, cells, named):
-                    yield columns.record(cells, number, unusable)
+                return None
+            index = HeaderFinder(self._options).find([row.cells for row in sample])
+            columns = Columns(sample[index].cells, self._options, self.name)
+            spill = open_spill(self)
+            spill.execute("CREATE TABLE batches (batch BLOB)")
+            batches = _batches(chain(sample[index + 1 :], rows), columns)
+            spill.executemany("INSERT INTO batches VALUES (?)", zip(map(msgspec.msgpack.encode, batches)))
+
+        def stored() -> Iterator[Batch]:
+            return (_decode(batch) for (batch,) in spill.execute("SELECT batch FROM batches ORDER BY rowid"))
+
+        return TextTable(self.name, columns, stored, self._options, None)
 
     def count_lines(self) -> int | None:
         with suppress(SourceError), self._open() as package:
@@ -80,10 +92,51 @@ class XlsxSource:
             if len(named) != 1:
                 raise SourceError(f"--sheet {wanted!r} is not in {self.name}, which has: {_names(sheets)}")
             return named[0]
-        filled = [sheet for sheet in sheets if not sheet.is_hidden and next(reader.rows(sheet), None)]
-        if len(filled) > 1:
-            raise SourceError(f"{self.name} has several filled sheets. Choose with --sheet: {_names(filled)}")
-        return filled[0] if filled else None
+        finder, taken = HeaderFinder(self._options), {*map(folded, self._options.joined_sheets)}
+        headers = {
+            sheet: sample[finder.find(sample)]
+            for sheet in sheets
+            if not sheet.is_hidden
+            and folded(sheet.name) not in taken
+            and (sample := [row.cells for row in islice(reader.rows(sheet), SAMPLED_ROWS)])
+        }
+        keys = {*map(loosely_folded, self._options.key_fields)}
+        used = {
+            sheet: finder.known_among(header) | keys.intersection(map(loosely_folded, header))
+            for sheet, header in headers.items()
+        }
+        keyed = {sheet: names for sheet, names in used.items() if keys <= names} or used
+        # It must have every column in use that any other has.
+        fitting = [sheet for sheet, names in keyed.items() if all(names >= each for each in keyed.values())]
+        if len(fitting) != 1 and headers:
+            raise SourceError(
+                f"{self.name} has several sheets that may be meant. "
+                f"Choose with --sheet: {_names(fitting or [*keyed])}"
+            )
+        return fitting[0] if fitting else None
+
+
+def _batches(rows: Iterator[Row], columns: Columns) -> Iterator[Batch]:
+    width, named = len(columns.header), itemgetter(*columns.named or [0])
+    batch, size = Batch([], []), 0
+    for row in rows:
+        cells = row.cells
+        if len(cells) != width:
+            cells = cells[:width] + [""] * (width - len(cells))
+        if not (text := "".join(named(cells))).strip():
+            continue  # A note beside the table is no record.
+        batch.lines.append(row.number)
+        batch.rows.append(cells)
+        batch.typed.append(row.typed)
+        if row.is_hidden:
+            batch.hidden.append(row.number)
+        if row.unusable:
+            batch.unusable[row.number] = row.unusable
+        if (size := size + len(text) + width) > BLOCK_CHARACTERS:
+            yield batch
+            batch, size = Batch([], []), 0
+    if batch.rows:
+        yield batch
 
 
 def _names(sheets: list[Sheet]) -> str:

@@ -14,7 +14,10 @@ from pressrun.sources.spill import open_spill
 _STRINGS_IN_BLOCK = 16
 _BLOCK_OVERHEAD_BYTES = 1200
 _BYTES_IN_MEMORY = 2**21
-_ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
+# A surrogate pair, or any other unit of UTF-16. Half a pair is no text, and stays as it is spelt.
+_ESCAPE = re.compile(
+    r"_x((?i:D[89AB][0-9A-F]{2}))__x((?i:D[C-F][0-9A-F]{2}))_|_x((?i:(?!D[89A-F])[0-9A-F]{4}))_"
+)
 
 
 class SharedStrings:
@@ -49,5 +52,5 @@ def text_in(element: Element) -> str:
 
 def unescaped(text: str) -> str:
     if "_x" in text:
-        text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+        text = _ESCAPE.sub(lambda found: bytes.fromhex("".join(found.groups(""))).decode("utf-16-be"), text)
     return text.replace("\r\n", "\n")

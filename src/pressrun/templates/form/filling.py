@@ -5,10 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from pressrun.model.errors import RenderError
 from pressrun.model.patterns import MISSING, look_up
+from pressrun.model.records import decode_record
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.pdf.fonts import Used
 from pressrun.pdf.shaping import load_typefaces
@@ -39,12 +38,12 @@ class _Sheet:
 
 
 class WarmForm:
-    def __init__(self, plan: Plan, folder: Path, digest: str) -> None:
+    def __init__(self, plan: Plan, folder: Path, digest: str, locale: str | None = None) -> None:
         self._plan, self._salt = plan, digest.encode()
         typefaces = load_typefaces(folder, plan.font_files, self._salt)
         self._sheets = [_Sheet() for _ in plan.base.pages]
         for field in plan.fields:
-            reader = Reader(field)
+            reader = Reader(field, locale)
             pages = [box.page for box in field.boxes]
             for box in field.boxes:
                 draw = (
@@ -70,7 +69,7 @@ class WarmForm:
         self._line_counts = survey.line_counts(plan)
 
     def render(self, job: RenderJob) -> Rendered:
-        record = msgspec.json.decode(job.record)
+        record = decode_record(job.record)
         if not survey.fills_any(record, self._paths):
             raise RenderError(
                 f"the record fills no field of the form\n{survey.mismatch(self._plan, [record])}"

@@ -25,9 +25,11 @@ def is_blank(value: object) -> bool:
 class FieldPattern(Pattern):
     """A value may be blank."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, locale: str | None = None) -> None:
         super().__init__(
-            field.pattern or "", "a form's pattern" if field.slot else f"the pattern of {field.name!r}"
+            field.pattern or "",
+            "a form's pattern" if field.slot else f"the pattern of {field.name!r}",
+            locale,
         )
 
     def _value(self, record: Mapping[str, Any], field: str, spec: str) -> str:
@@ -44,7 +46,7 @@ class FieldPattern(Pattern):
             return lambda _: constant
         if len(self.fields) > 1:
             return lambda _: ""
-        if _FIXED_POINT.fullmatch(spec or ""):
+        if _FIXED_POINT.fullmatch(spec or "") and not self.locale:
             return _amount(before, spec or "", "".join(literal for literal, *_ in rest))
         filled = lru_cache(_CACHED_DATES)(lambda day: self.fill({self.fields[0]: day}))
 

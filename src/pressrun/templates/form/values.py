@@ -22,9 +22,9 @@ class Reader:
     There `shortcut` gives the same, and if `is_verbatim` a text needs no reading at all.
     """
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, locale: str | None = None) -> None:
         self._field = field
-        self._pattern = FieldPattern(field) if field.pattern and field.pattern.strip() else None
+        self._pattern = FieldPattern(field, locale) if field.pattern and field.pattern.strip() else None
         prefix = f"{field.slot.list}.{field.slot.row}." if field.slot else None
         self._paths = [
             (path, path.removeprefix(prefix) if prefix and path.startswith(prefix) else None)

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from weasyprint import CSS, HTML
 from weasyprint.urls import URLFetchingError
 
 from pressrun.model.errors import RenderError
+from pressrun.model.records import decode_record
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.pdf.visibility.check import check_visible, quoted, unseen
 from pressrun.templates.assets import AssetFolder
@@ -45,13 +45,13 @@ class WarmPrinter:
         self._resources = Resources(snapshot, folder, assets, settings.allowed_hosts)
         self._checks_visibility = settings.check_visibility
         sources = {name: as_text(name, self._resources.files[name]) for name in snapshot.details["sources"]}
-        self._jinja = Jinja(snapshot.main, sources)
+        self._jinja = Jinja(snapshot.main, sources, settings.locale)
         values.mark_line_breaks(self._jinja)
         self._jinja.compile_all()
         self._fonts = FontCache(folder)
 
     def render(self, job: RenderJob) -> Rendered:
-        text = self._jinja.fill(msgspec.json.decode(job.record), job.today)
+        text = self._jinja.fill(decode_record(job.record), job.today)
         fetcher = Fetcher(self._resources)
         with fetcher.taking_log(), _collecting_seldom():
             html = HTML(string=text, base_url=self._resources.base_url, url_fetcher=fetcher)

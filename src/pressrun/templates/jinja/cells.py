@@ -1,6 +1,7 @@
 """Table cells are text, and to Python "9" > "10", "0" != 0, "5" * 2 == "55" and "FALSE" is true.
 
-Where the meaning is plain, text that is a number counts as one. Elsewhere the record fails.
+Where the meaning is plain, or its column's convention makes it so, text that is a number counts as one, and
+dates are ordered by the calendar. Elsewhere the record fails.
 """
 
 import operator
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from pressrun.model.cells import Cell, plain
 from pressrun.model.errors import RenderError
 
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*")
@@ -45,6 +47,7 @@ def compare(left: Any, right: Any, sign: str) -> bool:
         return found == (sign == "in")
     if sign in ("eq", "ne"):
         return _equal(left, right) == (sign == "eq")
+    left, right = plain(left), plain(right)
     sides = _value(left), _value(right)
     if isinstance(sides[0], str) == isinstance(sides[1], str):
         return bool(ORDERS[sign](*sides))
@@ -61,6 +64,7 @@ def ranks(values: Sequence[Any], case_sensitive: bool) -> list[Any]:
         return list(
             zip(*(ranks(column, case_sensitive) for column in zip(*values, strict=True)), strict=True)
         )
+    values = [*map(plain, values)]
     if all(not isinstance(each, str) or not each.strip() or _is_figure(each) for each in values):
         return [
             (0, 0) if isinstance(each, str) and not each.strip() else (1, _value(each)) for each in values
@@ -89,6 +93,8 @@ def _equal(left: Any, right: Any) -> bool:
             return _BOOLEANS[text.strip().lower()] == other
         if _is_figure(text) and other == 0:
             return _is_zero(text)
+        if isinstance(text, Cell) and isinstance(other, str) and text != other and _DATE.match(other):
+            return bool(text.plain() == other)
     if isinstance(left, int | float | Decimal) or isinstance(right, int | float | Decimal):
         return bool(_value(left) == _value(right))
     return bool(left == right)
@@ -96,6 +102,7 @@ def _equal(left: Any, right: Any) -> bool:
 
 def _value(value: Any) -> Any:
     """A float counts as the digits that it prints, as it does for `exact`."""
+    value = plain(value)
     if isinstance(value, float) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
         return Decimal(str(value))
     if _is_figure(value):
@@ -107,6 +114,8 @@ def _value(value: Any) -> Any:
 
 
 def _is_figure(value: Any) -> bool:
+    if isinstance(value, Cell) and value.is_number():
+        return True
     return isinstance(value, str) and bool(_NUMBER.fullmatch(value) or _FIGURE.fullmatch(value))
 
 

@@ -14,6 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
+from pressrun.model.cells import Cell
 from pressrun.model.errors import RenderError
 from pressrun.templates.files import resolve
 from pressrun.templates.jinja import cells, comparing, escaping
@@ -43,7 +44,7 @@ class _MissingField(jinja2.StrictUndefined):
 class Jinja(SandboxedEnvironment):
     intercepted_binops = frozenset("+*")
 
-    def __init__(self, main: str, sources: Mapping[str, str]) -> None:
+    def __init__(self, main: str, sources: Mapping[str, str], locale: str | None = None) -> None:
         super().__init__(
             autoescape=True,
             undefined=_MissingField,
@@ -53,7 +54,7 @@ class Jinja(SandboxedEnvironment):
         )
         self._main, self._sources = main, sources
         language = _LANGUAGE.search("".join(sources.values()))
-        self.filters.update(filters(language[1] if language else None))
+        self.filters.update(filters(language[1] if language else locale))
         self.filters[escaping.FILTER] = _escape_for_place
         comparing.install(self)
         del self.filters["random"], self.globals["lipsum"]  # The same input must give the same bytes.
@@ -127,7 +128,8 @@ class Jinja(SandboxedEnvironment):
 
 def _is_method(value: Any, name: Any) -> bool:
     """Of one of the types that a record is made of."""
-    return type(value) in (dict, list, str) and type(name) is str and name[:1] != "_" and hasattr(value, name)
+    kind = str if isinstance(value, Cell) else type(value)
+    return kind in (dict, list, str) and type(name) is str and name[:1] != "_" and hasattr(value, name)
 
 
 class _Compiled(jinja2.BaseLoader):

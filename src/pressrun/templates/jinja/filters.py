@@ -9,6 +9,7 @@ from jinja2 import Undefined, pass_context
 from jinja2.filters import do_float, do_int
 from jinja2.runtime import Context
 
+from pressrun.model.cells import plain
 from pressrun.model.errors import RenderError
 from pressrun.templates import formatting
 
@@ -16,12 +17,14 @@ _ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLO
 
 
 def filters(language: str | None) -> dict[str, Callable[..., Any]]:
-    """`language` is that of the `<html>` element, if the template spells it out."""
+    """`language` is the default locale: the one that the template declares, or else that of --locale."""
 
     def locale_of(context: Context, given: str | None) -> str:
         locale = _defined(given) or context.get("locale") or language
         if not locale:
-            raise RenderError('no locale is set: write {% set locale = "en_GB" %} or <html lang="en-GB">')
+            raise RenderError(
+                'no locale is set: give --locale, or write {% set locale = "en_GB" %} or <html lang="en-GB">'
+            )
         return str(locale)
 
     @pass_context
@@ -69,7 +72,7 @@ def _strict(convert: Callable[..., Any]) -> Callable[..., Any]:
     """Jinja's conversions give 0 for what they cannot read."""
 
     def strictly(value: Any, default: Any = None, *more: Any, **options: Any) -> Any:
-        number = convert(_defined(value), default, *more, **options)
+        number = convert(plain(_defined(value)), default, *more, **options)
         if number is None:
             raise RenderError(f"a value is not a number\n{value!r}")
         return number

@@ -17,6 +17,7 @@ from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.typst import diagnostics, fonts, glyphs, visibility
+from pressrun.templates.typst.cells import RecordForTypst, TemplateTraits
 from pressrun.templates.typst.library import Supplier
 from pressrun.templates.typst.snapshot import TypstDetails
 
@@ -48,22 +49,23 @@ class WarmCompiler:
         self._main_code = (self._root / snapshot.main).read_bytes().removeprefix(codecs.BOM_UTF8)
         self._prelude = b""
         self._checks_visibility = settings.check_visibility
-        self._supplier = Supplier(self._root)
+        self._supplier = Supplier(self._root, settings.locale)
+        sources = ((self._root / path).read_text("utf-8", "replace") for path in self._details.sources)
+        self._traits = TemplateTraits(sources, snapshot.fields)
         self._compiler = self._fresh_compiler()
 
     def render(self, job: RenderJob) -> Rendered:
-        record = job.record
+        record = RecordForTypst(job.record, self._traits)
         chosen: dict[str, str] = {}
         try:
-            self._supplier.next_document()
-            self._set_prelude(_CONTROLS_AS_SPACES if _CONTROL_IN_JSON.search(record) else b"")
-            for path in self._record_paths:
-                # Not emptied first: some file systems would then write it through to the disk.
-                with open(path, "r+b", buffering=0) as file:
-                    if file.write(record) != len(record):
-                        raise OSError("no space left on device")
-                    file.truncate()
-            pdf, warnings = self._compile_with_assets(record, job.today, chosen)
+            self._set_prelude(_CONTROLS_AS_SPACES if _CONTROL_IN_JSON.search(record.json) else b"")
+            self._supplier.next_document(record)
+            pdf, warnings = self._compile_record(record.json, job.today, chosen)
+            if record.trial:
+                try:
+                    self._compile_record(record.trial, job.today, chosen)
+                except RenderError:
+                    raise record.misread() from None
         except OSError as error:
             raise EngineError(
                 f"the temporary folder {self._root.parent} cannot be written: {error}"
@@ -81,6 +83,17 @@ class WarmCompiler:
         if prelude != self._prelude:
             (self._root / self._snapshot.main).write_bytes(prelude + self._main_code)
             self._prelude = prelude
+
+    def _compile_record(
+        self, record: bytes, today: date, chosen: dict[str, str]
+    ) -> tuple[bytes, tuple[str, ...]]:
+        for path in self._record_paths:
+            # Not emptied first: some file systems would then write it through to the disk.
+            with open(path, "r+b", buffering=0) as file:
+                if file.write(record) != len(record):
+                    raise OSError("no space left on device")
+                file.truncate()
+        return self._compile_with_assets(record, today, chosen)
 
     def _fresh_compiler(self) -> typst.Compiler:
         return typst.Compiler(self._root / self._snapshot.main, root=self._root, font_paths=self._fonts)

@@ -11,10 +11,13 @@ from typing import Any
 import msgspec
 import typst
 
+from pressrun.model.errors import RenderError
 from pressrun.templates import formatting
+from pressrun.templates.typst.cells import RecordForTypst
 
 FILE_NAME = "pressrun.typ"
 
+_DEFAULT_LOCALE = "--locale"
 _FOLDER = ".pressrun-supplied"
 _UNSUPPLIED = b"#let _supplied(file) = none"
 _REQUEST = re.compile(r"^error: assertion failed: pressrun: (\[.*\])$", re.MULTILINE)
@@ -43,14 +46,22 @@ def for_runs() -> bytes:
 class Supplier:
     """Locale data stays for later documents. A QR code holds record values, so it stays for one."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, locale: str | None) -> None:
+        self._locale = locale
+        self._record: RecordForTypst | None = None
         self._folder = root / _FOLDER
         self._folder.mkdir(exist_ok=True)
         self._locales: dict[str, object] = {}
         self._drawings: dict[str, str] = {}
         self._write()
+        (self._folder / "cells.json").write_bytes(b"{}")
 
-    def next_document(self) -> None:
+    def next_document(self, record: RecordForTypst) -> None:
+        if record.readings or (self._record and self._record.readings):
+            with open(self._folder / "cells.json", "r+b") as file:
+                file.write(msgspec.json.encode(record.readings))
+                file.truncate()
+        self._record = record
         is_full = len(self._locales) > _KEPT_LOCALE_ANSWERS
         if is_full:
             self._locales.clear()
@@ -65,16 +76,23 @@ class Supplier:
             match json.loads(request):
                 case ["qr", text]:
                     self._drawings[text] = formatting.qr_svg(text).decode()
-                case ["exact", value]:
-                    formatting.exact(value)
-                case ["day", value]:
-                    formatting.date(value, "en")
+                case ["exact" | "day" as wanted, value]:
+                    if self._record:
+                        self._record.check(value)
+                    (formatting.exact if wanted == "exact" else formatting.day)(value)
                 case [kind, first, second] if kind in _STYLES:
-                    self._locales[request] = _STYLES[kind](first, second)
+                    self._locales[request] = _STYLES[kind](*map(self._with_default, (first, second)))
         if len(self._locales) + len(self._drawings) == known:
             return False
         self._write()
         return True
+
+    def _with_default(self, argument: object) -> object:
+        if argument != _DEFAULT_LOCALE:
+            return argument
+        if self._locale is None:
+            raise RenderError('no locale is set: give --locale, or name one, as in money(total, "EUR", "de")')
+        return self._locale
 
     def _write(self) -> None:
         codes = {"drawings": self._drawings, "gathering": len(self._drawings) >= _CODES_ONE_BY_ONE}

@@ -5,6 +5,8 @@
 #let _supplied(file) = none
 
 #let _locales = _supplied("locales.json")
+// What the text of a table's cell means, such as "12500" for "12.500" in a column with decimal commas.
+#let _readings = _supplied("cells.json")
 #let _plain-numbers = (affixes: (("", ""), ("-", "")), point: ".", group: ",", sizes: (3, 3), digits: 2)
 #let _plain-date = (("year", 4), ("text", "-"), ("month", none), ("text", "-"), ("day", none))
 
@@ -17,6 +19,15 @@
   found
 }
 
+#let _as-read(text) = if _readings in (none, (:)) { text } else { _readings.at(text.trim(), default: text) }
+
+// Without a locale among its arguments, a function takes that of --locale.
+#let _locale-in(arguments) = {
+  if arguments.named().len() > 0 { panic("unexpected argument: " + arguments.named().keys().first()) }
+  if arguments.pos().len() > 1 { panic("unexpected argument") }
+  arguments.pos().at(0, default: "--locale")
+}
+
 #let _short-number = regex("^-?[0-9]{1,18}(?:\\.[0-9]{1,10})?$")
 #let _any-number = regex("^([+-]?)(?:([0-9]+)(?:\\.([0-9]+))?|\\.([0-9]+))(?:[eE]([+-]?[0-9]{1,2}))?$")
 #let _iso-date = regex(
@@ -27,9 +38,10 @@
 #let exact(value) = {
   let kind = type(value)
   if kind == decimal { return value }
-  if kind == int or kind == str and _short-number in value { return decimal(value) }
-  let written = if kind == str { value.trim() } else if kind == float { json.encode(value) } else { "" }
-  let found = written.match(_any-number)
+  if kind == int { return decimal(value) }
+  let written = if kind == str { _as-read(value) } else if kind == float { json.encode(value) } else { "" }
+  if _short-number in written { return decimal(written) }
+  let found = written.trim().match(_any-number)
   if found == none { _ask("exact", value) }
   let (sign, whole, fraction, bare-fraction, exponent) = found.captures
   let digits = whole + fraction + bare-fraction
@@ -72,18 +84,18 @@
 )
 
 /// Rounded half away from zero to the currency's digits. With `rounded: false`, further digits stay.
-#let money(amount, currency, locale, rounded: true) = {
-  _written(exact(amount), _money-style(currency, locale), rounded)
+#let money(amount, currency, ..locale, rounded: true) = {
+  _written(exact(amount), _money-style(currency, _locale-in(locale)), rounded)
 }
 
 /// Without `decimals` nothing is rounded, and zeros at the end of the fraction are left out.
-#let number(value, locale, decimals: none) = {
-  _written(exact(value), _number-style(locale, decimals), decimals != none)
+#let number(value, ..locale, decimals: none) = {
+  _written(exact(value), _number-style(_locale-in(locale), decimals), decimals != none)
 }
 
 #let _day-of(value) = {
   if type(value) == datetime { return value }
-  let found = if type(value) == str { value.trim().match(_iso-date) }
+  let found = if type(value) == str { _as-read(value).trim().match(_iso-date) }
   if found == none { _ask("day", value) }
   let (year, month, day) = found.captures.map(int)
   let is-leap = calc.rem(year, 4) == 0 and (calc.rem(year, 100) != 0 or calc.rem(year, 400) == 0)
@@ -94,11 +106,11 @@
 
 #let _padded(count, width) = "0" * calc.max(0, width - str(count).len()) + str(count)
 
-/// From YYYY-MM-DD or a datetime. `format` is short, medium, long, full, or a CLDR pattern like "d MMM y".
-#let date(value, locale, format: "medium") = {
+/// From YYYY-MM-DD, a cell or a datetime. `format` is short, medium, long, full, or a pattern like "d MMM y".
+#let date(value, ..locale, format: "medium") = {
   let day = _day-of(value)
   let counts = (month: day.month(), day: day.day(), weekday: day.weekday())
-  for (unit, form) in _look-up(_plain-date, "date", locale, format) {
+  for (unit, form) in _look-up(_plain-date, "date", _locale-in(locale), format) {
     if unit == "text" {
       form
     } else if unit == "year" {

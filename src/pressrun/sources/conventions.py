@@ -1,0 +1,142 @@
+"""Settles how a column writes numbers and dates, from all of its own values.
+
+The first value that has only one reading decides, so rows that are appended cannot overturn it.
+"""
+
+import re
+from collections.abc import Sequence
+
+from pressrun.model import notation
+from pressrun.model.cells import Cell, Convention, cell_type
+from pressrun.model.notation import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
+
+_MAX_REMEMBERED = 20_000
+# A value's shape has 9 for each digit and a for most letters. Few shapes occur, and most tell all there is.
+_LETTERS = b"bcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_SHAPES = bytes.maketrans(b"012345678" + _LETTERS, b"9" * 9 + b"a" * len(_LETTERS))
+_PLAIN_SHAPE = re.compile(rb"-?9+|9999-99-99(?:[a ]99:99[-+9:.a]*)?|[^9]{8,}|[a .,]*")
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+")
+_PLAIN_AND_OPEN = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_TWO_RUNS_OF_DIGITS = re.compile("[0-9][^0-9]+[0-9]+(?:$|[^0-9])")
+_ORDERS = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
+
+
+class ColumnSurvey:
+    """Is shown a column's text cells in order, and then gives their convention.
+
+    `has_commas` says that commas separate the file's cells. `locale` decides only what nothing else does.
+    `assumed` is what `assumptions` gave when the file was shorter.
+    """
+
+    def __init__(self, column: str, locale: str | None, has_commas: bool, assumed: str = "") -> None:
+        self._column, self._locale, self._has_commas = column, locale or "", has_commas
+        self._habits = notation.habits_of(locale) if locale else ("", "")
+        self._known_shapes: set[bytes] = set()
+        self._known_values: set[str] = set()
+        self._needs_reading = False  # Some value means something other than it does as plain text.
+
+        assumed_point, _, assumed_order = assumed.partition(" ")
+        self._point = assumed_point
+        self._has_open_numbers = self._has_plain_open_numbers = self._mixes_points = False
+
+        self._orders = {assumed_order} if assumed_order else set(_ORDERS)
+        self._open_dates: set[tuple[str, str]] = set()  # Pairs of orders under which some date differs.
+        self._has_only_dotted_dates, self._mixes_orders = True, False
+
+    def see(self, values: Sequence[str]) -> None:
+        shapes = "\0".join(values).encode(errors="replace").translate(_SHAPES).split(b"\0")
+        if len(shapes) != len(values):
+            return self.see([value for value in values if "\0" not in value] or [""])
+        if not (new := set(shapes) - self._known_shapes):
+            return None
+        if len(self._known_shapes) + len(self._known_values) > _MAX_REMEMBERED:
+            self._known_shapes, self._known_values = set(), set()
+        dull = {
+            shape for shape in new if len(shape) > 2 * notation.MAX_LENGTH or _PLAIN_SHAPE.fullmatch(shape)
+        }
+        self._known_shapes |= dull
+        new -= dull
+        for value, shape in zip(values, shapes, strict=True) if new else ():
+            if shape in new and value not in self._known_values:
+                if self._note(value.strip()):
+                    self._known_shapes.add(shape)
+                    new.remove(shape)
+                else:
+                    self._known_values.add(value)
+        return None
+
+    def cell_type(self) -> type[Cell] | None:
+        """None where every value means what it does as plain text."""
+        point, orders = self._settled_point(), self._settled_orders()
+        if point == "." and not self._needs_reading and not self._mixes_points:
+            return None
+        mixes_points = self._mixes_points and point != self._habits[0]
+        mixes_orders = self._mixes_orders and orders != (self._habits[1],)
+        return cell_type(
+            Convention(self._column, point, orders, self._locale, mixes_points, mixes_orders).code
+        )
+
+    def assumptions(self) -> str:
+        """How values with two readings were read. Rows that are appended later must not change it."""
+        point = self._settled_point().strip("?") if self._has_open_numbers else ""
+        orders = self._settled_orders() if self._open_dates else ()
+        return f"{point} {orders[0] if len(orders) == 1 else ''}".rstrip()
+
+    def _settled_point(self) -> str:
+        if self._point:
+            return self._point
+        if not self._has_open_numbers or (self._has_commas and self._has_plain_open_numbers):
+            return "."
+        return self._habits[0] or "?"
+
+    def _settled_orders(self) -> tuple[str, ...]:
+        orders = [order for order in _ORDERS if order in self._orders]
+        if not any(first in orders and second in orders for first, second in self._open_dates):
+            return (orders[0],)
+        # No locale puts the month first between points.
+        usual = (
+            DAY_FIRST if self._has_only_dotted_dates and self._habits[1] != YEAR_FIRST else self._habits[1]
+        )
+        return (usual,) if usual in orders else tuple(orders)
+
+    def _note(self, text: str) -> bool:
+        """Whether any other value of its shape would tell the same."""
+        if number := notation.as_number(text):
+            return self._note_number(text, number)
+        if (dates := notation.numeric_dates(text, self._habits[1] == YEAR_FIRST)) is not None:
+            self._needs_reading = True
+            if dates and not text[:4].isdecimal():
+                self._note_dates(text, dates)
+            return text[:4].isdecimal()
+        if notation.is_accounting_zero(text) or notation.has_named_month(text):
+            self._needs_reading = True
+            return True
+        # A zero in front, or a word such as PM, may be all that keeps it from being a number or date.
+        return not _TWO_RUNS_OF_DIGITS.search(text) or (self._needs_reading and text[0].isalpha())
+
+    def _note_number(self, text: str, number: notation.Number) -> bool:
+        around = notation.sign_and_unit(number.before, number.after)
+        if not around or len(around[1]) > 4 or around[1] == "%":
+            return True
+        if around[1].isalpha() and number.digits.isdecimal() and len(text.split()) == 1:
+            return True  # A code, such as A17 or INV-42.
+        self._needs_reading |= not _PLAIN_NUMBER.fullmatch(text)
+        values = number.values
+        if len(values) == 1:
+            [point] = values
+            self._mixes_points |= self._point not in ("", point)
+            self._point = self._point or point
+            return text.strip("-+(")[:1] != "0" or len(number.digits) < 5
+        if values["."] == values[","]:
+            return True
+        self._has_open_numbers = True
+        self._has_plain_open_numbers |= bool(_PLAIN_AND_OPEN.fullmatch(number.digits))
+        return False  # 0.500 has the shape of 1.500, and only one reading.
+
+    def _note_dates(self, text: str, dates: dict[str, str]) -> None:
+        if self._orders.isdisjoint(dates):
+            self._mixes_orders = True
+            return
+        self._orders.intersection_update(dates)
+        self._open_dates.update((a, b) for a in dates for b in dates if dates[a] != dates[b])
+        self._has_only_dotted_dates &= "." in text[:3]
