@@ -1,16 +1,20 @@
 """Encrypted documents, and passwords that stay secret."""
 
 import hashlib
+import io
 import json
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import pikepdf
 import pypdfium2
 import pytest
 from command import RUN, failures, prepare, pressrun, summary
 from finishing import finished, pages_of, plan, typeset
 from pdfs import files_in
+from pyhanko.pdf_utils.crypt import AuthStatus
+from pyhanko.pdf_utils.reader import PdfFileReader
 from servers import program
 
 from pressrun import ConfigurationError
@@ -30,6 +34,31 @@ def test_a_document_opens_with_its_own_password_only_and_is_aes_256():
     assert "algorithm:AES-256" in subprocess.check_output(
         [program("pdfinfo"), "-upw", "01021990", "d.pdf"], text=True
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "prepared"),
+    [
+        ("I\u00adX", "IX"),
+        ("\u2168", "IX"),
+        ("a\u1680b", "a b"),
+        ("a\u2764\ufe0f", "a\u2764"),
+        ("\u05d01\u05d1",) * 2,
+    ],
+)
+def test_a_reader_that_prepares_passwords_opens_the_document(typed, prepared):
+    pdf = finished(plan(password="{p}"), typeset(), {"p": typed}).pdf
+    assert PdfFileReader(io.BytesIO(pdf)).decrypt(typed).status != AuthStatus.FAILED
+    with pikepdf.open(io.BytesIO(pdf), password=prepared) as document:
+        assert document.is_encrypted
+
+
+@pytest.mark.parametrize(
+    "typed", ["\u05d0\u05d11", "\u05d0a\u05d1", "a\ufffd", "a\u2ff0", "\u00ad", "\U0001f130"]
+)
+def test_a_password_that_readers_refuse_or_differ_on_fails_the_document(typed):
+    with pytest.raises(FinishError, match="password"):
+        finished(plan(password="{p}"), typeset(), {"p": typed})
 
 
 def test_a_password_opens_as_it_is_typed_whatever_its_normal_form():

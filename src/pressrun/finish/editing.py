@@ -25,6 +25,7 @@ class Draft:
     pdf: pikepdf.Pdf
     assets: dict[str, str] = field(default_factory=dict)
     encryption: pikepdf.Encryption | None = None
+    warnings: list[str] = field(default_factory=list)  # Each is logged once a run.
 
     @property
     def xmp(self) -> bytes:
@@ -71,7 +72,8 @@ class Editing:
             for edit in self._edits:
                 edit.edit(draft, job)
             assets = tuple(sorted((*document.assets, *draft.assets.items())))
-            return msgspec.structs.replace(document, pdf=draft.save(), assets=assets)
+            warnings = (*document.warnings, *draft.warnings)
+            return msgspec.structs.replace(document, pdf=draft.save(), assets=assets, warnings=warnings)
 
     def asset_digest(self, path: str) -> str | None:
         digests = (edit.asset_digest(path) for edit in self._edits if hasattr(edit, "asset_digest"))

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import re
+import stringprep
 import unicodedata
 from collections.abc import Collection
 from typing import Protocol
@@ -23,6 +24,7 @@ MAX_PASSWORD_BYTES = 127  # Readers ignore the rest.
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d\u201e"
 _ASSET = "password:"
+_FORBIDDEN = [getattr(stringprep, f"in_table_c{table}") for table in ("21_c22", 3, 4, 5, 6, 7, 8, 9)]
 _GROUPED_ROW = re.compile(r"^items\.\d+\.")
 
 
@@ -113,7 +115,7 @@ class SharedPassword:
 
 
 def _usable(password: str) -> str:
-    password = unicodedata.normalize("NFKC", password)  # As readers treat what is typed.
+    password = _saslprep(password)
     if not password:
         raise FinishError("the password is empty")
     if password != password.strip() or not password.isprintable():
@@ -123,6 +125,29 @@ def _usable(password: str) -> str:
     if len(password.encode()) > MAX_PASSWORD_BYTES:
         raise FinishError(f"the password is over PDF's limit of {MAX_PASSWORD_BYTES} bytes")
     return password
+
+
+def _saslprep(password: str) -> str:
+    """What a reader makes of a typed password before it tries it: RFC 4013, as ISO 32000-2 prescribes."""
+    mapped = "".join(
+        " " if stringprep.in_table_c12(each) else each
+        for each in password
+        if not stringprep.in_table_b1(each)
+    )
+    prepared = unicodedata.ucd_3_2_0.normalize("NFKC", mapped)
+    # The RFC names Unicode 3.2 and many readers use a later one, so the two must agree.
+    is_ambiguous = prepared != unicodedata.normalize("NFKC", mapped)
+    if is_ambiguous or any(forbids(each) for each in prepared for forbids in _FORBIDDEN):
+        raise FinishError("the password holds a character that cannot be typed, or that PDF allows in none")
+    backwards = [stringprep.in_table_d1(each) for each in prepared]
+    if any(backwards) and (
+        any(map(stringprep.in_table_d2, prepared)) or not (backwards[0] and backwards[-1])
+    ):
+        raise FinishError(
+            "a password with right-to-left letters must begin and end with one, and have no left-to-right "
+            "letter, or readers will not accept it"
+        )
+    return prepared
 
 
 def _encryption(password: str) -> pikepdf.Encryption:

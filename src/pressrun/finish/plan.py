@@ -53,7 +53,7 @@ def plan_finishing(
         with needing_extra("factur-x", "--factur-x"):
             from pressrun.finish.factur_x.embedding import FacturX
 
-            edits.append(invoice := FacturX(options.factur_x, locale))
+            edits.append(invoice := FacturX(options.factur_x, locale, schematron=options.schematron))
         fields += invoice.fields
     if password:
         edits.append(password)

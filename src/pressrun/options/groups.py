@@ -139,6 +139,7 @@ class FinishingOptions(Struct, frozen=True, kw_only=True):
     factur_x: Annotated[
         str | None, Option("A pattern for each XML file, or its template.", rebase=path_from)
     ] = None
+    schematron: Annotated[bool, Option(identifies=False)] = True
     password: Annotated[
         str | None,
         Option('A pattern, such as "{born:%d%m%Y}".', stored=_has_only_placeholders, everyday=True),

@@ -4,29 +4,15 @@ import threading
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from lxml import etree
 
+from pressrun.finish.factur_x.profiles import Profile, profile_of
 from pressrun.model.errors import FinishError
 
-
-class Profile(NamedTuple):
-    level: str  # As XMP spells it.
-    # The two smallest profiles hold too little to stand in for the page.
-    relationship: str
-
-
-_EN_16931 = "urn:cen.eu:en16931:2017"
-_PROFILES = {
-    "urn:factur-x.eu:1p0:minimum": Profile("MINIMUM", "/Data"),
-    "urn:factur-x.eu:1p0:basicwl": Profile("BASIC WL", "/Data"),
-    f"{_EN_16931}#compliant#urn:factur-x.eu:1p0:basic": Profile("BASIC", "/Alternative"),
-    _EN_16931: Profile("EN 16931", "/Alternative"),
-    f"{_EN_16931}#conformant#urn:factur-x.eu:1p0:extended": Profile("EXTENDED", "/Alternative"),
-}
 _ROOT = "{urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100}CrossIndustryInvoice"
-_GUIDELINE = "{*}ExchangedDocumentContext/{*}GuidelineSpecifiedDocumentContextParameter/{*}ID"
+GUIDELINE = "{*}ExchangedDocumentContext/{*}GuidelineSpecifiedDocumentContextParameter/{*}ID"
 
 
 def schema_folder() -> Path:
@@ -37,7 +23,8 @@ def schema_folder() -> Path:
     return Path(package.origin).with_name("xsd_and_schematron")
 
 
-def checked_profile(xml: bytes) -> Profile:
+def checked_invoice(xml: bytes) -> tuple[Any, Profile]:
+    """The parsed invoice and its profile, or `FinishError`."""
     try:
         invoice = etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError as error:
@@ -46,24 +33,18 @@ def checked_profile(xml: bytes) -> Profile:
         raise FinishError("the Factur-X invoice has a DOCTYPE, which it may not")
     if invoice.tag != _ROOT:
         raise FinishError(f"the Factur-X invoice must be a CrossIndustryInvoice (CII)\nit is {invoice.tag}")
-    guideline = invoice.findtext(_GUIDELINE, "").strip()
-    profile = _PROFILES.get(guideline)
-    if profile is None:
-        raise FinishError(
-            f"the invoice's guideline ID names no Factur-X profile, such as {_EN_16931}\n{guideline!r}"
-        )
-    schema = _schema(profile.level, threading.get_ident())
+    profile = profile_of(invoice.findtext(GUIDELINE, "").strip())
+    schema = _schema(profile.schema, threading.get_ident())
     if not schema.validate(invoice):
         first = schema.error_log[0]
         raise FinishError(
-            f"the Factur-X invoice breaks the schema of the profile {profile.level}\n"
+            f"the Factur-X invoice breaks the schema of the profile {profile.name}\n"
             f"line {first.line}: {first.message}"
         )
-    return profile
+    return invoice, profile
 
 
 @lru_cache(32)
-def _schema(level: str, thread: int) -> etree.XMLSchema:
+def _schema(file: str, thread: int) -> etree.XMLSchema:
     """One for each thread, since it keeps the errors of its last check."""
-    name = level.replace(" ", "")
-    return etree.XMLSchema(file=schema_folder() / f"facturx-{name.lower()}" / f"Factur-X_{name}.xsd")
+    return etree.XMLSchema(file=schema_folder() / file)
