@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from pressrun.model.errors import RenderError
 from pressrun.templates.word.markup import Element
 
 
@@ -35,9 +36,12 @@ class Picture(Struct, frozen=True):
 
     digest: str  # Of `content`, so that what is made of it can be cached.
     content: bytes
-    format: str  # png, jpeg, gif or svg.
+    format: str  # png, jpeg or svg.
     width_emu: int  # As it is to be shown. A point has 12,700 of these units.
     height_emu: int
+
+    def __str__(self) -> str:
+        raise RenderError("a picture is used as text: give it a tag of its own, which ends in its filter")
 
 
 # The list holds `str | Picture` for a closed node, and `Filled` for an open one.

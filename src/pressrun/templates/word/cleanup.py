@@ -1,0 +1,104 @@
+"""Refuses what a template may not hold, and removes what never prints."""
+
+import re
+
+from pressrun.model.errors import TemplateError
+from pressrun.templates.word.markup import MC, R, Element, W, content_of, local_name, remove, unwrap
+from pressrun.templates.word.package import CONTENT_TYPES, Package, relationships_name
+from pressrun.templates.word.pictures import links_out
+from pressrun.templates.word.runs import TEXT_BOX
+
+_TRACKED = (
+    "ins del moveFrom moveTo cellIns cellDel cellMerge numberingChange rPrChange pPrChange sectPrChange "
+    "tblPrChange tblPrExChange tblGridChange trPrChange tcPrChange"
+)
+_UNPRINTED = (
+    "proofErr lastRenderedPageBreak permStart permEnd commentRangeStart commentRangeEnd commentReference "
+    "noProof webHidden smartTagPr customXmlPr printerSettings"
+)
+_IGNORED_SETTINGS = "mailMerge attachedTemplate trackRevisions documentProtection writeProtection updateFields"
+_IGNORED_PARTS = re.compile(
+    "comments.*|people|vbaProject|wordVbaData|keyMapCustomizations|attachedToolbars|glossaryDocument|"
+    "customXml|recipientData|mailMerge.*|attachedTemplate|webSettings|printerSettings|thumbnail"
+)
+_LINKED_PICTURE = "a linked picture: insert it again with Insert > Pictures, without Link to File"
+_INCLUDED_TEXT = "included text from another file: paste that text into the document"
+_LINKED = {
+    "image": _LINKED_PICTURE,
+    "oleObject": "a linked object: break the link under File > Info > Edit Links to Files",
+    "subDocument": _INCLUDED_TEXT,
+    "aFChunk": _INCLUDED_TEXT,
+}
+
+
+def clean_package(package: Package) -> None:
+    """Afterwards nothing but a hyperlink leads out of the package."""
+    settings = package.tree_of("settings")
+    for setting in [] if settings is None else list(settings.iter(*_names(_IGNORED_SETTINGS))):
+        remove(setting)
+    text_parts = package.text_parts
+    for part in ["", *package.parts]:
+        _drop_links(package, part, part in text_parts)
+    _drop_unreachable_parts(package)
+    for name, content in package.parts.items():
+        if name.lower().endswith(".svg") and links_out(content):
+            raise TemplateError(f"it has {_LINKED_PICTURE}")
+
+
+def clean_part(root: Element) -> None:
+    if next(root.iter(*_names(_TRACKED)), None) is not None:
+        raise TemplateError(
+            "it has tracked changes: choose Review > Accept > Accept All Changes and Stop Tracking, and save"
+        )
+    if next(root.iter(*_names("altChunk subDoc")), None) is not None:
+        raise TemplateError(f"it has {_INCLUDED_TEXT}")
+    for shape in root.iter("{urn:schemas-microsoft-com:vml}*"):
+        if shape.get("src") and not shape.get(R + "id"):
+            raise TemplateError(f"it has {_LINKED_PICTURE}")
+    for element in list(root.iter(*_names(_UNPRINTED))):
+        remove(element)
+    for fallback in list(root.iter(MC + "Fallback")):  # Its text box repeats that of the choice.
+        if fallback.getparent().find(f"{MC}Choice//{TEXT_BOX}") is not None:
+            remove(fallback)
+    for control in list(root.iter(W + "sdt")):
+        unwrap(control, control.findall(f"{W}sdtContent/*"))
+    for wrapper in list(root.iter(*_names("smartTag customXml"))):
+        unwrap(wrapper, content_of(wrapper))
+
+
+def drop_unused_bookmarks(roots: list[Element], used: set[str]) -> None:
+    for root in roots:
+        starts = root.iter(W + "bookmarkStart")
+        kept = {start.get(W + "id") for start in starts if start.get(W + "name", "").casefold() in used}
+        for mark in list(root.iter(*_names("bookmarkStart bookmarkEnd"))):
+            if mark.get(W + "id") not in kept:
+                remove(mark)
+
+
+def _names(names: str) -> list[str]:
+    return [W + name for name in names.split()]
+
+
+def _drop_links(package: Package, part: str, is_text: bool) -> None:
+    for key, link in package.relationships(part).items():
+        if link.is_external and link.kind in _LINKED and (is_text or link.kind == "image"):
+            is_shown = any(key in each.attrib.values() for each in package.tree(part).iter())
+            if is_shown:
+                raise TemplateError(f"it has {_LINKED[link.kind]}")
+        if _IGNORED_PARTS.fullmatch(link.kind) or (link.is_external and link.kind != "hyperlink"):
+            links = package.tree(relationships_name(part))
+            links[:] = [each for each in links if each.get("Id") != key]
+
+
+def _drop_unreachable_parts(package: Package) -> None:
+    reached, waiting = {CONTENT_TYPES}, [""]
+    while waiting:
+        part = waiting.pop()
+        reached |= {part, relationships_name(part)}
+        links = package.relationships(part).values()
+        waiting += {link.target for link in links if not link.is_external} - reached
+    package.parts = {name: content for name, content in package.parts.items() if name in reached}
+    types = package.tree(CONTENT_TYPES)
+    types[:] = [
+        each for each in types if local_name(each) != "Override" or each.get("PartName", "")[1:] in reached
+    ]

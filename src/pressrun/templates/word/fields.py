@@ -1,0 +1,149 @@
+"""Turns Word's fields into the same markers as Jinja tags. What a field last showed is never printed."""
+
+from collections.abc import Sequence
+
+from pressrun.model.errors import TemplateError
+from pressrun.templates.word import runs, tags
+from pressrun.templates.word.field_codes import Atom, Field, Word, all_runs, fields_in, text_in
+from pressrun.templates.word.field_expressions import Expressions, refusal
+from pressrun.templates.word.markup import FIELD, LINK, PICTURE, PR, VALUE, Element, W, enclosing, new, remove
+from pressrun.templates.word.regions import REGION, region_marker
+
+# Those that `references` settles once every part has its markers, or that the layout decides.
+LATER = ("PAGE", "NUMPAGES", "SECTIONPAGES", "PAGEREF", "REF", "NOTEREF", "STYLEREF", "SEQ")
+_UNPRINTED = ("", "XE", "TC", "TA", "PRIVATE")
+# On a paragraph in which a field ends that began in another. Word takes the formatting of this one.
+HAS_THE_MARK = PR + "mark"
+
+
+def mark_fields(story: Element, expressions: Expressions) -> None:
+    for field in fields_in(story):
+        _mark(field, expressions, is_nested=False)
+
+
+def _mark(field: Field, expressions: Expressions, is_nested: bool) -> None:
+    name, place = field.name, field.place
+    if name == "IF" and not expressions.formats(field):
+        _mark_condition(field, expressions)
+    elif name == "HYPERLINK":
+        _mark_link(field, expressions)
+    elif name in ("TOC", "FORMTEXT"):  # Their results are the author's own text.
+        _keep_result(field, expressions)
+    elif name in _UNPRINTED:
+        _replace(field, [])
+    elif name == "SET":
+        _replace(field, [runs.control(expressions.assignment(field), place)])
+    elif name == "SYMBOL":
+        _replace(field, [runs.run_like(field.model, _symbol(field))])
+    elif name in LATER and not expressions.is_variable(field):
+        if any(word.has_fields for word in field.words):
+            raise refusal(field, "type its code without a field in it")
+        code = name + field.written[len(name) :]
+        _replace(field, [runs.run_like(field.model, new(FIELD, code=code))])
+    elif name == "MERGEFIELD" and (region := region_marker(field)):
+        _replace(field, [new(REGION, side=region[0], name=region[1], place=place)])
+    elif code := expressions.picture(field):
+        _replace(field, [runs.run_like(field.model, new(PICTURE, code=code, place=place))])
+    elif (text := expressions.fixed_text(field)) is not None:
+        _replace(field, runs.text_runs(field.model, text))
+    else:
+        marker = new(VALUE, code=expressions.of(field), place=place)
+        if name == "MERGEFIELD" and not is_nested:
+            marker.set("closes_up", "true")
+        _replace(field, [runs.run_like(field.model, marker)])
+
+
+def _replace(field: Field, elements: Sequence[Element]) -> None:
+    for element in elements:
+        field.begin.addprevious(element)
+    _remove_all([field], field.begin, field)
+
+
+def _remove_all(atoms: list[Atom], start: Element, field: Field) -> None:
+    """Removes runs that reach from `start` to the field's end, and the ends of paragraphs among them."""
+    runs.join_paragraphs(start, field.end, f"the field {field.place}", keeps_last=True)
+    for run in all_runs(atoms):
+        parent = run.getparent()
+        if parent is not None:
+            remove(run)
+            if parent.tag == W + "hyperlink" and not len(parent) and parent.getparent() is not None:
+                remove(parent)
+
+
+def _mark_condition(field: Field, expressions: Expressions) -> None:
+    """The two texts stay where they are, with their formatting, paragraphs, tables and pictures."""
+    condition, texts = expressions.condition(field)
+    kept = {id(atom) for text in texts for atom in text.atoms}
+    closing = field.separator if field.separator is not None else field.end
+    controls = [runs.control(f"if {condition}", field.place)]
+    field.begin.addprevious(controls[0])
+    if len(texts) > 1:
+        controls.append(runs.control("else", field.place))
+        texts[1].start.addprevious(controls[-1])
+    controls.append(runs.control("endif", field.place))
+    closing.addprevious(controls[-1])
+    for text in texts:
+        _mark_nested(text.atoms, expressions)
+    marks = [field.begin, field.end] + ([] if field.separator is None else [field.separator])
+    dropped = [atom for atom in field.code if id(atom) not in kept]
+    _remove_all(marks + dropped + field.result, closing, field)
+    first, last = enclosing(controls[0], W + "p"), enclosing(controls[-1], W + "p")
+    if first is not last:
+        for paragraph in first.itersiblings(W + "p"):
+            paragraph.set(HAS_THE_MARK, "true")
+            if paragraph is last:
+                break
+
+
+def _mark_nested(atoms: list[Atom], expressions: Expressions) -> None:
+    for atom in atoms:
+        if isinstance(atom, Field):
+            _mark(atom, expressions, is_nested=True)
+
+
+def _keep_result(field: Field, expressions: Expressions) -> None:
+    if field.name == "TOC":
+        expressions.has_contents = True
+        for run in all_runs(field.result):  # Word does not show the style of a link there.
+            for style in run.findall(f"{W}rPr/{W}rStyle"):
+                remove(style)
+    for run in all_runs([field.begin, *field.code, field.end]):
+        remove(run)
+    if field.separator is not None:
+        remove(field.separator)
+    _mark_nested(field.result, expressions)
+
+
+def _mark_link(field: Field, expressions: Expressions) -> None:
+    address: Word | None = next(iter(field.arguments), None)
+    anchor = next((word.text for switch, word in field.switches if switch == "l" and word), None)
+    link = new(LINK, url=address.text + (f"#{anchor}" if anchor else "")) if address else None
+    if link is None:
+        link = new(W + "hyperlink", anchor=anchor or "")
+    elif address and address.has_fields:
+        link.set(PR + "url", expressions.of_word(address))
+        link.set("place", field.place)
+        if not any(isinstance(atom, Field) for atom in field.result):  # It shows the last person's address.
+            fields = [atom for atom in address.atoms if isinstance(atom, Field)]
+            shown = new(VALUE, code=" ~ ".join(map(expressions.of, fields)), place=field.place)
+            link.append(runs.run_like(next(iter(all_runs(field.result)), field.model), shown))
+            _replace(field, [link])
+            return
+    elif address and (code := tags.as_expression(address.text)):
+        link.set(PR + "url", code)
+        link.set("place", field.place)
+    if field.separator is not None and field.separator.getparent() is field.end.getparent():
+        field.separator.addnext(link)
+        while link.getnext() is not field.end:
+            link.append(link.getnext())
+    _keep_result(field, expressions)
+
+
+def _symbol(field: Field) -> Element:
+    font = next((word.text for switch, word in field.switches if switch == "f" and word), None)
+    try:
+        written = "".join(text_in(atom) for atom in field.arguments[0].atoms)
+        number = int(written, 16 if written.lower().startswith("0x") else 10)
+        return new(W + "sym", font=font, char=f"{number:04X}") if font else runs.text_element(chr(number))
+    except (IndexError, ValueError, TypeError):
+        raise TemplateError(f"the field {field.place} names no character: use Insert > Symbol") from None

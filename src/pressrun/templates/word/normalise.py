@@ -1,0 +1,72 @@
+"""Brings a Word file into the form that `markup` describes, in which tags and fields are the same markers."""
+
+from typing import NamedTuple
+
+from pressrun.model.errors import TemplateError
+from pressrun.templates.word import cleanup, references, regions, runs, switches
+from pressrun.templates.word.field_expressions import Expressions
+from pressrun.templates.word.fields import mark_fields
+from pressrun.templates.word.markup import W, local_name
+from pressrun.templates.word.package import Package
+from pressrun.templates.word.structure import check_structure
+from pressrun.templates.word.tags import mark_tags
+
+
+class Findings(NamedTuple):
+    language: str  # As the document declares it, such as en-GB.
+    merge_fields: list[str]  # The names that its merge fields and regions read.
+    reads_file_name: bool
+
+
+def normalise(package: Package, file_name: str = "") -> Findings:
+    """Changes the package. Raises `TemplateError` for what cannot be filled, with what to do about it."""
+    if package.tree(package.main).find(W + "body") is None:
+        raise TemplateError("it is not a plain Word document: save it as a Word Document (.docx), not as Strict")
+    roots = [package.tree(name) for name in package.text_parts]
+    for root in roots:
+        cleanup.clean_part(root)
+    language, settings = _language(package), package.tree_of("settings")
+    expressions = Expressions(_properties(package) | {"filename": file_name}, language)
+    blank_lines_stay = settings is not None and settings.find(f".//{W}doNotSuppressBlankLines") is not None
+    cleanup.clean_package(package)
+    names = []
+    for root in roots:
+        runs.one_child_each(root)
+        for story in runs.stories(root):
+            mark_fields(story, expressions)
+            mark_tags(story)
+        runs.tidy(root)
+        for story in runs.stories(root):
+            if not blank_lines_stay:
+                regions.close_up_empty_lines(story)
+            names += regions.mark_regions(story)
+            check_structure(story)
+    if expressions.has_contents:
+        references.check_contents(roots[0])
+    bookmarks = references.settle_references(roots, package.tree_of("styles"), language)
+    cleanup.drop_unused_bookmarks(roots, bookmarks)
+    for root in roots:
+        runs.tidy(root)
+    return Findings(language, sorted({*names, *expressions.names}), expressions.reads_file_name)
+
+
+def _language(package: Package) -> str:
+    styles = package.tree_of("styles")
+    places = (f"{W}style[@{W}type='paragraph'][@{W}default]/{W}rPr/{W}lang", f"{W}docDefaults//{W}lang")
+    marks = [] if styles is None else [mark for place in places for mark in styles.iterfind(place)]
+    return next(filter(None, (switches.known_language(mark.get(W + "val")) for mark in marks)), "en-US")
+
+
+def _properties(package: Package) -> dict[str, str]:
+    """By their names in small letters. Those that the author added begin with "custom" or "variable"."""
+    found = {}
+    for kind in ("extended-properties", "core-properties"):
+        for name in package.related("", kind):
+            found |= {local_name(each).casefold(): each.text or "" for each in package.tree(name)}
+    for name in package.related("", "custom-properties"):
+        for each in package.tree(name):
+            found[f"custom {each.get('name', '').casefold()}"] = "".join(each.itertext()).strip()
+    settings = package.tree_of("settings")
+    for each in [] if settings is None else settings.iter(W + "docVar"):
+        found[f"variable {each.get(W + 'name', '').casefold()}"] = each.get(W + "val", "")
+    return found

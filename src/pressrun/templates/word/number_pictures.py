@@ -1,0 +1,109 @@
+r"""Word's pictures of numbers, as in \# "$#,##0.00;($#,##0.00);nil".
+
+Word reads a picture's separators by the settings of the machine. Here the picture itself decides where it
+can, so that a template prints the same everywhere. Word's padding of an unused # with a space is left out.
+"""
+
+import re
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+
+from pressrun.model.cells import Cell
+from pressrun.templates import formatting
+
+_PIECE = re.compile(r"(?<=[0#])'(?=[0#]{3}(?![0#']))|'[^']*'|.")
+_PLACES = ("0", "#", "x")
+_GROUP_MARKS = (",", ".", "'", "\u2019", " ", "\xa0")
+_WIDE = Context(prec=200)
+
+
+class NumberPicture:
+    def __init__(self, picture: str, language: str) -> None:
+        sections: list[list[str]] = [[]]
+        for piece in _PIECE.findall(picture):
+            sections += [[]] if piece == ";" else []
+            sections[-1] += [] if piece == ";" else [piece]
+        self._sections = [_Section(pieces, language) for pieces in sections]
+
+    def write(self, value: object) -> str:
+        first, *others = self._sections
+        number = formatting.exact(first.unformatted(value))
+        shown = first.rounded(number)
+        if others and (shown < 0 or (not shown and len(others) > 1)):
+            return others[not shown].write(abs(number), sign="-" if shown else "", has_own_sign=True)
+        return first.write(abs(number), "-" if shown < 0 else "+" if shown else "", has_own_sign=False)
+
+
+number_picture = lru_cache(1024)(NumberPicture)
+
+
+class _Section:
+    """The picture of positive numbers, of negative ones or of zero."""
+
+    def __init__(self, pieces: list[str], language: str) -> None:
+        places = [at for at, piece in enumerate(pieces) if piece in _PLACES]
+        start, end = (places[0], places[-1] + 1) if places else (len(pieces), len(pieces))
+        start -= bool(places and start and pieces[start - 1] in (".", ","))
+        self._before, digits, self._after = pieces[:start], pieces[start:end], pieces[end:]
+        self._point = _point_of("".join(digits), language)
+        at = digits.index(self._point) if self._point in digits else len(digits)
+        whole, self._fraction = digits[:at], [piece for piece in digits[at + 1 :] if piece in _PLACES]
+        is_grouped = len(whole) > 3 and whole[-4] in _GROUP_MARKS and set(whole) <= {*_PLACES, whole[-4]}
+        self._group = whole[-4] if is_grouped else "," if whole[:1] == [","] else ""
+        self._whole = [piece for piece in whole if piece != self._group]
+        self._has_digits = bool(places)
+
+    def unformatted(self, value: object) -> object:
+        """Text that is already written as this picture would write it counts as its number."""
+        if not isinstance(value, str) or isinstance(value, Cell) or re.fullmatch(r"-?\d*\.?\d+", value):
+            return value
+        bare = value.strip().removeprefix(_literal(self._before)).removesuffix(_literal(self._after))
+        group, point = re.escape(self._group), re.escape(self._point)
+        if re.fullmatch(rf"-?\d{{1,3}}(?:{group}\d{{3}})*(?:{point}\d+)?", bare):
+            return bare.replace(self._group, "").replace(self._point, ".")
+        return value
+
+    def rounded(self, number: Decimal) -> Decimal:
+        return number.quantize(Decimal(1).scaleb(-len(self._fraction)), ROUND_HALF_UP, _WIDE)
+
+    def write(self, number: Decimal, sign: str, has_own_sign: bool) -> str:
+        shown = self.rounded(number)
+        whole = f"{shown.to_integral_value(ROUND_DOWN):f}".lstrip("0")
+        needed = len("".join(self._fraction).rstrip("#"))
+        fraction = f"{shown:f}".partition(".")[2].rstrip("0").ljust(needed, "0")
+        digits = self._whole_part(whole) + (fraction and self._point + fraction) if self._has_digits else ""
+        marks = {} if has_own_sign else {"-": "-" * (sign == "-"), "+": sign}
+        before, after = ([marks.get(piece, piece) for piece in side] for side in (self._before, self._after))
+        is_signed = has_own_sign or not marks.keys().isdisjoint(self._before + self._after)
+        return "-" * (sign == "-" and not is_signed) + _literal(before) + digits + _literal(after)
+
+    def _whole_part(self, digits: str) -> str:
+        places = "".join(piece for piece in self._whole if piece in _PLACES)
+        digits = digits.rjust(len(places.lstrip("#x")), "0")
+        if places.startswith("x"):
+            digits = digits[-len(places) :]
+        if self._group:
+            return re.sub(r"(?<=\d)(?=(\d{3})+$)", self._group, digits)
+        written = ""
+        for piece in reversed(self._whole):  # As in 000'-'00'-'0000.
+            taken = digits[-1:] if piece in _PLACES else _literal([piece]) if digits else ""
+            written, digits = taken + written, digits[:-1] if piece in _PLACES else digits
+        return digits + written
+
+
+def _literal(pieces: list[str]) -> str:
+    return "".join(piece[1:-1] if len(piece) > 1 else piece for piece in pieces)
+
+
+def _point_of(digits: str, language: str) -> str:
+    marks = re.findall("[.,]", re.sub("'[.,]'", "", digits))
+    if not marks:
+        return "."
+    last, other = marks[-1], "," if marks[-1] == "." else "."
+    if other in marks:
+        return str(last)
+    if len(marks) > 1 or re.search(r"#[.,]#[#0][#0]$|^,[#0]$", digits):
+        return other
+    if re.search(r"[.,][#0]{3}$", digits):  # Only 0.000 and 0,000 leave a doubt.
+        return formatting.number_style(language, None).point
+    return str(last)

@@ -1,0 +1,199 @@
+"""The one Jinja program that fills a normalised template, and the reading of what it prints.
+
+The program prints no XML. It prints the number of each step that a record takes, with that step's values.
+"""
+
+import datetime
+import re
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import jinja2
+from jinja2 import pass_context
+
+from pressrun.model.errors import RenderError, TemplateError
+from pressrun.templates.assets import AssetFolder
+from pressrun.templates.jinja.environment import Jinja
+from pressrun.templates.word import merge_filters, variants
+from pressrun.templates.word.field_expressions import SCOPE, TODAY
+from pressrun.templates.word.fields import HAS_THE_MARK
+from pressrun.templates.word.filled import Filled, FilledParts, Node, Picture
+from pressrun.templates.word.markup import CONTROL, PICTURE, PLACEHOLDER, VALUE, Element, W, content_of, new
+from pressrun.templates.word.package import Package
+from pressrun.templates.word.pictures import Pictures
+from pressrun.templates.word.runs import TEXT, TEXT_BOX
+
+_NAME = "word template"
+# Halves of surrogate pairs, which no record's text can hold.
+_STEP, _VALUE = "\ud800", "\ud801"
+_UNUSUAL = re.compile("[\0-\10\13-\37\x85\u2028\u2029\ufffe\uffff]")
+_LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
+_END_IN_A_PARAGRAPH = {TEXT_BOX, *(W + name for name in ("body", "tc", "hdr", "ftr", "footnote", "endnote"))}
+_FIRST_CHILDREN = {W + "tbl": W + "tr", W + "tr": W + "tc"}  # Without one of these they are left out.
+
+
+class _Kind(Enum):
+    CLOSED = auto()
+    FIXED = auto()  # Any number of closed nodes that have no values.
+    WITH_PICTURES = auto()
+    OPEN = auto()
+    MARK = auto()  # The open paragraph takes the properties of this one.
+
+
+class _Step(NamedTuple):
+    kind: _Kind
+    depth: int
+    node: Any
+    details: Any = None  # The fixed nodes, or which of the values are pictures.
+
+
+class Program:
+    """It fills one record at a time. Raises `TemplateError` for a tag that Jinja cannot read."""
+
+    def __init__(self, package: Package, locale: str = "en-US", assets: AssetFolder | None = None) -> None:
+        self.pictures = Pictures(assets)
+        self._parts = package.text_parts
+        self._steps: dict[str, _Step] = {}
+        self._places = ["", ""]  # Of each line's tag. Lines count from 1.
+        self._source = ["{% set word_set = namespace() %}"]
+        self._last_fixed: list[Filled] | None = None
+        self._is_text = False
+        self._chosen: list[Picture] = []
+        self._empty_paragraph: Filled = (Node(new(W + "p"), is_open=False), [])
+        for name in self._parts:
+            root = package.tree(name)
+            root = root.find(W + "body") if name == package.main else root
+            decided = (each for each in root.iter() if any(each.get(key) for key in variants.DECIDED))
+            holders = [*(control.getparent() for control in root.iter(CONTROL)), *decided]
+            holders += [root] if name == package.main else []
+            self._open = {around for each in holders for around in (each, *each.iterancestors())}
+            self._write(root, 0)
+        self.source = "".join(self._source)
+        self.jinja = self._compile(locale)
+
+    def fill(self, record: dict[str, Any], today: datetime.date) -> FilledParts:
+        self.pictures.read.clear()
+        self._chosen.clear()
+        self.jinja.globals[SCOPE], self.jinja.globals[TODAY] = (record,), today
+        try:
+            printed = self.jinja.fill(record, today)
+        except RenderError as error:
+            raise RenderError(re.sub(rf"{_NAME}:(\d+)", self._place, str(error), count=1)) from None
+        if _UNUSUAL.search(printed):
+            printed = _LINE_BREAK.sub("\n", printed)
+            if found := _UNUSUAL.search(printed):
+                raise RenderError(f"a value holds a character that cannot be printed\nU+{ord(found[0]):04X}")
+        return dict(zip(self._parts, self._read(printed), strict=True))
+
+    def _read(self, printed: str) -> list[Filled]:
+        roots: list[Filled] = []
+        lists = {0: roots}  # The items of the node that is open at each depth.
+        opened: list[tuple[list[Filled], int]] = []
+        steps, closed, fixed = self._steps, _Kind.CLOSED, _Kind.FIXED
+        for step in printed.split(_STEP)[1:]:
+            values: list[Any] = step.split(_VALUE)
+            kind, depth, node, details = steps[values.pop(0)]
+            siblings = lists[depth]
+            if kind is closed:
+                siblings.append((node, values))
+            elif kind is fixed:
+                siblings += details
+            elif kind is _Kind.OPEN:
+                opened.append((siblings, len(siblings)))
+                items = lists[depth + 1] = []
+                siblings.append((variants.variant(node, *values) if values else node, items))
+            elif kind is _Kind.MARK:
+                siblings[-1] = (node, siblings[-1][1])
+            else:
+                for at in details:
+                    values[at] = values[at] and self._chosen[int(values[at])]
+                siblings.append((node, values))
+        for siblings, at in reversed(opened):  # From the end, so that a removal moves none that is to come.
+            self._complete(siblings, at)
+        return roots
+
+    def _complete(self, siblings: list[Filled], at: int) -> None:
+        node, items = siblings[at]
+        tag = node.element.tag
+        if tag in _FIRST_CHILDREN:
+            if not any(item.element.tag == _FIRST_CHILDREN[tag] for item, _ in items):
+                del siblings[at]
+            elif tag == W + "tbl":
+                siblings[at] = (variants.with_fitting_grid(node, items), items)
+        elif tag in _END_IN_A_PARAGRAPH:
+            blocks = (each for item, _ in reversed(items) if (each := item.element.tag) in (W + "p", W + "tbl"))
+            if next(blocks, None) != W + "p":
+                has_section = bool(items) and items[-1][0].element.tag == W + "sectPr"
+                items.insert(len(items) - has_section, self._empty_paragraph)
+
+    def _write(self, element: Element, depth: int) -> None:
+        if element.tag == CONTROL:
+            self._is_text = {"true": True, "false": False}.get(element.get("is_text"), self._is_text)
+            self._write_tag("{%", element.get("code"), "%}", element.get("place"))
+        elif self._is_text:
+            for each in element.iter(TEXT, VALUE):
+                self._write_tag("{{", each.get("code") or repr(each.text), "}}", each.get("place", "a macro"))
+        elif element in self._open:
+            node, has_the_mark = Node(element, is_open=True), element.attrib.pop(HAS_THE_MARK, None)
+            self._write_step(_Step(_Kind.OPEN, depth, node))
+            for code in filter(None, map(element.get, variants.DECIDED)):
+                self._write_tag(_VALUE + "{{", code, "}}", element.get("place"))
+            for child in content_of(element):
+                self._write(child, depth + 1)
+            if has_the_mark:
+                self._write_step(_Step(_Kind.MARK, depth, node))
+        else:
+            element.attrib.pop(HAS_THE_MARK, None)
+            self._write_closed(Node(element, is_open=False), depth)
+
+    def _write_closed(self, node: Node, depth: int) -> None:
+        markers = list(node.element.iter(VALUE, PICTURE, PLACEHOLDER))
+        if markers:
+            pictures = [at for at, marker in enumerate(markers) if marker.tag != VALUE]
+            self._write_step(_Step(_Kind.WITH_PICTURES if pictures else _Kind.CLOSED, depth, node, pictures))
+            for marker in markers:
+                code = marker.get("code") if marker.tag == VALUE else f"({marker.get('code')}) | word_picture"
+                self._write_tag(_VALUE + "{{", code, "}}", marker.get("place"))
+        elif self._last_fixed is not None and self._steps[str(len(self._steps) - 1)].depth == depth:
+            self._last_fixed.append((node, []))
+        else:
+            fixed: list[Filled] = [(node, [])]
+            self._write_step(_Step(_Kind.FIXED, depth, None, fixed))
+            self._last_fixed = fixed
+
+    def _write_step(self, step: _Step) -> None:
+        number = str(len(self._steps))
+        self._steps[number], self._last_fixed = step, None
+        self._source.append(_STEP + number)
+
+    def _write_tag(self, start: str, code: str, end: str, place: str) -> None:
+        """Each tag's code has a line of its own, by which an error finds it."""
+        self._source.append(f"{start}\n{code} {end}")
+        self._places.append(place)
+        self._last_fixed = None
+
+    def _place(self, line: re.Match[str]) -> str:
+        return self._places[int(line[1])]
+
+    def _compile(self, locale: str) -> Jinja:
+        jinja = Jinja(_NAME, {}, locale)
+        jinja.autoescape = False
+        jinja.filters |= merge_filters.FILTERS | self.pictures.filters()
+        jinja.filters["word_picture"] = pass_context(lambda _, value: self._choose(value))
+        jinja.filters |= dict.fromkeys(("e", "escape", "forceescape", "safe"), lambda value: value)
+        try:
+            jinja.compile_text(self.source)
+        except jinja2.TemplateSyntaxError as error:
+            place = self._places[min(error.lineno, len(self._places) - 1)]
+            raise TemplateError(f"the tag {place} has a syntax error: {error.message}") from None
+        except (SyntaxError, RecursionError):
+            raise TemplateError("its tags are nested too deeply, or a break stands outside a loop") from None
+        return jinja
+
+    def _choose(self, value: Any) -> str:
+        if not isinstance(value, Picture):
+            if merge_filters.text_of(value).strip():
+                raise RenderError("a tag that prints a picture cannot print text too: give each its own")
+            return ""
+        self._chosen.append(value)
+        return str(len(self._chosen) - 1)
