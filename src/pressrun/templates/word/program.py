@@ -176,13 +176,13 @@ class Program:
         return self._places[int(line[1])]
 
     def _compile(self, locale: str) -> Jinja:
-        jinja = Jinja(_NAME, {}, locale)
+        jinja = Jinja(_NAME, {_NAME: self.source}, locale)
         jinja.autoescape = False
         jinja.filters |= merge_filters.FILTERS | self.pictures.filters()
         jinja.filters["word_picture"] = pass_context(lambda _, value: self._choose(value))
         jinja.filters |= dict.fromkeys(("e", "escape", "forceescape", "safe"), lambda value: value)
         try:
-            jinja.compile_text(self.source)
+            jinja.compile_all()
         except jinja2.TemplateSyntaxError as error:
             place = self._places[min(error.lineno, len(self._places) - 1)]
             raise TemplateError(f"the tag {place} has a syntax error: {error.message}") from None
