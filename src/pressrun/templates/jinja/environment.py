@@ -48,7 +48,7 @@ class Jinja(SandboxedEnvironment):
         super().__init__(
             autoescape=True,
             undefined=_MissingField,
-            finalize=_printable,
+            finalize=printable,
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
             auto_reload=False,
         )
@@ -80,7 +80,8 @@ class Jinja(SandboxedEnvironment):
         for use in tree.find_all(nodes.Filter):
             if use.name not in self.filters:  # Within an `if`, Jinja would wait for a record that gets there.
                 raise jinja2.TemplateSyntaxError(f"No filter named {use.name!r}.", use.lineno, name)
-        escaping.Escaper(starts, lambda included: self.join_path(included, name)).rewrite(name, tree)
+        if self.autoescape:  # A kind that prints no HTML turns it off.
+            escaping.Escaper(starts, lambda included: self.join_path(included, name)).rewrite(name, tree)
         tree.set_environment(self)
 
     def fill(self, record: dict[str, Any], today: date) -> str:
@@ -144,7 +145,7 @@ class _Compiled(jinja2.BaseLoader):
         return self._templates[name]
 
 
-def _printable(value: Any) -> Any:
+def printable(value: Any) -> Any:
     if value is None:
         return ""
     if isinstance(value, Decimal):
@@ -159,7 +160,7 @@ def _printable(value: Any) -> Any:
 
 
 def _escape_for_place(value: Any, steps: tuple[str, ...]) -> str:
-    value = _printable(value)
+    value = printable(value)
     return escaping.escape_for_place(value if isinstance(value, str) else str(value), steps)
 
 
