@@ -16,7 +16,9 @@ _UNPRINTED = (
     "proofErr lastRenderedPageBreak permStart permEnd commentRangeStart commentRangeEnd commentReference "
     "noProof webHidden smartTagPr customXmlPr printerSettings"
 )
-_IGNORED_SETTINGS = "mailMerge attachedTemplate trackRevisions documentProtection writeProtection updateFields"
+_IGNORED_SETTINGS = (
+    "mailMerge attachedTemplate trackRevisions documentProtection writeProtection updateFields"
+)
 _IGNORED_PARTS = re.compile(
     "comments.*|people|vbaProject|wordVbaData|keyMapCustomizations|attachedToolbars|glossaryDocument|"
     "customXml|recipientData|mailMerge.*|attachedTemplate|webSettings|printerSettings|thumbnail"

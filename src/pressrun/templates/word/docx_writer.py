@@ -31,7 +31,14 @@ from pressrun.templates.word.markup import (
     remove,
     unwrap,
 )
-from pressrun.templates.word.package import CONTENT_TYPES, Package, relationships_name, to_xml, with_pictures, zipped
+from pressrun.templates.word.package import (
+    CONTENT_TYPES,
+    Package,
+    relationships_name,
+    to_xml,
+    with_pictures,
+    zipped,
+)
 from pressrun.templates.word.variants import shell
 
 _GAP = "<!---->"  # Where a value or the content goes. A template's own comments are gone.
@@ -42,7 +49,8 @@ _INLINE_PICTURE = """<w:drawing {}><wp:inline distT="0" distB="0" distL="0" dist
 <pic:cNvPr id="0" name="Picture"/><pic:cNvPicPr/></pic:nvPicPr><pic:blipFill><a:blip/><a:stretch><a:fillRect/>
 </a:stretch></pic:blipFill><pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext/></a:xfrm><a:prstGeom prst="rect"/>
 </pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing>""".format(
-    " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items() if prefix != "pr"), NAMESPACES["pic"]
+    " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items() if prefix != "pr"),
+    NAMESPACES["pic"],
 ).replace("\n", "")
 
 
@@ -60,7 +68,9 @@ class DocxWriter:
             self._write(filled, name, written, pictures)
             # LibreOffice tells drawings apart by this number, which a repeated row would repeat.
             numbers = iter(range(1 + 2**20 * list(parts).index(name), 2**31))
-            xml = re.sub(r'(?<=<wp:docPr id=")\d+', lambda _, numbers=numbers: str(next(numbers)), "".join(written))  # type: ignore[misc]
+            xml = re.sub(
+                r'(?<=<wp:docPr id=")\d+', lambda _, numbers=numbers: str(next(numbers)), "".join(written)
+            )  # type: ignore[misc]
             files[name] = f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n{xml}'.encode()
             if pictures:
                 _add_pictures(files, name, pictures)
@@ -128,7 +138,11 @@ def _expand(root: Element) -> None:
 
 
 def _text(value: str) -> str:
-    text = escape(value).replace("\n", f"</w:t><w:br/>{_START_TEXT}").replace("\t", f"</w:t><w:tab/>{_START_TEXT}")
+    text = (
+        escape(value)
+        .replace("\n", f"</w:t><w:br/>{_START_TEXT}")
+        .replace("\t", f"</w:t><w:tab/>{_START_TEXT}")
+    )
     return f"{_START_TEXT}{text}</w:t>"
 
 

@@ -9,7 +9,9 @@ from pressrun.templates.word import switches
 from pressrun.templates.word.field_codes import Field, Word, text_in
 from pressrun.templates.word.markup import W
 
-SCOPE = "word_scope"  # The variable that holds the current row, those around it and the record, in that order.
+SCOPE = (
+    "word_scope"  # The variable that holds the current row, those around it and the record, in that order.
+)
 TODAY = "word_today"
 _ONE_RECORD = "each record makes one document. Delete it, and use --group-by to put several rows in one"
 _NO_PROMPT = "nobody is there to answer it. Put a merge field in its place"
@@ -25,7 +27,9 @@ _ADVICE = {
     **dict.fromkeys(("INCLUDETEXT", "INCLUDE", "LINK", "DDE", "DDEAUTO", "DATABASE", "RD"), _NO_FILE),
     "INCLUDEPICTURE": "it is a linked picture. Select it and press Ctrl+Shift+F9, or insert it without a link",
 }
-_UNKNOWN = "pressrun does not know it. Select it and press Ctrl+Shift+F9 to make it text, or use a merge field"
+_UNKNOWN = (
+    "pressrun does not know it. Select it and press Ctrl+Shift+F9 to make it text, or use a merge field"
+)
 _PROPERTIES = {
     **{name: name.lower() for name in ("TITLE", "SUBJECT", "KEYWORDS", "TEMPLATE", "FILENAME")},
     **{"AUTHOR": "creator", "COMMENTS": "description", "LASTSAVEDBY": "lastmodifiedby", "REVNUM": "revision"},
@@ -84,7 +88,9 @@ class Expressions:
                 raise refusal(field, f"its switch \\{switch} needs an argument")
             if switch == "*" and word.text.upper() in ("MERGEFORMAT", "CHARFORMAT", "MERGEFORMATINET"):
                 continue
-            if not word.has_fields and (problem := switches.problem(switch, word.text, self._language_of(field))):
+            if not word.has_fields and (
+                problem := switches.problem(switch, word.text, self._language_of(field))
+            ):
                 raise refusal(field, problem)
             found.append((switch, self.of_word(word)))
         return found
@@ -169,7 +175,9 @@ class Expressions:
         if name.startswith("="):
             return self._formula(field)
         if name in ("PAGE", "NUMPAGES", "SECTIONPAGES", "PAGEREF", "REF", "STYLEREF", "SEQ", "NOTEREF"):
-            raise refusal(field, "its value is not known while the fields are filled. Take it out of the other")
+            raise refusal(
+                field, "its value is not known while the fields are filled. Take it out of the other"
+            )
         raise refusal(field)
 
     def _merged(self, name: str) -> str:
@@ -219,4 +227,6 @@ def _form_value(field: Field) -> str:
     if field.name == "FORMCHECKBOX":
         return "\u2612" if setting("checked", "default") in ("1", "true", "on") else "\u2610"
     entries = [each.get(W + "val", "") for each in field.begin.iter(W + "listEntry")]
-    return dict(zip(map(str, range(len(entries))), entries, strict=True)).get(setting("result", "default"), "")
+    return dict(zip(map(str, range(len(entries))), entries, strict=True)).get(
+        setting("result", "default"), ""
+    )

@@ -15,7 +15,11 @@ _SANS, _SERIF = ("Liberation Sans", "Arial"), ("Liberation Serif", "Times New Ro
 _MONO, _SLIM = ("Liberation Mono", "Courier New"), ("Carlito", "Calibri")
 # The first pattern that fits a family's name gives its stand-ins, of which the first installed one is taken.
 _STAND_INS = {
-    "narrow|condensed|\\bcond\\b|^impact|^agency|^bebas|^oswald": ("Liberation Sans Narrow", "Arial Narrow", *_SLIM),
+    "narrow|condensed|\\bcond\\b|^impact|^agency|^bebas|^oswald": (
+        "Liberation Sans Narrow",
+        "Arial Narrow",
+        *_SLIM,
+    ),
     "^calibri|^carlito|^candara|^corbel|^gill sans|^myriad|^source sans|^tw cen|^aptos display": _SLIM,
     "^cambria|^caladea": ("Caladea", "Cambria", *_SERIF),
     "^georgia": ("Gelasio", "Caladea", *_SERIF),
@@ -41,7 +45,9 @@ class Fonts:
         self._catalogue = Catalogue(folder)
         self._own = _by_family(self._catalogue.own)
         self.known = {
-            family: files for family, files in (known or {}).items() if all(Path(p).exists() for p, _ in files)
+            family: files
+            for family, files in (known or {}).items()
+            if all(Path(p).exists() for p, _ in files)
         }
         self.face = lru_cache(1024)(self._face)
         self.has_glyph = lru_cache(65536)(self._has_glyph)
@@ -54,7 +60,9 @@ class Fonts:
         """The family itself if it is there or nothing can stand in for it, and otherwise its stand-in."""
         if SYMBOL_FONTS.match(family) or self.faces(family):
             return family
-        plain = re.sub(r"\s*\(.*\)$| (?:semi|extra)?(?:light|bold)$| medium$", "", family, flags=re.IGNORECASE)
+        plain = re.sub(
+            r"\s*\(.*\)$| (?:semi|extra)?(?:light|bold)$| medium$", "", family, flags=re.IGNORECASE
+        )
         listed = (names for pattern, names in _STAND_INS.items() if re.search(pattern, plain.casefold()))
         names = (plain, *next(listed, _BY_CLASS.get(font_class, _SANS)), *_SANS)
         return next(filter(self.faces, names), family)
@@ -74,7 +82,9 @@ class Fonts:
     def _face(self, family: str, is_bold: bool, is_italic: bool) -> Face | None:
         """None where LibreOffice would slant or thicken another face."""
         faces = [] if SYMBOL_FONTS.match(family) else self.faces(self.choose(family))
-        upright = [face for face in faces if face.is_italic == is_italic and (face.weight >= 600 or not is_bold)]
+        upright = [
+            face for face in faces if face.is_italic == is_italic and (face.weight >= 600 or not is_bold)
+        ]
         return min(upright, key=lambda face: abs(face.weight - (700 if is_bold else 400)), default=None)
 
     def _has_glyph(self, character: str) -> bool:
@@ -101,7 +111,9 @@ def put_in_stand_ins(package: Package, fonts: Fonts) -> dict[str, str]:
             latin = {element.get(name) for name in _LATIN}
             for name, family in element.items():
                 # The fonts of other scripts are left to LibreOffice, which knows what has their characters.
-                is_latin = name in (*_LATIN, "typeface") or (name in (W + "cs", W + "eastAsia") and family in latin)
+                is_latin = name in (*_LATIN, "typeface") or (
+                    name in (W + "cs", W + "eastAsia") and family in latin
+                )
                 if is_latin and family and not family.startswith("+"):
                     element.set(name, fonts.choose(family, classes.get(family, "")))
     missing = (family for family in used if not SYMBOL_FONTS.match(family) and not fonts.faces(family))
@@ -129,7 +141,9 @@ def take_embedded_fonts(package: Package) -> list[bytes]:
 def styles_in_use(package: Package, uses: Iterable[Element]) -> Iterator[Element]:
     """The styles that elements such as `w:pStyle` name, and those that they are based on."""
     styles = package.tree_of("styles")
-    by_id = {style.get(W + "styleId"): style for style in ([] if styles is None else styles.iter(W + "style"))}
+    by_id = {
+        style.get(W + "styleId"): style for style in ([] if styles is None else styles.iter(W + "style"))
+    }
     waiting = [use.get(W + "val") for use in uses]
     waiting += [key for key, style in by_id.items() if style.get(W + "default") in ("1", "true")]
     while waiting:
@@ -143,12 +157,18 @@ def _used_families(package: Package) -> set[str]:
     uses = [use for root in roots for use in root.iter(W + "pStyle", W + "rStyle", W + "tblStyle")]
     styles, theme = package.tree_of("styles"), package.tree_of("theme")
     holders = [*(run for root in roots for run in root.iter(W + "r")), *styles_in_use(package, uses)]
-    has_own_default = any(style.get(W + "default") and style.find(f"{W}rPr/{W}rFonts") is not None for style in holders)
+    has_own_default = any(
+        style.get(W + "default") and style.find(f"{W}rPr/{W}rFonts") is not None for style in holders
+    )
     holders += [] if styles is None or has_own_default else styles.findall(f"{W}docDefaults/{W}rPrDefault")
     families = set()
     for names in (found for holder in holders for found in holder.iterfind(f"{W}rPr/{W}rFonts")):
         role = names.get(W + "asciiTheme", "")[:5]
-        themed = theme.find(f".//{A}{role}Font/{A}latin") if role in ("major", "minor") and theme is not None else None
+        themed = (
+            theme.find(f".//{A}{role}Font/{A}latin")
+            if role in ("major", "minor") and theme is not None
+            else None
+        )
         families.add(names.get(W + "ascii", "") if themed is None else themed.get("typeface", ""))
     return families - {""}
 

@@ -42,7 +42,9 @@ def rows(scope: Scope, names: tuple[str, ...]) -> list[Scope]:
             return _scopes(scope, name, value)
         lacking += [name] if value is MISSING else []
     lists = {key: value for key, value in scope[0].items() if type(value) is list and _has_rows(value)}
-    fitting = [key for key, held in lists.items() if any(_loosely(held[0], n) is not MISSING for n in lacking)]
+    fitting = [
+        key for key, held in lists.items() if any(_loosely(held[0], n) is not MISSING for n in lacking)
+    ]
     if len(fitting) == 1:
         return _scopes(scope, fitting[0], lists[fitting[0]])
     if (items := lists.get("items")) and all(scope[0].get(key, MISSING) == items[0][key] for key in items[0]):

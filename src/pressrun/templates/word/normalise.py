@@ -21,7 +21,9 @@ class Findings(NamedTuple):
 def normalise(package: Package, file_name: str = "") -> Findings:
     """Changes the package. Raises `TemplateError` for what cannot be filled, with what to do about it."""
     if package.tree(package.main).find(W + "body") is None:
-        raise TemplateError("it is not a plain Word document: save it as a Word Document (.docx), not as Strict")
+        raise TemplateError(
+            "it is not a plain Word document: save it as a Word Document (.docx), not as Strict"
+        )
     roots = [package.tree(name) for name in package.text_parts]
     for root in roots:
         cleanup.clean_part(root)

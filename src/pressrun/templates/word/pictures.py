@@ -66,7 +66,9 @@ def vector_picture(svg: bytes) -> Picture:
     try:
         root = etree.fromstring(svg, etree.XMLParser(resolve_entities=False, no_network=True))
         stated = [root.get("width", ""), root.get("height", "")]
-        sides = stated if all(map(_LENGTH.fullmatch, stated)) else re.split(r"[\s,]+", root.get("viewBox"))[2:]
+        sides = (
+            stated if all(map(_LENGTH.fullmatch, stated)) else re.split(r"[\s,]+", root.get("viewBox"))[2:]
+        )
         width, height = (_emu(side, "px") for side in sides)
     except (etree.XMLSyntaxError, TypeError, ValueError):
         raise RenderError("an SVG picture is damaged, or states no size") from None
@@ -110,6 +112,8 @@ def _load(file: Path, digest: str) -> Picture:
             (upright if kind == "jpeg" else upright.convert("RGBA")).save(written, kind, quality=95)
             content = written.getvalue()
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise RenderError(f"a picture is damaged, or not a PNG, JPEG, GIF or SVG file\n{file.name!r}") from None
+        raise RenderError(
+            f"a picture is damaged, or not a PNG, JPEG, GIF or SVG file\n{file.name!r}"
+        ) from None
     width, height = (round(side / (dots if dots >= 10 else 96) * _EMU["in"]) for side in upright.size)
     return Picture(digest, content, kind, width, height)

@@ -121,7 +121,9 @@ class Program:
             elif tag == W + "tbl":
                 siblings[at] = (variants.with_fitting_grid(node, items), items)
         elif tag in _END_IN_A_PARAGRAPH:
-            blocks = (each for item, _ in reversed(items) if (each := item.element.tag) in (W + "p", W + "tbl"))
+            blocks = (
+                each for item, _ in reversed(items) if (each := item.element.tag) in (W + "p", W + "tbl")
+            )
             if next(blocks, None) != W + "p":
                 has_section = bool(items) and items[-1][0].element.tag == W + "sectPr"
                 items.insert(len(items) - has_section, self._empty_paragraph)

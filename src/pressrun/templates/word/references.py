@@ -13,7 +13,9 @@ _WORD = re.compile(r'"([^"]*)"|(\S+)')
 def settle_references(roots: list[Element], styles: Element | None, language: str) -> set[str]:
     """`roots` begins with the main part. Returns the bookmarks that links and the layout's fields need."""
     bookmarks = {
-        start.get(W + "name", "").casefold(): start for root in roots for start in root.iter(W + "bookmarkStart")
+        start.get(W + "name", "").casefold(): start
+        for root in roots
+        for start in root.iter(W + "bookmarkStart")
     }
     needed = {link.get(W + "anchor", "").casefold() for root in roots for link in root.iter(W + "hyperlink")}
     for marker in [marker for root in roots for marker in root.iter(FIELD)]:
@@ -24,7 +26,9 @@ def settle_references(roots: list[Element], styles: Element | None, language: st
             raise _refusal(code, "its bookmark is gone. Update the field in Word, or delete it")
         if name == "SECTIONPAGES":
             if len(roots[0].findall(f".//{W}sectPr")) > 1:
-                raise _refusal(code, "the document has several sections. Use NUMPAGES, or PAGEREF to a bookmark")
+                raise _refusal(
+                    code, "the document has several sections. Use NUMPAGES, or PAGEREF to a bookmark"
+                )
             marker.set("code", code.replace(name, "NUMPAGES"))
         elif name == "NOTEREF":
             unwrap(marker.getparent(), runs.text_runs(marker.getparent(), _note_number(start, code)))
@@ -42,7 +46,9 @@ def check_contents(main: Element) -> None:
     for start in main.iter(W + "bookmarkStart"):
         heading = enclosing(start, W + "p") if start.get(W + "name", "").startswith("_Toc") else None
         if heading is not None and any(each.get("place").startswith("{ ") for each in heading.iter(VALUE)):
-            raise _refusal("TOC", "a heading holds a merge field. Take it out, or delete the table of contents")
+            raise _refusal(
+                "TOC", "a heading holds a merge field. Take it out, or delete the table of contents"
+            )
 
 
 def _refusal(code: str, advice: str) -> TemplateError:
@@ -75,7 +81,9 @@ def _styled(main: Element, styles: Element | None, name: str, code: str) -> list
     uses = [each for each in main.iter(W + "pStyle", W + "rStyle") if each.get(W + "val") in named | {name}]
     paragraphs = {enclosing(use, W + "p") for use in uses}
     if len(paragraphs) != 1 or next(next(iter(paragraphs)).iter(CONTROL, FIELD), None) is not None:
-        raise _refusal(code, "it works only where one paragraph has that style. Type the text, or a merge field")
+        raise _refusal(
+            code, "it works only where one paragraph has that style. Type the text, or a merge field"
+        )
     return list(dict.fromkeys(run for use in uses for run in use.getparent().getparent().iter(W + "r")))
 
 
@@ -96,7 +104,9 @@ def _copy(content: list[Element], marker: Element, switches: list[str], language
 
 def _note_number(start: Element, code: str) -> str:
     notes = list(start.getroottree().iter(W + "footnoteReference"))
-    note = next((found for each in start.itersiblings() for found in each.iter(W + "footnoteReference")), None)
+    note = next(
+        (found for each in start.itersiblings() for found in each.iter(W + "footnoteReference")), None
+    )
     if note is None:
         raise _refusal(code, "it refers to no footnote. Type the number")
     return str(notes.index(note) + 1)

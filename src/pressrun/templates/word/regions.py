@@ -50,7 +50,9 @@ def mark_regions(story: Element) -> list[str]:
     for marker in runs.within(story, REGION):
         if marker.get("side") == "start":
             if not set(marker.iterancestors()).isdisjoint(repeated):
-                raise TemplateError(f"{marker.get('place')} shares a row or paragraph with the region before it")
+                raise TemplateError(
+                    f"{marker.get('place')} shares a row or paragraph with the region before it"
+                )
             opened.append(marker)
             continue
         if not opened or opened[-1].get("name").casefold() != marker.get("name").casefold():

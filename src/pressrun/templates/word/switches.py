@@ -81,7 +81,9 @@ def _written(moment: datetime.datetime, picture: str, language: str) -> str:
 
     locale = formatting.locale_of(language)
     if not picture:  # Word's short date has the whole year.
-        return str(parse_pattern(re.sub("y+", "y", locale.date_formats["short"].pattern)).apply(moment, locale))
+        return str(
+            parse_pattern(re.sub("y+", "y", locale.date_formats["short"].pattern)).apply(moment, locale)
+        )
     written = ""
     for piece in _DATE_PIECE.findall(picture):
         letters = piece if piece[0] in "MmHh" else piece.lower()

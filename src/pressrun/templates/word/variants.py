@@ -48,7 +48,9 @@ def with_fitting_grid(table: Node, rows: list[Filled]) -> Node:
     shapes = set()
     for row, cells in rows:
         if row.element.tag == W + "tr":
-            shapes.add(_shape(row.element, *(cell.element for cell, _ in cells)) if row.is_open else _own(row))
+            shapes.add(
+                _shape(row.element, *(cell.element for cell, _ in cells)) if row.is_open else _own(row)
+            )
     most_cells, most_columns = (max(counts) for counts in zip(*shapes, strict=True))
     if most_cells > MAX_COLUMNS:
         raise RenderError(f"a table has more than {MAX_COLUMNS} columns")
@@ -74,7 +76,9 @@ def _regridded(table: Node, most_cells: int, most_columns: int) -> Node:
     old = [int(float(column.get(W + "w", 0))) for column in table.element.iterfind(f"{W}tblGrid/{W}gridCol")]
     if old and most_cells > len(old):
         average = sum(old) / most_cells
-        widths = [int(width * len(old) / most_cells) for width in old] + [int(average)] * (most_cells - len(old))
+        widths = [int(width * len(old) / most_cells) for width in old] + [int(average)] * (
+            most_cells - len(old)
+        )
     elif 0 < most_columns < len(old):
         widths = [width + sum(old[most_columns:]) // most_columns for width in old[:most_columns]]
     else:
