@@ -3,7 +3,7 @@
 import re
 
 from pressrun.model.errors import TemplateError
-from pressrun.templates.word.markup import MC, R, Element, W, content_of, local_name, remove, unwrap
+from pressrun.templates.word.markup import MC, Element, R, W, content_of, local_name, remove, unwrap
 from pressrun.templates.word.package import CONTENT_TYPES, Package, relationships_name
 from pressrun.templates.word.pictures import links_out
 from pressrun.templates.word.runs import TEXT_BOX

@@ -20,21 +20,27 @@ _NO_FILE = "nothing outside the template is opened. Paste the content into the d
 _ADVICE = {
     **dict.fromkeys(("NEXT", "NEXTIF"), _ONE_RECORD),
     "ADDRESSBLOCK": "only Word knows which columns it means. Put a merge field for each part in its place",
-    "GREETINGLINE": "only Word knows which columns it means. Type the greeting, with merge fields for the name",
+    "GREETINGLINE": "only Word knows which columns it means. Type the greeting, and merge the name",
     "SKIPIF": "every record makes a document. Delete it, and leave those records out of the input",
     **dict.fromkeys(("ASK", "FILLIN"), _NO_PROMPT),
     **dict.fromkeys(("MERGEREC", "MERGESEQ"), _NO_NUMBER),
     **dict.fromkeys(("INCLUDETEXT", "INCLUDE", "LINK", "DDE", "DDEAUTO", "DATABASE", "RD"), _NO_FILE),
-    "INCLUDEPICTURE": "it is a linked picture. Select it and press Ctrl+Shift+F9, or insert it without a link",
+    "INCLUDEPICTURE": "it is a linked picture. Select it and press Ctrl+Shift+F9, or insert it unlinked",
 }
 _UNKNOWN = (
     "pressrun does not know it. Select it and press Ctrl+Shift+F9 to make it text, or use a merge field"
 )
 _PROPERTIES = {
     **{name: name.lower() for name in ("TITLE", "SUBJECT", "KEYWORDS", "TEMPLATE", "FILENAME")},
-    **{"AUTHOR": "creator", "COMMENTS": "description", "LASTSAVEDBY": "lastmodifiedby", "REVNUM": "revision"},
-    **{"CREATEDATE": "created", "SAVEDATE": "modified", "CREATETIME": "created", "LASTSAVEDTIME": "modified"},
-    **{"REVISIONNUMBER": "revision"},
+    "AUTHOR": "creator",
+    "COMMENTS": "description",
+    "LASTSAVEDBY": "lastmodifiedby",
+    "REVNUM": "revision",
+    "CREATEDATE": "created",
+    "SAVEDATE": "modified",
+    "CREATETIME": "created",
+    "LASTSAVEDTIME": "modified",
+    "REVISIONNUMBER": "revision",
 }
 _NUMBER = re.compile(r"\d+(?:\.\d+)?|[-+*/()]")
 

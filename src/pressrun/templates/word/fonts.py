@@ -174,7 +174,7 @@ def _used_families(package: Package) -> set[str]:
 
 
 def _by_family(faces: list[Face]) -> dict[str, list[Face]]:
-    """A face counts for its wider family, as Arial Narrow does for Arial, only if that has none of its own."""
+    """A face counts for its wider family, as Arial Narrow does for Arial, only if that has no other."""
     families: dict[str, list[Face]] = {}
     for name_id in reversed(_NAME_IDS):
         named: dict[str, list[Face]] = {}

@@ -1,4 +1,4 @@
-"""The Jinja filters that merge fields are turned into. A scope is a row, the rows around it and the record."""
+"""The Jinja filters that merge fields become. A scope is a row, the rows around it and the record."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -29,7 +29,8 @@ INSTALL = {
     "win32": "winget install TheDocumentFoundation.LibreOffice",
 }.get(
     sys.platform,
-    "sudo apt install libreoffice-writer-nogui fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation",
+    "sudo apt install libreoffice-writer-nogui "
+    "fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation",
 )
 _USUAL_PLACES = (
     "/Applications/LibreOffice.app/Contents/MacOS/soffice",
@@ -180,7 +181,7 @@ class _Running:
         raise OSError(said[-500:] or "it does not answer")
 
     def _remove_named_sockets(self) -> None:
-        """It listens in /tmp for further copies of itself. None will come, and a kill would leave the file."""
+        """It listens in /tmp for copies of itself. None will come, and a kill would leave the file."""
         for process in self._processes:
             with suppress(psutil.Error, OSError, ValueError):
                 for each in process.net_connections("unix"):
@@ -195,7 +196,8 @@ def _end(cleanup: ExitStack, owner_id: int) -> None:
 
 def _write_profile(user: Path, fonts: list[Path]) -> None:
     items = "".join(
-        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
+        f'<item oor:path="/org.openoffice.{path}">'
+        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
         for setting, value in _SETTINGS.items()
         for path, _, name in [setting.rpartition("/")]
     )

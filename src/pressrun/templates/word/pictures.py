@@ -18,7 +18,7 @@ from pressrun.templates.assets import FOLDER_NAME, AssetFolder
 from pressrun.templates.word.filled import Picture
 from pressrun.templates.word.switches import text_of
 
-# A tag that uses one of these prints a picture. To add one, give `Pictures` a method that returns a `Picture`.
+# A tag that uses one of these prints a picture. Each is a method of `Pictures` that returns a `Picture`.
 FILTERS = ("picture", "qr")
 _EMU = {"emu": 1, "mm": 36000, "cm": 360000, "in": 914400, "pt": 12700, "px": 9525}
 _LENGTH = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(emu|mm|cm|in|pt|px)?\s*")

@@ -1,6 +1,7 @@
 """Settles the fields that refer to other parts of the document, where no layout is needed for that."""
 
 import re
+from itertools import pairwise
 
 from pressrun.model.errors import TemplateError
 from pressrun.templates.word import runs
@@ -93,9 +94,7 @@ def _copy(content: list[Element], marker: Element, switches: list[str], language
         for run in content
     ]
     formats = [
-        (switch[1], argument)
-        for switch, argument in zip(switches, switches[1:], strict=False)
-        if switch in (r"\*", r"\#", r"\@")
+        (switch[1], argument) for switch, argument in pairwise(switches) if switch in (r"\*", r"\#", r"\@")
     ]
     joined = pieces[0] if len(pieces) == 1 else f"[{', '.join(pieces)}] | word_join"
     code = f"{joined} | word_format({formats!r}, {language!r})"

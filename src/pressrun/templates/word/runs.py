@@ -71,7 +71,7 @@ def split(run: Element, at: int) -> Element:
 
 
 def join_paragraphs(first: Element, last: Element, place: str, keeps_last: bool = False) -> None:
-    """Makes one paragraph of those that hold the runs `first` and `last`, and drops what lies between them."""
+    """Makes one paragraph of those that hold the runs `first` and `last`, and drops any between them."""
     upper, lower = enclosing(first, W + "p"), enclosing(last, W + "p")
     if upper is lower:
         return

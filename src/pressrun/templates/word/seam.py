@@ -1,8 +1,7 @@
 """What a layout engine other than LibreOffice gets, and what it must provide.
 
-The module `pressrun.templates.word.compiled.engine` has `VERSION: int`, to be raised whenever its pages
-change, and `prepare(source: Source) -> Engine`. That is called once in each process that renders, and raises
-`Unsupported` for a template that the engine cannot set exactly.
+The module `pressrun.templates.word.compiled.engine` has `prepare(source: Source) -> Engine`. That is called
+once in each process that renders, and raises `Unsupported` for a template that it cannot set exactly.
 """
 
 from collections.abc import Callable, Mapping
