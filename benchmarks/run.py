@@ -25,6 +25,7 @@ USUAL = {
     "standard": "typst_invoices",
     "size": "typst_invoices",
     "one": "latency",
+    "submit": "press",
     "html": "html_invoices",
     "fields": "forms",
     "line-items": "forms",
@@ -40,6 +41,7 @@ USUAL = {
 LONG = {
     "again-small": "again",
     "again-large": "again",
+    "many-submits": "press",
     "failing": "endurance",
     "coordinator-memory": "endurance",
     "reader-memory": "readers",

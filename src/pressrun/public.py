@@ -65,6 +65,7 @@ from pressrun.model.seams import (
 )
 from pressrun.model.targets import OutputObjectKey
 from pressrun.press.api import run
+from pressrun.press.press import Press
 from pressrun.press.processor import DocumentJobStreamProcessor
 from pressrun.press.result import RunResult
 from pressrun.state.checkpoints import FilesystemCheckpointStore
@@ -127,6 +128,7 @@ __all__ = [
     "OutputCommitConflictError",
     "OutputCommitter",
     "OutputObjectKey",
+    "Press",
     "PressrunError",
     "ProcessPoolRenderEngine",
     "ProcessingSummary",

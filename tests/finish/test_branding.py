@@ -190,13 +190,6 @@ def test_g15_a_pool_brands_in_its_workers_if_the_applicator_can_travel(can_trave
     assert branded_by == (rendered_by if can_travel else os.getpid())
 
 
-def test_g15_an_executor_that_could_pass_by_the_engine_is_refused():
-    host = Host()
-    host.stores["open_executor"] = print
-    with pytest.raises(ConfigurationError, match="open_executor"):
-        host.processor(None)
-
-
 def picture(pdf):
     with closing(pypdfium2.PdfDocument(pdf)) as document:
         return document[0].render(scale=300 / max(document[0].get_size())).to_pil().convert("L")

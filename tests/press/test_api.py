@@ -176,7 +176,7 @@ def test_options_come_from_variables_unless_given(monkeypatch):
 
 def test_the_date_is_that_of_the_runs_first_start(monkeypatch):
     clock = FakeClock()
-    monkeypatch.setattr("pressrun.press.processor.SystemClock", lambda: clock)
+    monkeypatch.setattr("pressrun.press.parts.SystemClock", lambda: clock)
     first_day = clock.now().astimezone().date()
     template = write("t.typ", '#json("data.json").n #datetime.today().display()')
     options = {"template": template, "template_version": None}
@@ -259,7 +259,7 @@ def test_on_another_day_documents_keep_their_first_date(monkeypatch):
         monkeypatch.setattr(pressrun.FilesystemCheckpointStore, "save", lambda *_: 1 / 0)
 
     clock, save, events = FakeClock(), pressrun.FilesystemCheckpointStore.save, []
-    monkeypatch.setattr("pressrun.press.processor.SystemClock", lambda: clock)
+    monkeypatch.setattr("pressrun.press.parts.SystemClock", lambda: clock)
     template = write("t.typ", '#json("data.json").n #datetime.today().display()')
     options = {"template": template, "template_version": None, "on_event": events.append}
     with pytest.raises(pressrun.RunStoppedError):

@@ -139,6 +139,19 @@ class RunStoppedError(StreamProcessorError):
     summary: "ProcessingSummary | None" = None
 
 
+def error_of(code: ErrorCode, message: str) -> PressrunError:
+    """The error that a caller gets for a record that failed with this code."""
+    kinds: dict[ErrorCode, type[PressrunError]] = {
+        ErrorCode.MANIFEST: RenderManifestError,
+        ErrorCode.IDEMPOTENCY: OutputCommitConflictError,
+        ErrorCode.CONFLICT: OutputCommitConflictError,
+        ErrorCode.FINISH: FinishError,
+    }
+    error = kinds.get(code, RenderError)(message)
+    error.spec_code = code
+    return error
+
+
 def code_of(error: Exception) -> ErrorCode | None:
     """The dead-letter code that an error declares, also a host's own. None if it must stop the run."""
     return next((code for code in ErrorCode if code == getattr(error, "spec_code", None)), None)

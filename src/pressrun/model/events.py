@@ -1,6 +1,6 @@
 """The event that reports one outcome. It holds nothing that is unsafe to hand to other systems."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Self
 
@@ -63,6 +63,9 @@ class JobTerminalEvent(Struct, frozen=True, kw_only=True):
             "occurred_at": self.occurred_at.isoformat(),
             "metadata": dict(self.metadata),
         }
+
+
+Callback = Callable[[JobTerminalEvent], object]
 
 
 def events_of(run: Checkpoint, outcomes: Iterable[Outcome]) -> Iterator[JobTerminalEvent]:

@@ -122,6 +122,12 @@ class RenderPostponed(Struct, frozen=True, tag=True):
 RenderResult = Rendered | RenderFailed | RenderTimedOut | RenderCrashed | RenderPostponed
 
 
+def failure_code(result: RenderFailed | RenderTimedOut | RenderCrashed | RenderPostponed) -> ErrorCode:
+    if isinstance(result, RenderFailed):
+        return result.code
+    return ErrorCode.TIMEOUT if isinstance(result, RenderTimedOut) else ErrorCode.WORKER
+
+
 class TemplateIdentity(Struct, frozen=True):
     """The digest of a template's files, and whether the date shapes its documents."""
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from pressrun.model.events import Callback
 from pressrun.press.press import Press, Records
-from pressrun.press.processor import Callback
 from pressrun.press.result import RunResult
 
 

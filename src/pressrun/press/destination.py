@@ -69,12 +69,12 @@ class Destination:
         """How many of the targets were looked at, and those of them that are gone."""
         targets = list(dict.fromkeys(delivered))
         sample = random.sample(targets, min(len(targets), 2000 if self.is_folder else 200))
-        present = self.client.map(self._is_present, sample)
+        present = self.client.map(self.holds, sample)
         return len(sample), [
             target for target, is_present in zip(sample, present, strict=True) if not is_present
         ]
 
-    def _is_present(self, target: OutputObjectKey) -> bool:
+    def holds(self, target: OutputObjectKey) -> bool:
         if self.is_folder:
             return os.path.isfile(Path(target.container, target.key))
         return self.client.describe(target.container, target.key) is not None

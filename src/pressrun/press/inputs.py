@@ -4,12 +4,16 @@ import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
 
 from pressrun.model.errors import ConfigurationError, RunStoppedError, SourceError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import digest_of
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, look_up
 from pressrun.options.groups import CONFIG_FILE, Options
+from pressrun.options.values import changed
 from pressrun.press.parts import Parts
 from pressrun.sources.first_records import FirstRecords
 from pressrun.sources.manifests import (
@@ -22,7 +26,7 @@ from pressrun.sources.manifests import (
 )
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
-from pressrun.sources.records import Record
+from pressrun.sources.records import IterableSource, Record
 from pressrun.templates.kinds import Sample
 from pressrun.templates.template import Template
 
@@ -93,6 +97,30 @@ class RunInput:
         if self._given.only:
             return SourceError(f"no record in {self.source.name} matches --only, so nothing was made")
         return SourceError(f"the source is empty: there are no records in {self.source.name}")
+
+
+class SingleRecords:
+    """Makes the manifest of a record that comes by itself. `--only` and `--shard` are for sources."""
+
+    def __init__(self, parts: Parts) -> None:
+        options = changed(parts.options, only=None)
+        self._named = manifest_maker(parts, options)
+        self._nameless = manifest_maker(
+            parts, changed(options, name=None, key=None, job_id=None, event_field=None)
+        )
+        # With a key of its own, a record need not have the fields of --key.
+        self._keyless = manifest_maker(parts, changed(options, key=None))
+        self._own_names = own_names(parts, options)
+
+    def to_deliver(self, record: Any, key: str | None) -> Item:
+        [item] = make_manifests(IterableSource([record]), self._named if key is None else self._keyless)
+        if key is not None and isinstance(item, RenderManifest):
+            item = replace(item, idempotency_key=key)
+        return sparing_own_files(item, self._own_names)
+
+    def to_render(self, record: Any) -> Item:
+        [item] = make_manifests(IterableSource([record]), self._nameless)
+        return item
 
 
 def manifest_maker(parts: Parts, options: Options) -> ManifestMaker:

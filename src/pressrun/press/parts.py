@@ -1,30 +1,41 @@
 """What a press opens once and its runs borrow: template, workers, destination, state and channels."""
 
+import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pressrun.channels.outbox import FilesystemOutboxEmitter
+from pressrun.model.clock import SystemClock, utc_now
+from pressrun.model.config import RetryPolicy
 from pressrun.model.errors import ConfigurationError, StateError, needing_extra
+from pressrun.model.events import Callback
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.seams import RenderEngine
 from pressrun.options.groups import Options
 from pressrun.press.destination import Destination
 from pressrun.press.probes import with_logging
-from pressrun.press.processor import Callback
 from pressrun.press.renderer import Rendering
+from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.state.stores import State, StateAddress
+from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.local_folders import check_folder, create_folder, local_folder
-from pressrun.stream.collaborators import OpenExecutor
+from pressrun.stream.collaborators import Collaborators, OpenExecutor
 from pressrun.templates.assets import check_outside_assets
 from pressrun.templates.template import TemplateFolder
+from pressrun.workers.renderers import catalog_of
 
 if TYPE_CHECKING:
     from pressrun.channels.background_relay import BackgroundRelay
 
 Part = TypeVar("Part")
+
+_MAX_WARNINGS = 20
+
+log = logging.getLogger("pressrun")
 
 
 class Parts:
@@ -36,7 +47,9 @@ class Parts:
     def __init__(self, options: Options, on_event: Callback | None, cleanup: ExitStack) -> None:
         delivery, services = options.delivery, options.services
         self.options = options
-        self.on_event = on_event
+        self._callbacks = () if on_event is None else (on_event,)
+        self._clock = SystemClock()
+        self._warned: set[str] = set()
         # A program may change its working directory while the press is open.
         self.directory = os.getcwdb()
         self.rendering = Rendering(options.template, options.finishing, options.naming, cleanup)
@@ -82,6 +95,37 @@ class Parts:
             if path and "://" not in path.removeprefix("file://"):
                 check_folder(path, option)
 
+    def today(self) -> date:
+        return self.options.template.date or utc_now(self._clock).astimezone().date()
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        """Log what the template has to say about single records, each thing once."""
+        for warning in warnings:
+            if warning not in self._warned and len(self._warned) < _MAX_WARNINGS:
+                self._warned.add(warning)
+                log.warning("%s", warning)
+
+    def collaborators(self, state: State, probes: Sequence[StreamProcessorProbe] = ()) -> Collaborators:
+        """All that the algorithm needs to deliver through this press, on this machine."""
+        engine = self.engine()
+        return Collaborators(
+            engine=engine,
+            catalog=self._once("catalog", lambda: catalog_of(engine)),
+            committer=ObjectStorageCommitter(self.destination.client, self.destination.root.scheme),
+            idempotency=state.idempotency,
+            checkpoints=state.checkpoints,
+            dead_letters=state.dead_letters,
+            state=InMemoryKeyedStateStore(),
+            retry_policy=RetryPolicy(),
+            clock=self._clock,
+            probe=with_logging([*probes, *self.metrics()]),
+            durable_emitter=self._once("outbox", self._open_outbox),
+            callbacks=self._callbacks,
+        )
+
+    def metrics(self) -> list[StreamProcessorProbe]:
+        return [self._once("metrics", self._open_metrics)] if self.options.services.metrics_port else []
+
     def engine(self) -> RenderEngine:
         return self._once("engine", lambda: self.rendering.open_engine(self.options.workers))
 
@@ -99,19 +143,9 @@ class Parts:
                     self._close_state()
             return self._once("state", lambda: State(self.state_address))
 
-    def outbox(self) -> FilesystemOutboxEmitter | None:
-        if not (folder := self._events):
-            return None
-        return self._once("outbox", lambda: FilesystemOutboxEmitter(create_folder(folder, "--events")))
-
     def relay(self) -> "BackgroundRelay | None":
         relay = self._relay
         return self._once("relay", lambda: self._cleanup.enter_context(relay)) if relay else None
-
-    def probe(self, given: Sequence[StreamProcessorProbe] = ()) -> StreamProcessorProbe | None:
-        if not self.options.services.metrics_port:
-            return with_logging(given)
-        return with_logging([*given, self._once("metrics", self._open_metrics)])
 
     def cluster(self) -> OpenExecutor | None:
         return self._once("cluster", self._open_cluster) if self.options.services.cluster else None
@@ -128,6 +162,9 @@ class Parts:
         if state := self._opened.pop("state", None):
             with suppress(StateError):
                 state.database.close()
+
+    def _open_outbox(self) -> FilesystemOutboxEmitter | None:
+        return FilesystemOutboxEmitter(create_folder(self._events, "--events")) if self._events else None
 
     def _new_relay(self, url: str) -> "BackgroundRelay":
         from pressrun.channels.background_relay import BackgroundRelay

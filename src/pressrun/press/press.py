@@ -1,24 +1,28 @@
 """The press: every way into pressrun, and every operation that renders, goes through one."""
 
-import logging
 import os
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
-from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
 
-from pressrun.model.errors import ConfigurationError
-from pressrun.model.manifests import RenderManifest
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.errors import ConfigurationError, RenderManifestError, error_of
+from pressrun.model.events import Callback
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.records import encode_record
-from pressrun.model.rendering import Rendered, RenderJob, RenderResult, RenderWindow
+from pressrun.model.rendering import Rendered, RenderJob, RenderResult, RenderWindow, failure_code
+from pressrun.options.declaration import path_from
 from pressrun.options.groups import InputOptions, Options, ReadingOptions
 from pressrun.options.values import changed, gather
 from pressrun.press import runs
-from pressrun.press.inputs import Manifests, RunInput
+from pressrun.press.inputs import Manifests, RunInput, SingleRecords
 from pressrun.press.parts import Parts
-from pressrun.press.processor import Callback
 from pressrun.press.result import RunResult
+from pressrun.press.submissions import Submissions
 
 Records = str | os.PathLike[str] | Iterable[Any]
 
@@ -28,8 +32,6 @@ _OPTIONS_OF_ONE_RUN = {
     *ReadingOptions.__struct_fields__,
     *("date", "overwrite", "keep_existing", "collected", "run_id", "shard"),
 } - {"source"}
-
-log = logging.getLogger("pressrun")
 
 
 class Press:
@@ -50,6 +52,8 @@ class Press:
 
     def _open(self, options: Options, on_event: Callback | None) -> None:
         self._cleanup = ExitStack()
+        self._turn = threading.Lock()
+        self._submissions: Submissions | None = None
         try:
             self.parts = Parts(options, on_event, self._cleanup)
         except BaseException:
@@ -65,8 +69,60 @@ class Press:
     def close(self) -> None:
         """Wait for the documents that have been submitted, then end the workers and close the state."""
         if not self.parts.is_inherited:
-            self.parts.refuse_further_use()
-            self._cleanup.close()
+            with self._turn, self._cleanup:
+                self._cleanup.callback(self.parts.refuse_further_use)
+                if self._submissions:
+                    self._submissions.close()
+
+    def submit(self, record: Any, *, key: str | None = None, overwrite: bool | None = None) -> CommitReceipt:
+        """Deliver one record. On return its document and its event are durable.
+
+        A record that was delivered before gives its receipt again, with `idempotent_reuse`. `key` is an
+        explicit idempotency key, and `overwrite` makes the record a correction. A record that fails raises a
+        `PressrunError` with a `spec_code`. After a `RunStoppedError`, submit it again.
+        """
+        return self.begin_submit(record, key=key, overwrite=overwrite).result()
+
+    async def asubmit(
+        self, record: Any, *, key: str | None = None, overwrite: bool | None = None
+    ) -> CommitReceipt:
+        """`submit`, for asyncio. Cancelling the wait does not take the record back."""
+        import asyncio  # Here, so that other programs do not wait for it.
+
+        if self._submissions is None:
+            await asyncio.to_thread(self.prepare_for_submits)
+        return await asyncio.wrap_future(self.begin_submit(record, key=key, overwrite=overwrite))
+
+    def begin_submit(
+        self, record: Any, *, key: str | None = None, overwrite: bool | None = None
+    ) -> Future[CommitReceipt]:
+        """Queue a record without waiting. Records for one name or key take effect in the calls' order."""
+        submissions = self.prepare_for_submits()
+        overwrite = self.parts.options.delivery.overwrite if overwrite is None else overwrite
+        return submissions.add(self._single_records.to_deliver(record, key), overwrite=bool(overwrite))
+
+    def prepare_for_submits(self) -> Submissions:
+        """Open the destination and the state now, and not at the first submit."""
+        self.parts.check_usable()
+        if self._submissions is None:
+            with self._turn:
+                options = self.parts.options
+                _check_out(options)
+                if not (options.naming.name or options.naming.manifests):
+                    raise ConfigurationError('a name is needed for each PDF, as in name="{number}.pdf"')
+                self._submissions = self._submissions or Submissions(self.parts)
+        return self._submissions
+
+    def render(self, record: Any) -> bytes:
+        """The finished PDF of one record, or a `RenderError`. It touches no destination and no state."""
+        self.parts.check_usable()
+        manifest = self._single_records.to_render(record)
+        if isinstance(manifest, UnreadableRecord):
+            raise RenderManifestError(manifest.message)
+        result = self.render_manifest(manifest)
+        if not isinstance(result, Rendered):
+            raise error_of(failure_code(result), result.message)
+        return result.pdf
 
     def run(self, records: Records | None = None, **options: Any) -> RunResult:
         """Deliver a source's records as one run, as `pressrun.run` does.
@@ -75,8 +131,13 @@ class Press:
         """
         if fixed := sorted(options.keys() - _OPTIONS_OF_ONE_RUN):
             raise TypeError(f"{fixed[0]!r} is no option of one run: give it when the press is opened")
-        source = {} if records is None else {"source": records}
-        chosen = changed(self.parts.options, **source, **options)
+        source = self.parts.options.input.source if records is None else records
+        if (
+            os.getcwdb() != self.parts.directory
+        ):  # The run is stored with the folder in which the press opened.
+            folder = os.fsdecode(self.parts.directory) if records is None else os.getcwd()
+            source = path_from(os.fspath(source) if isinstance(source, os.PathLike) else source, folder)
+        chosen = changed(self.parts.options, source=source, **options)
         run_input = self._read(chosen, is_trial=False)
         return runs.deliver(
             self.parts,
@@ -112,19 +173,27 @@ class Press:
             template=manifest.template,
             record=encode_record(manifest.data)[0],
             output=manifest.output,
-            today=self.parts.options.template.date or datetime.now().astimezone().date(),
+            today=self.parts.today(),
             calibration=calibration,
         )
         [result] = self.parts.engine().render_batch(RenderWindow([job]))
-        for warning in result.warnings if isinstance(result, Rendered) else ():
-            log.warning("%s", warning)
+        self.parts.warn(result.warnings if isinstance(result, Rendered) else ())
         return result
+
+    @cached_property
+    def _single_records(self) -> SingleRecords:
+        return SingleRecords(self.parts)
 
     def _read(self, options: Options, *, is_trial: bool) -> RunInput:
         self.parts.check_usable()
-        if options.delivery.out is None and not is_trial:
-            raise ConfigurationError("--out is needed: the folder or bucket that the PDFs go to")
+        if not is_trial:
+            _check_out(options)
         run_input = RunInput(self.parts, options)
         if not (options.naming.name or options.naming.manifests or is_trial):
             raise ConfigurationError(run_input.first_records.name_suggestion())
         return run_input
+
+
+def _check_out(options: Options) -> None:
+    if options.delivery.out is None:
+        raise ConfigurationError("--out is needed: the folder or bucket that the PDFs go to")

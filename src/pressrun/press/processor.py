@@ -13,7 +13,7 @@ from pressrun.model.capabilities import Capabilities
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.events import JobTerminalEvent
+from pressrun.model.events import Callback
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.seams import (
@@ -26,13 +26,11 @@ from pressrun.model.seams import (
     RenderEngine,
 )
 from pressrun.state.keyed import InMemoryKeyedStateStore
-from pressrun.stream.collaborators import Collaborators, OpenExecutor
+from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.run import process
 from pressrun.workers.finished import FinishedEngine, FinishedRenderer
 from pressrun.workers.pool import ProcessPoolRenderEngine
 from pressrun.workers.renderers import catalog_of
-
-Callback = Callable[[JobTerminalEvent], object]
 
 
 class DocumentJobStreamProcessor:
@@ -55,7 +53,6 @@ class DocumentJobStreamProcessor:
         probe: StreamProcessorProbe | None = None,
         emitter: JobCompletionEmitter | Callback | None = None,
         on_event: Callback | None = None,
-        open_executor: OpenExecutor | None = None,
     ) -> None:
         callbacks = [] if on_event is None else [on_event]
         durable_emitter = None
@@ -79,7 +76,6 @@ class DocumentJobStreamProcessor:
             probe=probe,
             durable_emitter=durable_emitter,
             callbacks=tuple(callbacks),
-            open_executor=open_executor,
         )
         self._required_branding: Callable[[], Branding | None] = lambda: None
 
@@ -96,10 +92,6 @@ class DocumentJobStreamProcessor:
 
         It takes the constructor's arguments too.
         """
-        if collaborators.get("open_executor"):
-            raise ConfigurationError(
-                "branding cannot be combined with open_executor, which may render elsewhere"
-            )
 
         def required_branding() -> Branding | None:
             if not entitlement_evaluator.evaluate(license).requires_branding:

@@ -1,13 +1,12 @@
 """From a run's options to its renderer and engine."""
 
 import os
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from pressrun.finish.plan import plan_finishing
 from pressrun.model.errors import ConfigurationError
-from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
+from pressrun.model.seams import RenderEngine, Renderer, TemplateRenderer
 from pressrun.options.groups import FinishingOptions, NamingOptions, TemplateOptions, WorkerOptions
 from pressrun.templates.kinds import TemplateSettings
 from pressrun.templates.template import Template, TemplateFolder
@@ -47,15 +46,12 @@ class Rendering:
             return []
         return [template.root / file for file in (*template.snapshot(template.name).files, "fonts")]
 
-    def open_engine(
-        self, options: WorkerOptions, steps_for_workers: Sequence[FinishingStep] = ()
-    ) -> RenderEngine:
-        has_workers = options.workers != 0
-        steps = (*self.finishing.steps, *(steps_for_workers if has_workers else ()))
+    def open_engine(self, options: WorkerOptions) -> RenderEngine:
+        steps = self.finishing.steps
         renderer: Renderer | TemplateRenderer = (
             FinishedRenderer(self.template, steps) if steps else self.template
         )
-        if not has_workers:
+        if options.workers == 0:
             return InProcessRenderEngine(renderer)
         return self._cleanup.enter_context(
             ProcessPoolRenderEngine(

@@ -1,5 +1,6 @@
 """One run on a press's parts: which run a command is, new or unfinished, and what came of it."""
 
+import dataclasses
 import os
 import secrets
 import threading
@@ -22,10 +23,10 @@ from pressrun.options.groups import Options
 from pressrun.options.values import DECLARED, to_store
 from pressrun.press.inputs import Manifests
 from pressrun.press.parts import Parts
-from pressrun.press.processor import DocumentJobStreamProcessor
 from pressrun.press.result import RunResult
 from pressrun.state.recipes import Recipe
 from pressrun.state.stores import State
+from pressrun.stream.run import process
 
 _SAMPLED_INTERVALS = 100
 # States hold the digests of unfinished commands, so this list and its order never change. Any other option
@@ -81,8 +82,9 @@ def deliver(
     # What may yet be refused comes before what creates a folder.
     config = run_config(parts, options)
     with ExitStack() as cleanup:
-        open_executor, probe = parts.cluster(), parts.probe(probes)
-        shared_engine = parts.engine()
+        open_executor = parts.cluster()
+        parts.metrics()
+        parts.engine()
         recipe = new_recipe(parts, options, **lineage)
         config = replace(
             config,
@@ -91,22 +93,15 @@ def deliver(
             calibration=recipe.calibration,
         )
         state, relay = parts.state(), parts.relay()
-        engine, committer = parts.destination.open_delivery(shared_engine, cleanup)
-        processor = DocumentJobStreamProcessor(
-            engine=engine,
-            committer=committer,
-            idempotency=state.idempotency,
-            checkpoints=state.checkpoints,
-            dead_letters=state.dead_letters,
-            emitter=parts.outbox(),
-            on_event=parts.on_event,
-            probe=probe,
-            open_executor=open_executor,
+        shared = parts.collaborators(state, probes)
+        engine, committer = parts.destination.open_delivery(shared.engine, cleanup)
+        collaborators = dataclasses.replace(
+            shared, engine=engine, committer=committer, open_executor=open_executor
         )
 
-        def process(run_id: str) -> ProcessingSummary:
+        def process_as(run_id: str) -> ProcessingSummary:
             with relay.sending(run_id) if relay else nullcontext():
-                return processor.process(manifests(), replace(config, run_id=run_id))
+                return process(collaborators, manifests(), replace(config, run_id=run_id))
 
         command = summary = None
         if fingerprint and not options.delivery.run_id:
@@ -115,10 +110,10 @@ def deliver(
             cleanup.enter_context(state.recipes.lock(command))
         if unfinished := command and state.recipes.unfinished_run_of(command):
             with suppress(InputChangedError):  # Raised before any work.
-                summary = process(unfinished)
+                summary = process_as(unfinished)
         if summary is None:
             state.recipes.start(config.run_id, recipe, command)
-            summary = process(config.run_id)
+            summary = process_as(config.run_id)
         state.recipes.finish(summary.run_id, summary.final_committed_offset)
 
         saved = state.checkpoints.load(summary.run_id)

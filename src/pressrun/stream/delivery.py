@@ -9,7 +9,7 @@ from msgspec import Struct
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import Clock
 from pressrun.model.config import RetryPolicy, StreamProcessorConfig
-from pressrun.model.errors import EngineError, ErrorCode
+from pressrun.model.errors import EngineError
 from pressrun.model.outcomes import Outcome
 from pressrun.model.rendering import (
     RenderCrashed,
@@ -17,8 +17,8 @@ from pressrun.model.rendering import (
     RenderFailed,
     RenderPostponed,
     RenderResult,
-    RenderTimedOut,
     RenderWindow,
+    failure_code,
 )
 from pressrun.model.resources import start_thread
 from pressrun.model.seams import OutputCommitter, RenderEngine
@@ -131,21 +131,14 @@ class Delivery:
                 postponed.append(task)
             elif isinstance(result, RenderFailed) or attempt == self._policy.max_attempts:
                 outcome = self._publisher.recognise(task, attempt)
-                report.outcomes.append(outcome or self._failed(task, result, attempt))
+                report.outcomes.append(
+                    outcome or self._outcomes.dead(task.job, failure_code(result), result.message, attempt)
+                )
             else:
                 to_retry.append(task)
         if rendered:
             self._publisher.commit(rendered, attempt, report.outcomes)
         return postponed
-
-    def _failed(
-        self, task: AdmittedJob, result: RenderFailed | RenderTimedOut | RenderCrashed, attempts: int
-    ) -> Outcome:
-        if isinstance(result, RenderFailed):
-            code = result.code
-        else:
-            code = ErrorCode.WORKER if isinstance(result, RenderCrashed) else ErrorCode.TIMEOUT
-        return self._outcomes.dead(task.job, code, result.message, attempts)
 
 
 class LocalExecutor:

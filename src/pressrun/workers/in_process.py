@@ -1,5 +1,6 @@
 """Renders on the calling thread."""
 
+import threading
 from collections.abc import Sequence
 
 from pressrun.model.rendering import RenderJob, RenderPostponed, RenderResult, RenderWindow
@@ -17,6 +18,7 @@ class InProcessRenderEngine:
 
     def __init__(self, renderer: Renderer | TemplateRenderer) -> None:
         self.renderer = as_template_renderer(renderer)
+        self._turn = threading.Lock()  # The runs of a press share its engine.
 
     def render_batch(self, window: Sequence[RenderJob]) -> list[RenderResult]:
         window = window if isinstance(window, RenderWindow) else RenderWindow(list(window))
@@ -24,6 +26,7 @@ class InProcessRenderEngine:
         for job in window:
             if results and window.is_full:
                 return results + [RenderPostponed(job.offset) for job in window[len(results) :]]
-            results.append(render_one(self.renderer, job))
+            with self._turn:
+                results.append(render_one(self.renderer, job))
             window.hold(results[-1])
         return results
