@@ -13,7 +13,7 @@ from pressrun.finish.licenses import (
 from pressrun.model.checkpoints import Checkpoint, SavedRun
 from pressrun.model.clock import Clock, SystemClock
 from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite, Stamp, StoredObject
-from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
+from pressrun.model.config import RetryPolicy, StreamProcessorConfig
 from pressrun.model.errors import (
     CommitIntegrityError,
     CommitUnsettledError,
@@ -63,6 +63,7 @@ from pressrun.model.seams import (
     StampingClient,
     StampingCommitter,
 )
+from pressrun.model.summary import ProcessingSummary
 from pressrun.model.targets import OutputObjectKey
 from pressrun.press.api import run
 from pressrun.press.press import Press

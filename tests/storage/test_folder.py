@@ -1,9 +1,12 @@
 import os
 import stat
+import struct
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, partial
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
@@ -12,9 +15,11 @@ from uuid import uuid4
 
 import pytest
 from testing.test_contracts import remove_extended_attributes
+from world import World
 
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
+from pressrun.press.destination import Destination
 from pressrun.storage import flushing
 from pressrun.storage.staging import StagedWrite, stage, staging_in
 
@@ -222,3 +227,63 @@ def test_documents_get_the_usual_permissions(out):
     write(out, "a.pdf")
     Path("usual").touch()
     assert stat.S_IMODE((out / "a.pdf").stat().st_mode) == stat.S_IMODE(Path("usual").stat().st_mode)
+
+
+def default_acl(*entries):
+    """Each entry is a tag, its rights and, for a named user or group, its id."""
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *(*entry, -1)[:3]) for entry in entries)
+
+
+def rights_of(path):
+    names = [name for name in os.listxattr(path) if name.startswith("system.")]
+    return path.stat().st_mode, path.stat().st_gid, [os.getxattr(path, name) for name in names]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets POSIX ACLs")
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_document_gets_the_rights_that_its_own_folder_gives(out, workers):
+    folders = ["open", "private", "shared", "group", "private/new"]
+    for folder in folders[:-1]:
+        (out / folder).mkdir()
+    os.setxattr(out, "system.posix_acl_default", default_acl((1, 7), (4, 7), (32, 7)))
+    os.setxattr(out / "private", "system.posix_acl_default", default_acl((1, 7), (4, 5), (32, 0)))
+    with_a_reader = default_acl((1, 7), (2, 4, 4321), (4, 0), (16, 7), (32, 0))
+    os.setxattr(out / "shared", "system.posix_acl_default", with_a_reader)
+    os.chown(out / "group", -1, 4321 if os.getuid() == 0 else os.getgroups()[-1])
+    (out / "group").chmod(0o2770)
+    keys = [f"{folder}/a.pdf" for folder in folders]
+    target = partial(pressrun.OutputObjectKey, "file", str(out))
+    manifests = [pressrun.RenderManifest(job_id=k, template="t", data={}, output=target(k)) for k in keys]
+    with ExitStack() as cleanup:
+        destination, world = Destination(str(out)), World()
+        engine = pressrun.InProcessRenderEngine(lambda _: b"pdf")
+        if workers:
+            engine = cleanup.enter_context(pressrun.ProcessPoolRenderEngine(lambda _: b"pdf", workers))
+        world.engine, committer = destination.open_delivery(engine, cleanup)
+        assert world.run(manifests, parts={"committer": committer}).commit_receipts == len(keys)
+    for folder in folders:
+        (out / folder / "usual").touch()
+        assert rights_of(out / folder / "a.pdf") == rights_of(out / folder / "usual"), folder
+        assert (out / folder / "a.pdf").read_bytes() == b"pdf"
+    assert len({str(rights_of(out / key)) for key in keys}) == 4
+    assert not list(out.rglob(".pressrun-staging-*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot lock a folder")
+@pytest.mark.parametrize(
+    ("is_local", "age_s", "stays"), [(True, 0, False), (False, 0, True), (False, 86_400, False)]
+)
+def test_what_another_host_staged_is_cleared_away_once_it_cannot_be_alive(
+    out, monkeypatch, is_local, age_s, stays
+):
+    monkeypatch.setattr(flushing.file_system_on(out.stat().st_dev), "is_local", is_local)
+    # The second is how earlier releases named its folders.
+    left = [out / f".pressrun-staging-u{os.getuid()}/0ther-1", out / ".pressrun-staging-0badcafe/1"]
+    for folder in left:
+        folder.mkdir(parents=True)
+        (folder / "a.tmp").touch()
+        os.utime(folder, (time.time() - age_s,) * 2)
+    write(out, "a.pdf")
+    assert left[0].exists() == stays
+    FolderStorageClient().probe(str(out))
+    assert len(os.listdir(out)) == (3 if stays else 1)

@@ -11,6 +11,7 @@ import msgspec
 from pressrun.cli.logs import log
 from pressrun.cli.printing import print_json
 from pressrun.model.errors import PressrunError, RunStoppedError
+from pressrun.model.resources import shortage_behind
 
 _PROGRESS_IS_SAVED = "interrupted. Progress is saved, and the same command does what is left."
 
@@ -46,7 +47,11 @@ def exit_code_of(work: Callable[[], Exit], *, as_json: bool, interrupted: str = 
         )
         fields = msgspec.structs.asdict(error.summary) if error.summary else {}
     except PressrunError as error:
-        code, message = Exit.REFUSED, str(error)
+        code, message = Exit.REFUSED, shortage_behind(error) or str(error)
+    except Exception as error:
+        if not (shortage := shortage_behind(error)):
+            raise
+        code, message = Exit.STOPPED, shortage
     log.error("%s", message)
     if as_json:
         print_json({**fields, "ok": False, "error": message})

@@ -11,7 +11,7 @@ from pressrun.cli.printing import print_json, say
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Flag, Json, RunId, State
 from pressrun.cli.summary import conclude
-from pressrun.model.config import ProcessingSummary
+from pressrun.model.summary import ProcessingSummary
 from pressrun.operations.retry import retry_failures
 from pressrun.operations.stored_options import options_of_run
 from pressrun.options.groups import DEFAULT_STATE, ServiceOptions, WorkerOptions

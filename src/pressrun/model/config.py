@@ -1,4 +1,4 @@
-"""What a caller sets for a run, and what it gets back."""
+"""What a caller sets for a run."""
 
 import datetime
 from collections.abc import Mapping
@@ -66,20 +66,3 @@ class RetryPolicy(Struct, frozen=True):
 
     def delay_s(self, failed_attempts: int) -> float:
         return min(self.base_delay_ms << (failed_attempts - 1), self.max_delay_ms) / 1000
-
-
-class ProcessingSummary(Struct, frozen=True, kw_only=True):
-    """The counters cover one call. `events_pending` is what the durable emitter has yet to accept."""
-
-    run_id: str
-    source_read: int = 0
-    fast_forwarded_by_checkpoint: int = 0
-    skipped_by_idempotency: int = 0
-    windows: int = 0
-    render_batch_calls: int = 0
-    render_retries: int = 0
-    commit_receipts: int = 0
-    dead_lettered: int = 0
-    checkpoint_saves: int = 0
-    final_committed_offset: int = 0
-    events_pending: int = 0

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pressrun.model.config import ProcessingSummary
+from pressrun.model.summary import ProcessingSummary
 
 
 class ErrorCode(StrEnum):
@@ -136,7 +134,7 @@ class InputChangedError(StreamProcessorError):
 class RunStoppedError(StreamProcessorError):
     """The run stopped part-way. Starting it again resumes after `summary.final_committed_offset`."""
 
-    summary: "ProcessingSummary | None" = None
+    summary: ProcessingSummary | None = None
 
 
 def error_of(code: ErrorCode, message: str) -> PressrunError:

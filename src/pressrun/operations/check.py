@@ -7,9 +7,9 @@ from typing import Self
 from msgspec.structs import replace
 
 from pressrun.model.commits import ObjectWrite, StoredObject
-from pressrun.model.config import ProcessingSummary
 from pressrun.model.outcomes import DeadLetter
 from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.summary import ProcessingSummary
 from pressrun.options.groups import Options
 from pressrun.press.press import Press
 from pressrun.press.processor import DocumentJobStreamProcessor

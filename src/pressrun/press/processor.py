@@ -11,7 +11,7 @@ from pressrun.finish.branding import Branding, BrandingApplicator, WatermarkAppl
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.clock import Clock, SystemClock
-from pressrun.model.config import ProcessingSummary, RetryPolicy, StreamProcessorConfig
+from pressrun.model.config import RetryPolicy, StreamProcessorConfig
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import Callback
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
@@ -25,6 +25,7 @@ from pressrun.model.seams import (
     OutputCommitter,
     RenderEngine,
 )
+from pressrun.model.summary import ProcessingSummary
 from pressrun.state.keyed import InMemoryKeyedStateStore
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.run import process

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from pressrun.model.commits import CommitReceipt
-from pressrun.model.config import ProcessingSummary
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus
+from pressrun.model.summary import ProcessingSummary
 from pressrun.press.history import RunHistory
 
 

@@ -13,11 +13,12 @@ from weakref import WeakValueDictionary
 from msgspec.structs import asdict, replace
 
 from pressrun.model.addresses import receiver_of
-from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
+from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import InputChangedError
 from pressrun.model.origins import digest_of
 from pressrun.model.outcomes import Remark
 from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.summary import ProcessingSummary
 from pressrun.model.targets import OutputObjectKey
 from pressrun.options.groups import Options
 from pressrun.options.values import DECLARED, to_store

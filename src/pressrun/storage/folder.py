@@ -103,11 +103,10 @@ class FolderStorageClient(BatchingClient):
                 _create_name(path, f"{path}.a")
                 return os.path.exists(f"{path}.A")
         except OSError as error:
-            if shortage := shortage_behind(error):
-                raise StoreError(shortage) from None
             raise StoreError(
-                f"{bucket} cannot be written: {error.strerror}. It must be a folder that you may write to, "
-                "on a file system with hard links."
+                shortage_behind(error)
+                or f"{bucket} cannot be written: {error.strerror}. It must be a folder that you may write "
+                "to, on a file system with hard links."
             ) from None
 
 

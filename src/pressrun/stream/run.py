@@ -5,12 +5,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from time import monotonic
 
-from pressrun.model.config import ProcessingSummary, StreamProcessorConfig
+from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import PressrunError, RunStoppedError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.model.probes import Step
 from pressrun.model.resources import shortage_behind, start_thread
+from pressrun.model.summary import ProcessingSummary
 from pressrun.stream import startup
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.jobs import JobIdentifier

@@ -83,10 +83,10 @@ def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
         document = renderer.render_job(job)
         return replace(document, render_us=(perf_counter_ns() - started) // 1000)
     except (Exception, SystemExit) as error:
-        if isinstance(error, EngineError):
-            raise
         if shortage := shortage_behind(error):
             raise EngineError(shortage) from error
+        if isinstance(error, EngineError):
+            raise
         return _failure(job.offset, error)
 
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import EngineError
 from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
-from pressrun.model.resources import NO_MORE_THREADS, shortage_behind
+from pressrun.model.resources import check_spare_threads, shortage_behind
 from pressrun.workers.worker_main import (
     MAX_REQUEST_PDF_BYTES,
     Ready,
@@ -100,8 +100,10 @@ class Worker:
                 if received_bytes >= MAX_REQUEST_PDF_BYTES:
                     break
         except (EOFError, OSError):
-            self._busy = None
+            self._busy, was_killed = None, self._was_killed
             self.close()
+            if not was_killed:
+                check_spare_threads()  # A library in C may abort when it cannot start one.
             offset = jobs[len(results)].offset
             failure = self._kill_result or RenderCrashed(offset, self._cause_of_death())
             # A kill may land just after the job that earned it has answered.
@@ -175,7 +177,7 @@ def _launch(allocator: str | None) -> "subprocess.Popen[bytes]":
             creationflags=_CREATION_FLAGS,
         )
     except OSError as error:
-        cause = NO_MORE_THREADS if isinstance(error, BlockingIOError) else shortage_behind(error) or error
+        cause = shortage_behind(error) or error
         raise EngineError(f"a worker process cannot be started: {cause}") from error
     if sys.platform == "linux" and process.stdout:
         with suppress(OSError):  # A user's pipes have a joint limit, and the usual size will do.
