@@ -85,3 +85,13 @@ def test_a_client_with_three_methods_serves_a_crash_safe_run():
     world = World("state")
     committer = ObjectStorageCommitter(plain(world.client), "mem")
     assert world.run(jobs(40), crash_safe=True, parts={"committer": committer}).commit_receipts == 40
+
+
+def test_g7_a_replacement_that_the_client_did_not_write_is_no_delivery():
+    client = SimpleNamespace(
+        write_batch=lambda writes: [False] * len(writes),
+        describe=lambda bucket, key: pressrun.StoredObject("ab" * 32),
+    )
+    committer, target = pressrun.ObjectStorageCommitter(client, "s3"), pressrun.OutputObjectKey("s3", "b", "k")
+    with pytest.raises(RuntimeError, match="refused to replace"):
+        committer.commit("job", target, b"new", sha256(b"new").hexdigest(), overwrite=True)

@@ -92,7 +92,7 @@ class CommitIntegrityError(PressrunError):
 
 
 class CommitUnsettledError(PressrunError, RuntimeError):
-    """The store keeps refusing to create an object that it says is absent."""
+    """The store refuses a replacement, or keeps refusing to create an object that it says is absent."""
 
 
 class StoreError(PressrunError):

@@ -103,7 +103,9 @@ class ObjectStorageCommitter:
     ) -> CommitReceipt | ObjectWrite:
         if isinstance(result, Exception):
             raise result
-        if result or write.replace:
+        if write.replace and not result:
+            raise CommitUnsettledError(f"the store refused to replace {request.target}")
+        if result:
             return self._receipt(request, StoredObject(write.sha256, write.size, write.stamp), reuse=False)
         stored = self._client.describe(write.bucket, write.key)
         if stored is None:
