@@ -14,6 +14,10 @@ def own_folder_and_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith(("PRESSRUN_", "AWS_", "AZURE_", "GOOGLE_"))]:
         monkeypatch.delenv(name)
+    for name in [name for name in os.environ if name.lower() in ("http_proxy", "https_proxy", "no_proxy")]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):  # A contributor's profiles play no part.
+        monkeypatch.setenv(name, os.devnull)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,20 @@
 """Small HTTP servers on loopback: any handler, a proxy that can misbehave, and Google's wire protocol."""
 
 import http.client
+import ssl
 import threading
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from hashlib import md5
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -26,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = answer
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = do_CONNECT = answer
 
     def handle(self):
         with suppress(ConnectionError):
@@ -38,15 +47,32 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(respond):
+def serving(respond, tls=None):
     """`respond` turns a request into a status, a (status, headers, body), or None to drop the connection."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.respond = respond
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def own_authority(path):
+    """The TLS context of a server at 127.0.0.1. The certificate that a client must trust goes to `path`."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    names = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    subject, now = x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
+    period = now - timedelta(days=1), now + timedelta(days=1)
+    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *period)
+    certificate = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
+    Path(path).write_bytes(certificate.public_bytes(Encoding.PEM))
+    Path(f"{path}.key").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path, f"{path}.key")
+    return context
 
 
 def forward(request, endpoint):

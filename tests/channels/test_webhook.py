@@ -4,7 +4,6 @@ import os
 import random
 import sys
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,36 +13,8 @@ from command import RUN, events, prepare, pressrun, start, summary
 from http_servers import serving
 from press.test_api import numbered, run
 from servers import wait_for
-from standardwebhooks import Webhook
 
-from pressrun.channels import relay
-from pressrun.model.config import RetryPolicy
-
-SECRET = "whsec_ZHVtbXkgc2VjcmV0IGZvciB0aGUgdGVzdHM="
-
-
-@pytest.fixture(autouse=True)
-def secret(own_folder_and_environment, monkeypatch):
-    monkeypatch.setenv("PRESSRUN_WEBHOOK_SECRET", SECRET)
-
-
-@contextmanager
-def receiver(status_for=lambda event: 200):
-    """Yields its URL, and the events that it has accepted. The reference library checks each signature."""
-    accepted = []
-
-    def respond(request):
-        event = Webhook(SECRET).verify(request.body, dict(request.headers))
-        if (status := status_for(event)) == 200:
-            accepted.append(event)
-        return status
-
-    with serving(respond) as url:
-        yield url, accepted
-
-
-def offsets(accepted):
-    return list(dict.fromkeys(event["source_offset"] for event in accepted))
+from channels.receivers import offsets, receiver
 
 
 def log():
@@ -57,7 +28,7 @@ def test_every_event_arrives_once_in_order_and_as_logged():
     with receiver() as (url, accepted):
         assert summary(*RUN, "--key", "{n}", "--webhook", url, code=1)["events_pending"] == 0
         assert summary("relay", "--webhook", url)["delivered"] == 0
-    assert accepted == log()
+    assert accepted == [event | {"path": "/"} for event in log()]
     assert [event["status"] for event in accepted[:2]] == ["committed", "dead_lettered"]
 
 
@@ -106,11 +77,6 @@ def test_a_receiver_that_hangs_does_not_hold_up_the_run():
         wait_for(lambda: "pressrun-relay" not in {thread.name for thread in threading.enumerate()})
         assert summary("relay", "--webhook", url)["ok"]
     assert offsets(accepted) == list(range(1, 501))
-
-
-@pytest.fixture
-def quick_backoff(monkeypatch):
-    monkeypatch.setattr(relay, "_BACKOFF", RetryPolicy(12, 0, 0))
 
 
 @pytest.mark.parametrize("status", [400, 500, None])

@@ -254,3 +254,13 @@ def test_a_duration_in_an_error_is_not_taken_for_a_status(monkeypatch):
     monkeypatch.setattr(pressrun.CloudStorageClient, "_store", unreachable)
     with pytest.raises(pressrun.StoreError, match="cannot be reached"):
         pressrun.CloudStorageClient("s3").sha_of("bucket", "a.pdf")
+
+
+def test_a_bucket_with_object_lock(minio):
+    minio.s3.create_bucket(Bucket=(name := f"{minio.name}-locked"), ObjectLockEnabledForBucket=True)
+    rule = {"DefaultRetention": {"Mode": "GOVERNANCE", "Days": 1}}
+    minio.s3.put_object_lock_configuration(
+        Bucket=name, ObjectLockConfiguration={"ObjectLockEnabled": "Enabled", "Rule": rule}
+    )
+    assert run(f"s3://{name}").commit_receipts == 3
+    assert minio.s3.head_object(Bucket=name, Key="0.pdf")["ObjectLockMode"] == "GOVERNANCE"

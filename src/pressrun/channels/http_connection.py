@@ -54,7 +54,9 @@ class Reply:
                 self._parser.feed_data(data)
         except (OSError, HttpParserError, HttpParserUpgrade) as error:
             self.keeps_alive = False
-            if not self.status:
+            if isinstance(error, HttpParserError):  # A malformed header does not undo the status before it.
+                self.status = self.status or self._parser.get_status_code()
+            if self.status < 200:
                 raise NoReply(type(error).__name__) from None
         finally:
             del self._parser

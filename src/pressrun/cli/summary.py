@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from pressrun.cli.exits import Exit
 from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
+from pressrun.model.errors import StateError
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
 from pressrun.operations.causes import by_cause
 from pressrun.options.groups import DEFAULT_STATE, DeliveryOptions
@@ -45,7 +47,8 @@ def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float
     )
     if failed:
         yield ""
-        yield from cause_lines(result.iter_failures())
+        with suppress(StateError):  # The work is done, and a state that was lost since changes no exit code.
+            yield from cause_lines(result.iter_failures())
     if advice := list(_advice(result, options, totals)):
         yield ""
         yield from advice

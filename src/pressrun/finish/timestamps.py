@@ -1,4 +1,4 @@
-"""An RFC 3161 server. Its failures are no fault of a document, so they stop the run."""
+"""A client for an RFC 3161 timestamp server. Its failures stop the run, since no document is at fault."""
 
 import asyncio
 import ssl
@@ -9,7 +9,7 @@ import certifi
 from asn1crypto import cms
 from pyhanko.sign.timestamps import HTTPTimeStamper, TimeStamper
 
-from pressrun.model.endpoints import http_url
+from pressrun.model.endpoints import http_url, proxy_for
 from pressrun.model.errors import EngineError
 from pressrun.model.messages import cause_of
 
@@ -20,7 +20,8 @@ _DELAYS_S = (0, 0.2, 1)
 
 class TimestampClient(TimeStamper):
     def __init__(self, url: str) -> None:
-        self._host = http_url(url, "--timestamp-url").host  # The rest may hold credentials.
+        self._address = http_url(url, "--timestamp-url")
+        proxy_for(self._address)  # Refuses a malformed variable before any work.
         self._url = url
         TimeStamper.__init__(self)
 
@@ -35,10 +36,13 @@ class TimestampClient(TimeStamper):
                         reason = _reason(error)
         except TimeoutError:
             reason = f"no answer within {DEADLINE_S:g} s"
-        raise EngineError(f"the timestamp server {self._host} gave no timestamp: {reason}")
+        # Any other part of the URL may hold credentials.
+        raise EngineError(f"the timestamp server {self._address.host} gave no timestamp: {reason}")
 
     async def _checked(self, digest: bytes, algorithm: str) -> cms.ContentInfo:
-        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=_trusted())) as session:
+        # aiohttp's own reading of the environment would also send the server a password from ~/.netrc.
+        proxy, connector = proxy_for(self._address), aiohttp.TCPConnector(ssl=_trusted())
+        async with aiohttp.ClientSession(connector=connector, proxy=proxy.url if proxy else None) as session:
             server = HTTPTimeStamper(self._url, timeout=2 * DEADLINE_S, session=session)
             token = await server.async_timestamp(digest, algorithm)
         stamped = token["content"]["encap_content_info"]["content"].parsed["message_imprint"]
@@ -49,8 +53,13 @@ class TimestampClient(TimeStamper):
 
 @cache
 def _trusted() -> ssl.SSLContext:
-    """pyHanko would load these certificates for each request, which takes longer than the signature."""
-    return ssl.create_default_context(cafile=certifi.where())
+    """The system's authorities or those of SSL_CERT_FILE, and certifi's for a system that has none.
+
+    pyHanko would load them for each request, which takes longer than the signature.
+    """
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 def _reason(error: Exception) -> str:
@@ -58,6 +67,10 @@ def _reason(error: Exception) -> str:
     if cause is None:
         return cause_of(error)
     # The HTTP client's own texts repeat the whole address.
+    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
+        return "its certificate is not trusted. SSL_CERT_FILE names further authorities."
+    if isinstance(cause, aiohttp.ClientProxyConnectionError):
+        return "its proxy cannot be reached"
     if status := getattr(cause, "status", None):
         return f"it answered with HTTP status {status}"
     return getattr(cause, "strerror", None) or type(cause).__name__

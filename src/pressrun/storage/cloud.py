@@ -17,21 +17,31 @@ from obstore.exceptions import (
     GenericError,
     InvalidPathError,
     PermissionDeniedError,
+    PreconditionError,
 )
 
 from pressrun.model.commits import ObjectWrite, Stamp, StoredObject
-from pressrun.model.errors import RenderManifestError, StoreError
+from pressrun.model.errors import OutputCommitConflictError, RenderManifestError, StoreError
 from pressrun.storage.batching import BatchingClient, Item, Result
 from pressrun.storage.cloud_settings import connect
 
 PROBE_NAME = ".pressrun-probe"
 _PROBE_TEXT = b"pressrun writes this object to check that the store honours a conditional create.\n"
 _CONCURRENT_REQUESTS = 128  # At 30 ms each, a little more than one S3 prefix takes.
-# At the start a fault should show within seconds. In mid-run a short outage should be ridden out.
+# At the start a fault should show within seconds. In mid-run, throttling or an outage is borne for a minute.
 _AT_START: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=5)}
-_IN_MID_RUN: Any = {"max_retries": 8, "retry_timeout": timedelta(seconds=30)}
-_BROKEN_CONNECTION_ATTEMPTS = 8
+_IN_MID_RUN: Any = {
+    "max_retries": 1000,  # So that only the time counts.
+    "retry_timeout": timedelta(seconds=60),
+    "backoff": {"init_backoff": timedelta(seconds=0.1), "max_backoff": timedelta(seconds=4), "base": 3},
+}
+_QUICK_ATTEMPTS = 8
 _QUICK_FAILURE_S = 2
+_THROTTLED = re.compile(r"status code: (429|503)")
+# Azure's and Google's codes for an object that may not be replaced. S3 keeps it as an older version.
+_PROTECTED = re.compile(
+    r"Blob(Immutable\w*|Archived)|LeaseIdMissing|RetentionPolicyNotMet|\w*ActiveHold", re.I
+)
 _SIGNED_QUERY = re.compile(r"(https?://[^\s?]*)\?\S*")
 
 
@@ -54,10 +64,17 @@ class CloudStorageClient(BatchingClient):
         return self._threads.map(call, items)
 
     def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]:
+        outages: list[StoreError] = []
+
         def write_or_error(write: ObjectWrite) -> bool | Exception:
+            if outages:  # The run is about to stop, and each further write would wait a minute of its own.
+                return outages[0]
             try:
                 with self._own_errors(write.bucket):
                     return _put(self._store(write.bucket), write)
+            except StoreError as error:
+                outages.append(error)
+                return error
             except Exception as error:
                 return error
 
@@ -82,8 +99,8 @@ class CloudStorageClient(BatchingClient):
     def probe(self, bucket: str, prefix: str = "") -> bool:
         """Raise `StoreError` unless the store can deliver exactly once. It neither lists nor deletes."""
         write = ObjectWrite(bucket, prefix + PROBE_NAME, _PROBE_TEXT, hashlib.sha256(_PROBE_TEXT).hexdigest())
-        with self._own_errors(bucket):
-            store = connect(self._scheme, bucket, _AT_START, connect_timeout=timedelta(seconds=3))
+
+        def check(store: Any) -> None:
             if _put(store, write, "text/plain") and _put(store, write, "text/plain"):
                 raise StoreError(
                     f"{self._scheme}://{bucket} ignores conditional creates: it overwrote {write.key} when "
@@ -91,6 +108,14 @@ class CloudStorageClient(BatchingClient):
                     "unseen. Use a store that honours If-None-Match, or a folder."
                 )
             obstore.get(store, write.key, options={"head": True})
+
+        with self._own_errors(bucket):
+            try:
+                check(connect(self._scheme, bucket, _AT_START, connect_timeout=timedelta(seconds=3)))
+            except GenericError as error:
+                if not _THROTTLED.search(str(error)):
+                    raise
+                check(self._store(bucket))
         return False
 
     def _get(self, bucket: str, key: str, *, head: bool) -> Any:
@@ -147,6 +172,10 @@ class CloudStorageClient(BatchingClient):
                 raise RenderManifestError(f"the store cannot take this name\n{detail}") from None
             if isinstance(error, FileNotFoundError):
                 cause = "does not exist"
+            elif isinstance(error, AlreadyExistsError | PreconditionError):
+                cause = "has refused a write"
+            elif _THROTTLED.search(detail):
+                cause = "is overloaded, or limits the rate of requests"
             elif "401 Unauthorized" in detail or "403 Forbidden" in detail:  # A bare 403 may be a duration.
                 cause = "refuses these credentials, which must allow both writing and reading objects"
             else:
@@ -170,12 +199,18 @@ def _put(store: Any, write: ObjectWrite, content_type: str = "application/pdf") 
     while True:
         try:
             obstore.put(store, write.key, write.data, attributes=attributes, mode=mode, use_multipart=False)
-        except AlreadyExistsError:  # Also a passing 409, or our own retry: the committer looks and decides.
-            return False
-        except GenericError as error:
+        except BaseError as error:
+            is_conflict = isinstance(error, AlreadyExistsError | PreconditionError)
+            if is_conflict and not write.replace:
+                return False  # Also a passing 409, or our own retry: the committer looks and decides.
+            answer = str(error).partition("\n\nDebug source")[0].partition("status code")[2]
+            if write.replace and (protection := _PROTECTED.search(answer)):
+                raise OutputCommitConflictError(
+                    f"the store does not allow this document to be replaced\n{write.key}: {protection[0]}"
+                ) from None
             # obstore will not repeat a create whose connection broke, since it may have landed. We may.
-            is_quick = attempt < _BROKEN_CONNECTION_ATTEMPTS and monotonic() - started < _QUICK_FAILURE_S
-            if not (is_quick and "error sending request" in str(error)):
+            is_quick = attempt < _QUICK_ATTEMPTS and monotonic() - started < _QUICK_FAILURE_S
+            if not (is_quick and (is_conflict or "error sending request" in str(error))):
                 raise
             sleep(0.01 * attempt**2)
             attempt += 1

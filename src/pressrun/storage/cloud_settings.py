@@ -2,77 +2,131 @@
 
 import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+from obstore.exceptions import BaseError
 from obstore.store import AzureStore, GCSStore, S3Store
 
-from pressrun.model.errors import StoreError, needing_extra
+from pressrun.model.errors import ConfigurationError, StoreError, needing_extra
+from pressrun.storage.cloud_profiles import profile_settings
 
-_CONNECTION_STRING_FIELDS = {
-    "AccountName": "account_name",
-    "AccountKey": "account_key",
-    "SharedAccessSignature": "sas_key",
-    "BlobEndpoint": "endpoint",
-}
+# obstore reads these from variables only if it is given no client options at all.
+_CLIENT_OPTIONS = """
+    allow_http allow_invalid_certificates connect_timeout read_timeout timeout user_agent
+    proxy_url proxy_ca_certificate proxy_excludes pool_idle_timeout pool_max_idle_per_host randomize_addresses
+    http1_only http2_only http2_keep_alive_interval http2_keep_alive_timeout http2_keep_alive_while_idle
+""".split()  # noqa: SIM905
+
+Settings = dict[str, Any]
 
 
-def connect(scheme: str, bucket: str, retries: Any, **client_options: Any) -> Any:
-    kind, read_settings = {"s3": (S3Store, _s3), "gs": (GCSStore, _gcs), "az": (AzureStore, _azure)}[scheme]
-    settings = {name: value for name, value in read_settings().items() if value}
-    # Whoever names a plain HTTP endpoint means it.
-    if any(str(value).startswith("http://") for value in settings.values()):
-        client_options["allow_http"] = True
-    return kind(bucket, retry_config=retries, client_options=client_options, **settings)
+def connect(scheme: str, bucket: str, retries: Any, **default_client_options: Any) -> Any:
+    kind, prefix, read_settings = {
+        "s3": (S3Store, "AWS", _s3),
+        "gs": (GCSStore, "GOOGLE", _gcs),
+        "az": (AzureStore, "AZURE", _azure),
+    }[scheme]
+    try:
+        settings = {name: value for name, value in read_settings(bucket).items() if value}
+        for name in settings.keys() & {"endpoint", "base_url"}:  # obstore would double the slash.
+            settings[name] = settings[name].rstrip("/")
+        client = default_client_options
+        # Whoever names a plain HTTP endpoint means it.
+        if any(str(value).lower().startswith("http://") for value in settings.values()):
+            client["allow_http"] = True
+        client |= {name: value for name in _CLIENT_OPTIONS if (value := _first(f"{prefix}_{name.upper()}"))}
+        if bundle := settings.pop("ca_bundle", None):
+            client["root_certificate"] = Path(bundle).expanduser().read_bytes()
+        return kind(bucket, retry_config=retries, client_options=client, **settings)
+    except ConfigurationError:
+        raise
+    except (BaseError, ValueError, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise StoreError(f"the settings for {scheme}://{bucket} cannot be used: {cause}") from None
 
 
 def _first(*names: str) -> str | None:
     return next(filter(None, map(os.environ.get, names)), None)
 
 
-def _s3() -> dict[str, Any]:
-    settings: dict[str, Any] = {
-        "endpoint": _first("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"),
-        "region": _first("AWS_REGION", "AWS_DEFAULT_REGION"),
+def _s3(bucket: str) -> Settings:
+    profile = profile_settings()
+
+    def setting(name: str, *other_variables: str) -> str:
+        return _first(f"AWS_{name.upper()}", *other_variables) or (profile or {}).get(name, "")
+
+    def is_on(name: str) -> bool:
+        return setting(name).lower() == "true"
+
+    region = setting("region", "AWS_DEFAULT_REGION")
+    endpoint = _first("AWS_ENDPOINT_URL_S3") or setting("endpoint_url", "AWS_ENDPOINT")
+    is_virtual = setting("addressing_style") == "virtual"
+    is_fips, is_dual = is_on("use_fips_endpoint"), is_on("use_dualstack_endpoint")
+    is_special = is_fips or is_dual or is_virtual or region.startswith("cn-")  # obstore knows none of these.
+    if is_on("ignore_configured_endpoint_urls") if endpoint else is_special:
+        service = "s3" + "-fips" * is_fips + ".dualstack" * is_dual
+        endpoint = f"https://{service}.{region or 'us-east-1'}.amazonaws.com" + ".cn" * region.startswith(
+            "cn-"
+        )
+        # A FIPS endpoint takes no bucket in the path.
+        is_virtual |= is_fips or is_on("virtual_hosted_style_request")
+    wants_checksums = setting("request_checksum_calculation").lower() != "when_required"
+    return {
+        # Of obstore's two names for the endpoint, this one outranks each of its variables.
+        "aws_endpoint_url_s3": endpoint.replace("://", f"://{bucket}.", 1) if is_virtual else endpoint,
+        "virtual_hosted_style_request": is_virtual,
+        "region": region,
+        "ca_bundle": setting("ca_bundle"),
+        # A bucket with Object Lock refuses a write that has none.
+        "checksum_algorithm": _first("AWS_CHECKSUM_ALGORITHM") or (wants_checksums and "SHA256"),
+        "credential_provider": profile is not None
+        and not _first("AWS_ACCESS_KEY_ID")
+        and _profile_credentials(),
     }
-    files = (
-        _first("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials",
-        _first("AWS_CONFIG_FILE") or "~/.aws/config",
-    )
-    has_profiles = _first("AWS_PROFILE") or any(os.path.exists(os.path.expanduser(file)) for file in files)
-    if _first("AWS_ACCESS_KEY_ID") or not has_profiles:
-        return settings
+
+
+def _profile_credentials() -> Any:
     with needing_extra("aws", "an AWS profile"):
         import botocore.exceptions
         import botocore.session
         from obstore.auth.boto3 import Boto3CredentialProvider
     try:
-        session = botocore.session.Session()
-        profile = session.get_scoped_config()
         # Shorter than the margin by which botocore renews temporary credentials.
-        provider = Boto3CredentialProvider(session, ttl=timedelta(minutes=9))
+        return Boto3CredentialProvider(botocore.session.Session(), ttl=timedelta(minutes=9))
     except (botocore.exceptions.BotoCoreError, ValueError) as error:
         raise StoreError(f"the AWS profile gives no credentials: {error}") from None
-    return {
-        "endpoint": settings["endpoint"] or profile.get("endpoint_url"),
-        "region": settings["region"] or profile.get("region"),
-        "credential_provider": provider,
-    }
 
 
-def _gcs() -> dict[str, Any]:
+def _gcs(_bucket: str) -> Settings:
     if emulator := _first("STORAGE_EMULATOR_HOST"):
         return {"base_url": emulator if "://" in emulator else f"http://{emulator}", "skip_signature": True}
     return {"base_url": _first("GOOGLE_BASE_URL")}
 
 
-def _azure() -> dict[str, Any]:
-    settings = {
-        "account_name": _first("AZURE_STORAGE_ACCOUNT_NAME", "AZURE_STORAGE_ACCOUNT"),
-        "account_key": _first("AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_KEY"),
-        "endpoint": _first("AZURE_STORAGE_ENDPOINT", "AZURE_ENDPOINT"),
+def _azure(_container: str) -> Settings:
+    account = _first("AZURE_STORAGE_ACCOUNT_NAME", "AZURE_STORAGE_ACCOUNT")
+    key = _first("AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_KEY")
+    endpoint = _first("AZURE_STORAGE_ENDPOINT", "AZURE_ENDPOINT", "AZURE_STORAGE_SERVICE_ENDPOINT")
+    if not (text := _first("AZURE_STORAGE_CONNECTION_STRING")):
+        return {"account_name": account, "account_key": key, "endpoint": endpoint}
+    pairs = (part.partition("=") for part in text.strip().strip("\"'").split(";"))
+    given = {name.strip().lower(): value.strip() for name, _, value in pairs if value.strip()}
+    if given.get("usedevelopmentstorage", "").lower() == "true":
+        return {"use_emulator": True}
+    if not given.keys() & {"accountname", "accountkey", "blobendpoint", "sharedaccesssignature"}:
+        raise StoreError("AZURE_STORAGE_CONNECTION_STRING has neither an AccountName nor a BlobEndpoint")
+    account, endpoint = given.get("accountname", account), given.get("blobendpoint", endpoint)
+    if account and not endpoint:
+        protocol = given.get("defaultendpointsprotocol", "https").lower()
+        endpoint = f"{protocol}://{account}.blob.{given.get('endpointsuffix', 'core.windows.net')}"
+    signature = given.get("sharedaccesssignature")
+    return {
+        "account_name": account or (urlsplit(endpoint or "").hostname or "").partition(".")[0],
+        "account_key": given.get("accountkey", key),
+        "sas_key": signature,
+        "endpoint": endpoint,
+        # Otherwise a token or key in another variable would outrank the connection string's own.
+        "credential_type": "access_key" if "accountkey" in given else signature and "sas_token",
     }
-    for part in (_first("AZURE_STORAGE_CONNECTION_STRING") or "").split(";"):
-        name, _, value = part.partition("=")
-        if name in _CONNECTION_STRING_FIELDS:
-            settings[_CONNECTION_STRING_FIELDS[name]] = value
-    return settings

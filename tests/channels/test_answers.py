@@ -1,0 +1,149 @@
+"""What the relay makes of a receiver's answers, and how it reaches the receiver."""
+
+import base64
+import socket
+import time
+from contextlib import closing
+from email.utils import formatdate
+from itertools import count
+
+import pytest
+from command import summary
+from http_servers import own_authority, serving
+from press.test_api import numbered, run
+
+from channels.receivers import offsets, receiver
+from channels.test_receivers import relay
+from pressrun.channels.http_connection import NoReply, Reply
+from pressrun.channels.webhook import Answer, WebhookSender
+
+pytestmark = pytest.mark.usefixtures("quick_backoff")
+
+
+@pytest.mark.parametrize("status", [401, 500, 502, 503, None])
+def test_the_order_holds_whenever_an_outage_begins_and_ends(status):
+    outage, requests = range(0), count()
+    with receiver(lambda event: status if next(requests) in outage else 200) as (url, accepted):
+        for begins, lasts in [(0, 12), (0, 13), (2, 12), (2, 13), (2, 14), (1, 26)]:
+            run(numbered(4), out=f"{begins}-{lasts}", state=(state := f"state-{begins}-{lasts}"))
+            outage, requests = range(begins, begins + lasts), count()
+            accepted.clear()
+            assert 0 in (relay(url, state) for _ in range(5))
+            assert offsets(accepted) == [1, 2, 3, 4]
+
+
+def test_a_later_relay_gets_past_an_event_that_breaks_the_receiver():
+    statuses = {2: 410}
+    with receiver(lambda event: statuses.get(event["source_offset"], 200)) as (url, accepted):
+        run(numbered(4), webhook=url)
+        statuses[2] = 500
+        assert relay(url) == 1
+    assert offsets(accepted) == [1, 3, 4]
+
+
+def test_rejections_at_the_very_start_do_not_block_the_others():
+    with receiver(lambda event: 422 if event["source_offset"] <= 10 else 200) as (url, accepted):
+        assert run(numbered(12), webhook=url).events_pending == 10
+    assert offsets(accepted) == [11, 12]
+
+
+@pytest.mark.parametrize("reply", [429, (429, {"Retry-After": "1"}, b""), (500, {"retry-after": "1"}, b"")])
+def test_a_receiver_that_asks_for_a_pause_gets_it(reply):
+    times = []
+    with receiver(lambda event: times.append(time.monotonic()) or (200 if times[1:] else reply)) as (
+        url,
+        got,
+    ):
+        assert run(numbered(3), webhook=url, webhook_wait=60).ok
+    assert (len(times), offsets(got)) == (4, [1, 2, 3])
+    assert times[1] - times[0] >= 1
+
+
+@pytest.mark.parametrize("when", ["3600", formatdate(time.time() + 7200, usegmt=True), "9" * 400])
+def test_a_long_pause_ends_the_wait_at_once(when):
+    requests = []
+    with receiver(lambda event: requests.append(0) or (503, {"retry-after": when}, b"")) as (url, _):
+        result = run(numbered(3), webhook=url, webhook_wait=600)
+    assert (len(requests), result.events_pending) == (1, 3)
+    assert "asked for a pause" in result.webhook_problem
+
+
+def test_a_receiver_that_is_gone_gets_no_second_request():
+    requests = []
+    with receiver(lambda event: requests.append(0) or 410) as (url, _):
+        assert "410" in run(numbered(3), webhook=url, webhook_wait=600).webhook_problem
+        assert len(requests) == 1
+        assert summary("relay", "--webhook", url, "--follow", code=1)["events_pending"] == 3
+    assert len(requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("wire", "status", "keeps_alive"),
+    [
+        (b"HTTP/1.1 204 No Content\r\n\r\n", 204, True),
+        (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 201 OK\r\nContent-Length: 2\r\n\r\nok", 201, True),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n", 200, True),
+        (b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", 200, False),
+        (b"HTTP/1.0 200 OK\r\n\r\nuntil the end", 200, False),
+        (b"HTTP/1.0 200 OK\nServer: a script\n\n", 200, False),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nok", 200, False),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut", 200, False),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 90000\r\n\r\n" + b"x" * 90_000, 200, False),
+        (b"HTTP/1.1 200 OK\r\nContent-Le", None, False),
+        (b"220 a mail server\r\n", None, False),
+    ],
+    ids=range(11),
+)
+def test_replies_in_every_shape(wire, status, keeps_alive):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        theirs.sendall(wire)
+        theirs.shutdown(socket.SHUT_WR)
+        reply = Reply()
+        try:
+            reply.read(ours)
+        except NoReply:
+            reply.status = None
+    assert (reply.status, reply.keeps_alive) == (status, keeps_alive)
+
+
+def send(url):
+    with closing(WebhookSender(url)) as sender:
+        return sender.send("id", b"{}"), sender.last_problem
+
+
+@pytest.mark.parametrize(
+    ("scheme", "line"),
+    [("http", "POST http://receiver.invalid:9/a?b"), ("https", "CONNECT receiver.invalid:9")],
+)
+def test_the_proxy_variables_apply(scheme, line, monkeypatch):
+    seen = []
+    with serving(lambda request: seen.append(request) or 502) as proxy:
+        monkeypatch.setenv(f"{scheme.upper()}_PROXY", proxy.replace("://", "://me:hunter2@"))
+        monkeypatch.setattr(socket, "create_connection", only_to(proxy, socket.create_connection))
+        assert "hunter2" not in send(f"{scheme}://receiver.invalid:9/a?b")[1]
+        [request] = seen
+        assert request.requestline.startswith(line)
+        assert request.headers["proxy-authorization"] == f"Basic {base64.b64encode(b'me:hunter2').decode()}"
+        assert "not the proxy" in send(f"{scheme}://127.0.0.1:9/")[1]
+        monkeypatch.setenv("NO_PROXY", "receiver.invalid")
+        assert "not the proxy" in send(f"{scheme}://receiver.invalid:9/")[1]
+
+
+def only_to(url, connect):
+    """Keeps a test from opening any other socket."""
+
+    def guarded(address, *more):
+        if f"http://{address[0]}:{address[1]}" != url:
+            raise OSError("not the proxy")
+        return connect(address, *more)
+
+    return guarded
+
+
+def test_a_receiver_is_trusted_only_with_its_authority(monkeypatch):
+    with serving(lambda request: 200, own_authority("authority.pem")) as url:
+        answer, problem = send(url)
+        assert answer is Answer.UNREACHABLE and "certificate" in problem
+        monkeypatch.setenv("SSL_CERT_FILE", "authority.pem")
+        assert send(url)[0] is Answer.ACCEPTED
