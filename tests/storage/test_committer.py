@@ -92,6 +92,7 @@ def test_g7_a_replacement_that_the_client_did_not_write_is_no_delivery():
         write_batch=lambda writes: [False] * len(writes),
         describe=lambda bucket, key: pressrun.StoredObject("ab" * 32),
     )
-    committer, target = pressrun.ObjectStorageCommitter(client, "s3"), pressrun.OutputObjectKey("s3", "b", "k")
+    committer = pressrun.ObjectStorageCommitter(client, "s3")
+    target = pressrun.OutputObjectKey("s3", "b", "k")
     with pytest.raises(RuntimeError, match="refused to replace"):
         committer.commit("job", target, b"new", sha256(b"new").hexdigest(), overwrite=True)
