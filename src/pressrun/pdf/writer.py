@@ -89,17 +89,25 @@ def write_document(
         else:
             pages[number] = body
         kids.append(f"{number} 0 R")
-    pages[base.tree_number] = f"<</Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]>>".encode()
+    pages[base.tree_number] = page_tree(kids)
+    return complete(base, pages, added, identity.hexdigest()[:32])
 
+
+def page_tree(kids: Sequence[str]) -> bytes:
+    return f"<</Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]>>".encode()
+
+
+def complete(base: BaseDocument, reserved: Mapping[int, bytes], added: Sequence[bytes], file_id: str) -> bytes:
+    """The whole file: the base, the objects whose numbers it kept free, and those that follow its last."""
+    first = len(base.entries) // ENTRY.size
     last = first + len(added)
     entries = bytearray(base.entries) + bytes(ENTRY.size * (len(added) + 1))
     parts, offset = [base.head], len(base.head)
-    for number, body in (*pages.items(), *enumerate(added, first)):
+    for number, body in (*reserved.items(), *enumerate(added, first)):
         ENTRY.pack_into(entries, number * ENTRY.size, 1, offset, 0)
         parts.append(written := b"%d 0 obj\n%b\nendobj\n" % (number, body))
         offset += len(written)
     ENTRY.pack_into(entries, last * ENTRY.size, 1, offset, 0)
-    file_id = identity.hexdigest()[:32]
     trailer = f"/Type/XRef/W[1 4 2]/Size {last + 1}{base.trailer}/ID[<{file_id}><{file_id}>]"
     table = packed_stream(trailer, bytes(entries))
     parts.append(b"%d 0 obj\n%b\nendobj\nstartxref\n%d\n%%%%EOF\n" % (last, table, offset))

@@ -1,0 +1,209 @@
+"""Stacks paragraphs and tables in a page's body, a header or a cell, until they are done or it is full."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pressrun.flow.boxes import Border, Borders, CannotSet, Mark, Obstacle, filled, lowered
+from pressrun.flow.lines import set_paragraph
+from pressrun.flow.paragraphs import Lines, ParagraphStyle
+from pressrun.flow.rows import add_rows
+from pressrun.flow.tables import Block, Stack, Table
+
+ENDLESS = 1 << 40
+# The index of a block, and what is left of it if a part stands on an earlier page.
+Place = tuple[int, Block | None]
+
+
+class Column:
+    def __init__(
+        self, top: int = 0, bottom: int = ENDLESS, obstacles: Sequence[Obstacle] = (), is_body: bool = False
+    ) -> None:
+        """Only the body of a page heeds page breaks, and the rules that keep lines together."""
+        self.top = self.y = top
+        self.bottom, self.obstacles, self.is_body = bottom, obstacles, is_body
+        self.depth = self.glyphs = 0
+        self.operators: list[str] = []
+        self.marks: list[Mark] = []
+        self.previous: Lines | None = None  # The last block, if that is a paragraph.
+
+    def fill(self, blocks: Sequence[Block], place: Place = (0, None), keeps_spacing: bool = True) -> Place:
+        """Add blocks from `place`, and give the place of the first that is not wholly added.
+
+        `keeps_spacing` is whether the first paragraph has its spacing above it.
+        """
+        start, rest = place
+        kept = None  # The state before the paragraphs that must stay with the next block.
+        for index in range(start, len(blocks)):
+            block = rest if rest and index == start else blocks[index]
+            is_first = index == start
+            state = index, self.y, len(self.operators), len(self.marks), self.previous
+            left: Block | None
+            if isinstance(block, Table):
+                if block.starts_page and not is_first:
+                    return index, None
+                left, keeps = self._add_table(block, is_first), block.rows[-1][0].keeps_with_next
+            else:
+                if block.style.starts_page and not is_first:
+                    return index, None
+                following = blocks[index + 1] if block.style.borders and index + 1 < len(blocks) else None
+                left = self._add_paragraph(block, following, is_first, keeps_spacing)
+                keeps = block.style.keeps_with_next
+            if left is block and kept and kept[0] > start:
+                index, self.y, operators, marks, self.previous = kept
+                del self.operators[operators:], self.marks[marks:]
+                return index, None
+            if left is not None:
+                return index, left
+            kept = (kept or state) if keeps and self.is_body else None
+        return len(blocks), None
+
+    def close(self, blocks: Sequence[Block]) -> Stack:
+        """The column as a box, with the spacing below its last paragraph."""
+        height = self.y + self._space_below() - self.top
+        return Stack(height, self.depth, "".join(self.operators), self.glyphs, tuple(self.marks), blocks)
+
+    def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None:
+        """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
+        column = Column(0, room)
+        index, rest = column.fill(blocks)
+        if index < len(blocks) and isinstance(blocks[index], Table):
+            raise CannotSet("it has a table within a table at a page break: keep that row on one page")
+        if not index and rest is blocks[0]:
+            return None
+        first = column.close(blocks)
+        first.height = min(first.height, room)
+        return first, stack([rest, *blocks[index + 1 :]] if rest else [])
+
+    def _space_below(self) -> int:
+        return self.previous.style.after + self.previous.trailing if self.previous else 0
+
+    def _add_table(self, table: Table, is_first: bool) -> Table | None:
+        y = self.y
+        self.y += self._space_below()
+        left = add_rows(self, table, is_first)
+        if left is table:
+            self.y = y
+        else:
+            self.previous = None
+        return left
+
+    def _add_paragraph(
+        self, lines: Lines, following: Block | None, is_first: bool, keeps_spacing: bool
+    ) -> Lines | None:
+        """What is left of it: itself if nothing was added."""
+        style, previous = lines.style, self.previous
+        if previous:
+            top = self.y + previous.trailing + _gap(previous.style, style)
+        else:
+            top = self.y + (style.before if keeps_spacing or not is_first else 0)
+        above = below = 0
+        is_joined = bool(previous and (style.borders or style.shading) and _are_joined(previous.style, style))
+        if style.borders:
+            above = 0 if is_joined else _room(style.borders.top)
+            is_open = isinstance(following, Lines) and _are_joined(style, following.style)
+            below = 0 if is_open else _room(style.borders.bottom)
+        shift = top + above - style.before
+        whole = lines
+        if self.obstacles and (met := [each.lowered(-shift) for each in self.obstacles if each.bottom > top]):
+            lines = self._wrapped(lines, met)
+        count = len(lines.bottoms)
+        if shift + lines.bottoms[-1] + below > self.bottom:
+            count = self._fitting_lines(lines, self.bottom - shift - below, is_first)
+            if not count:
+                return whole
+            if lines.floats or style.borders or lines is not whole:
+                raise CannotSet("it has a paragraph with borders or a picture at a page break: keep its lines together")
+        end = lines.bottoms[count - 1]
+        if style.borders or style.shading:
+            start = self.y if is_joined else top
+            self.operators.append(_frame(style, start, shift + end + below, bool(above), bool(below)))
+        if lines.operators:
+            shown = lines.operators if count == len(lines.bottoms) else "".join(lines.line_operators[:count])
+            self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{shown}Q\n")
+            self.glyphs |= lines.glyphs
+            self.depth = shift + min(lines.depth, end)
+        if lines.marks:
+            self.marks += [(y + shift, mark) for y, mark in lines.marks if y < end]
+        if lines.floats:
+            anchor = min(self.y + self._space_below(), top)
+            self.marks += [(anchor, each) for each in lines.floats]
+        self.y, self.previous = shift + end + below, lines
+        return None if count == len(lines.bottoms) else _rest_of(lines, count)
+
+    def _wrapped(self, lines: Lines, obstacles: list[Obstacle]) -> Lines:
+        if all(each.top >= lines.bottoms[-1] for each in obstacles):
+            return lines
+        if lines.spans is None:
+            raise CannotSet("it has a picture or box beside a paragraph that began on the page before")
+        return replace(set_paragraph(lines.style, lines.spans, lines.label, obstacles), floats=lines.floats)
+
+    def _fitting_lines(self, lines: Lines, room: int, is_first: bool) -> int:
+        count = bisect_right(lines.bottoms, room)
+        if not self.is_body:
+            return count
+        style = lines.style
+        allowed = 0 if style.keeps_together else min(count, len(lines.bottoms) - style.fewest_lines)
+        if allowed >= style.fewest_lines:
+            return allowed
+        if is_first:
+            raise CannotSet("it has a paragraph that must stay together and is taller than the page")
+        return 0
+
+
+def stack(blocks: Sequence[Block], obstacles: Sequence[Obstacle] = ()) -> Stack:
+    column = Column(obstacles=obstacles)
+    column.fill(blocks)
+    return column.close(blocks)
+
+
+def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:
+    after, before = upper.after, lower.before
+    if upper.family == lower.family:
+        after, before = 0 if upper.is_snug else after, 0 if lower.is_snug else before
+    return after + before if lower.adds_spacing else max(after, before)
+
+
+def _are_joined(upper: ParagraphStyle, lower: ParagraphStyle) -> bool:
+    """Whether two paragraphs stand in one frame."""
+    return (upper.borders, min(upper.left, upper.first_left), upper.right) == (
+        *(lower.borders, min(lower.left, lower.first_left), lower.right),
+    ) and bool(upper.borders or upper.shading == lower.shading)
+
+
+def _room(border: Border | None) -> int:
+    return border.width + border.space if border else 0
+
+
+def _frame(style: ParagraphStyle, top: int, bottom: int, has_top: bool, has_bottom: bool) -> str:
+    """A paragraph's shading and borders. Those at its sides stand outside its indents."""
+    borders = style.borders or Borders()
+    left, right = min(style.left, style.first_left) - _room(borders.left), style.right + _room(borders.right)
+    operators = filled(style.shading, left, top, right, bottom) if style.shading else ""
+    if borders.top and has_top:
+        operators += borders.top.across(left, right, top)
+    if borders.bottom and has_bottom:
+        operators += borders.bottom.across(left, right, bottom - borders.bottom.width)
+    if borders.left:
+        operators += borders.left.down(left + borders.left.width / 2, top, bottom)
+    if borders.right:
+        operators += borders.right.down(right - borders.right.width / 2, top, bottom)
+    return operators
+
+
+def _rest_of(lines: Lines, count: int) -> Lines:
+    """The paragraph without its first `count` lines."""
+    cut = lines.bottoms[count - 1]
+    drawn = [lowered(each, -cut) for each in lines.line_operators[count:]]
+    return replace(
+        lines,
+        height=lines.height - cut,
+        depth=max(lines.depth - cut, 0),
+        operators="".join(drawn),
+        marks=tuple((y - cut, mark) for y, mark in lines.marks if y >= cut),
+        style=replace(lines.style, before=0, starts_page=False),
+        bottoms=[bottom - cut for bottom in lines.bottoms[count:]],
+        line_operators=drawn,
+        spans=None,
+    )

@@ -1,0 +1,128 @@
+"""Measures and draws one line of a paragraph."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from pressrun.flow.boxes import CannotSet, Link, Mark, filled
+from pressrun.flow.paragraphs import ParagraphStyle
+from pressrun.flow.text import TextStyle, Word
+from pressrun.flow.words import Words
+
+# The top and the thickness of each rule of an underline, as shares of the font's size below the baseline.
+_UNDERLINES = {"": (), "single": ((0.09, 0.06),), "thick": ((0.07, 0.12),), "double": ((0.06, 0.04), (0.15, 0.04))}
+_STRIKE = (-0.3, 0.06)
+
+
+class Stretch(NamedTuple):
+    """The pieces between two tabs."""
+
+    first: int
+    last: int
+    x: float
+
+
+class Line(Struct):
+    right: int
+    stretches: list[Stretch]
+    gaps: list[tuple[TextStyle, float, float, str]]  # The style, ends and leader of each tab.
+    label: tuple[TextStyle, float, Word] | None = None
+    following: int | None = None  # The piece that begins the next line, if there is one.
+    is_wrapped: bool = False
+
+
+def _spans(words: Words, first: int, last: int) -> Iterator[tuple[int, int]]:
+    while first < last:
+        end = min(last, words.span_ends[bisect_right(words.span_ends, first)])
+        yield first, end
+        first = end
+
+
+def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, int, int]:
+    """Its ascent and descent, and the height of its text without pictures. Spaces and tabs have no height."""
+    ascent = descent = picture = 0
+    if line.label:
+        ascent, descent = line.label[0].ascent, line.label[0].descent
+    for stretch in line.stretches:
+        for first, last in _spans(words, stretch.first, stretch.last):
+            if first in words.drawings:
+                picture = max(picture, words.drawings[first].height)
+            elif words.texts[first][0] != " " or "".join(words.texts[first:last]).strip(" "):
+                text = words.styles[first]
+                ascent, descent = max(ascent, text.ascent), max(descent, text.descent)
+    if not words.texts:
+        text = style.empty_text
+        ascent, descent = max(ascent, text.ascent), max(descent, text.descent)
+    elif not ascent:
+        is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
+        text = words.styles[line.stretches[-1].last] if is_broken else style.text
+        if picture:
+            return picture, 0, text.ascent + text.descent
+        ascent, descent = text.ascent, text.descent
+    return max(ascent, picture), descent, ascent + descent
+
+
+def draw_line(
+    style: ParagraphStyle, words: Words, line: Line, baseline: int, top: int, marks: list[Mark]
+) -> tuple[str, int]:
+    """Its operators, and the glyphs that it shows besides those of `words`. It adds to `marks`."""
+    final = line.stretches[-1]
+    end = final.x + words.width(final.first, final.last)
+    slack = max(line.right - end, 0)
+    shift = slack if style.align == "right" else slack / 2 if style.align == "center" else 0
+    if end > final.x or len(line.stretches) > 1 or line.label:
+        start = line.label[1] if line.label else line.stretches[0].x
+        if start + shift < style.visible[0] or end + shift > style.visible[1] + 1:
+            raise CannotSet("it has text beyond the edge of its cell or of the page: mend the indents")
+    widening = 0.0
+    if style.align == "justify" and line.following and (line.is_wrapped or style.stretches_before_break):
+        spaces = "".join(words.texts[final.first : final.last]).rstrip(" ").count(" ")
+        widening = slack / spaces if spaces else 0
+
+    operators, glyphs = "", 0
+    if line.label:
+        text, x, (width, codes, glyphs) = line.label
+        operators += _shown(text, codes, x + shift, x + shift + width, baseline, top, marks)
+    for text, left, right, leader in line.gaps:
+        codes = ""
+        if leader:
+            width, code, bit = text.shaper.words[leader]
+            codes, glyphs = code * int((right - left) / width), glyphs | bit
+        operators += _shown(text, codes, left + shift, right + shift, baseline, top, marks)
+    for stretch in line.stretches:
+        x = stretch.x + shift
+        for first, last in _spans(words, stretch.first, stretch.last):
+            text, width = words.styles[first], words.ends[last] - words.ends[first]
+            if drawing := words.drawings.get(first):
+                operators += f"q 1 0 0 1 {x:.0f} {-baseline} cm\n{drawing.operators}\nQ\n"
+                marks += [(top, resource) for resource in drawing.resources]
+            else:
+                codes = "".join(words.codes[first:last])
+                if widening and stretch is final:
+                    space = text.shaper.space
+                    width += widening * codes.count(space)
+                    codes = codes.replace(space, f"{space}{-widening * 1000 / text.shaper.size:.1f} ")
+                right = min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
+                operators += _shown(text, codes, x, min(right, line.right), baseline, top, marks)
+            x += width
+    return operators, glyphs
+
+
+def _shown(
+    style: TextStyle, codes: str, left: float, right: float, baseline: int, top: int, marks: list[Mark]
+) -> str:
+    y = baseline - style.rise
+    text = f"{style.begin}{round(left)} {-y} Td[{codes}{style.end}" if codes else ""
+    if not style.is_decorated or right <= left:
+        return text
+    look, size = style.look, style.shaper.size
+    if look.background:
+        text = filled(look.background, left, baseline - style.ascent, right, baseline + style.descent) + text
+    rules = [(look.underline_colour or look.colour, *each) for each in _UNDERLINES[look.underline]]
+    for colour, offset, thickness in [*rules, *[(look.colour, *_STRIKE)] * look.is_struck]:
+        text += filled(colour, left, y + offset * size, right, y + (offset + thickness) * size)
+    if look.url:
+        marks.append((top, Link(look.url, left, right, baseline + style.descent - top)))
+    return text

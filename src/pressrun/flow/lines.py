@@ -1,0 +1,205 @@
+"""Breaks a paragraph into lines."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from pressrun.flow.boxes import CannotSet, Mark, Obstacle
+from pressrun.flow.line_drawing import Line, Stretch, draw_line, line_extent
+from pressrun.flow.paragraphs import Label, Lines, ParagraphStyle, Span, TabStop, joined
+from pressrun.flow.text import TextStyle
+from pressrun.flow.words import Words
+from pressrun.flow.wrapping import free_room
+
+_TAB_AT_EDGE = "it has a tab at the end of a line, or text too long for its tab stop: use a table"
+
+
+def set_paragraph(
+    style: ParagraphStyle,
+    spans: Sequence[Span],
+    label: Label | None = None,
+    obstacles: Sequence[Obstacle] = (),
+) -> Lines:
+    """`obstacles` count from the top of the paragraph's spacing."""
+    words = Words(joined(spans))
+    y, depth, first, trailing, glyphs = style.before, 0, 0, 0, 0
+    bottoms: list[int] = []
+    drawn: list[str] = []
+    marks: list[Mark] = []
+    while True:
+        left, right = style.left if bottoms else style.first_left, style.right
+        own_label = None if bottoms else label
+        line = _break_line(style, words, first, left, right, own_label)
+        ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
+        if obstacles:
+            y, *room, has_more = free_room(obstacles, y, height, left, right)
+            if room != [left, right]:
+                line = _break_line(style, words, first, room[0], room[1], own_label)
+                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
+                if line.gaps or own_label or (has_more and (line.is_wrapped or style.align != "left")):
+                    raise CannotSet("it has text on both sides of a picture or box: wrap it on one side")
+        operators, more = draw_line(style, words, line, y + ascent, y, marks)
+        if operators:
+            depth = y + ascent + (height - ascent) // 2
+        glyphs |= more
+        y += height
+        bottoms.append(y)
+        drawn.append(operators)
+        if line.following is None:
+            break
+        first = line.following
+    height = y + trailing + style.after
+    glyphs |= words.glyphs
+    return Lines(
+        height, depth, "".join(drawn), glyphs, tuple(marks), style, bottoms, drawn, trailing, spans, label
+    )
+
+
+class PlainParagraph:
+    """Sets text of one style. Most cells hold one short line, which needs few of the usual steps."""
+
+    def __init__(self, style: ParagraphStyle, text_style: TextStyle) -> None:
+        self._style, self._text_style = style, text_style
+        self._words = text_style.shaper.words
+        ascent, height, self._trailing = _spaced(
+            style, text_style.ascent, text_style.descent, text_style.ascent + text_style.descent, True
+        )
+        self._bottoms = (style.before + height,)
+        self._height = style.before + height + self._trailing + style.after
+        self._depth = style.before + ascent + (height - ascent) // 2
+        self._place = f" {text_style.rise - style.before - ascent} Td["
+        self._share = {"center": 0.5, "right": 1.0}.get(style.align, 0.0)
+        look = text_style.look
+        is_seen = style.visible[0] <= style.first_left and style.right <= style.visible[1]
+        is_usual = is_seen and not (text_style.is_decorated or look.capitals or look.spacing)
+        self._room = style.right - style.first_left if is_usual else -1
+
+    def set(self, text: str) -> Lines:
+        style = self._text_style
+        if " " not in text and text.isprintable() and 0 < len(text) < 40:
+            width, codes, glyphs = self._words[text]
+            if width <= self._room:
+                x = int(self._style.first_left + (self._room - width) * self._share)
+                shown = f"{style.begin}{x}{self._place}{codes}{style.end}"
+                return Lines(
+                    *(self._height, self._depth, shown, glyphs, ()),
+                    *(self._style, self._bottoms, (shown,), self._trailing, ((style, text),)),
+                )
+        return set_paragraph(self._style, ((style, text),))
+
+
+def _spaced(
+    style: ParagraphStyle, ascent: int, descent: int, text_height: int, is_first: bool
+) -> tuple[int, int, int]:
+    """A line's ascent and height with the line spacing, and what that adds below a last line."""
+    rule, amount = style.spacing
+    height = ascent + descent
+    if rule == "exact":
+        return amount * 4 // 5, amount, 0
+    if rule == "at least":
+        return max(amount, height) - descent, max(amount, height), 0
+    added = int(text_height * (amount - 100) / 100)
+    if not is_first:
+        return ascent + added, height + added, max(added, 0)
+    if amount < 100:
+        height = height * amount // 100
+        return height * 4 // 5, height, 0
+    return ascent, height, added
+
+
+def _break_line(
+    style: ParagraphStyle, words: Words, first: int, left: int, right: int, label: Label | None
+) -> Line:
+    line = Line(right, [], [])
+    x: float = left
+    if label:
+        x = _place_label(style, label, line, left)
+    tab: TabStop | None = None
+    while True:
+        stop = words.stops[bisect_left(words.stops, first)]
+        if tab:
+            start = _after_tab(words, first, stop, x, tab)
+            line.gaps.append((words.styles[first - 1], x, start, tab.leader))
+            x = start
+        # Widths are whole twips in LibreOffice.
+        last = words.fitting(first, stop, line.right - x + 0.5)
+        if last < stop:
+            last = _last_break(words, first, last, line.right - x, is_after_tab=tab is not None)
+            line.stretches.append(Stretch(first, last, x))
+            line.following, line.is_wrapped = last, True
+            return line
+        line.stretches.append(Stretch(first, stop, x))
+        if stop == len(words.texts):
+            return line
+        if words.texts[stop] == "\n":
+            line.following = stop + 1
+            return line
+        x += words.ends[stop] - words.ends[first]
+        tab = _next_tab(style, round(x), style.tabs)
+        first = stop + 1
+        if tab.align != "left":
+            line.right = max(line.right, tab.x)
+        elif tab.x >= line.right:
+            if tab not in style.tabs and len(line.stretches) > 1 and first < len(words.texts):
+                line.following = stop
+                return line
+            if tab not in style.tabs or not (style.tabs_pass_edge or tab.x < style.edge):
+                raise CannotSet(_TAB_AT_EDGE)
+            line.right = style.visible[1] if style.tabs_pass_edge else style.edge
+        if line.right > right and words.fitting(first, stop := _stop(words, first), line.right - x) < stop:
+            raise CannotSet(_TAB_AT_EDGE)
+
+
+def _stop(words: Words, first: int) -> int:
+    return words.stops[bisect_left(words.stops, first)]
+
+
+def _last_break(words: Words, first: int, overflowing: int, room: float, is_after_tab: bool) -> int:
+    last = overflowing
+    while last > first and last in words.glued:
+        last -= 1
+    if last > first:
+        return last
+    if is_after_tab:
+        raise CannotSet(_TAB_AT_EDGE)
+    last = words.cut(overflowing, room + 0.5 - (words.ends[overflowing] - words.ends[first]))
+    if last == first:
+        raise CannotSet("it has a column that is narrower than one letter: widen it")
+    return last
+
+
+def _next_tab(style: ParagraphStyle, x: int, stops: Sequence[TabStop]) -> TabStop:
+    tab = next((each for each in stops if each.x > x), None)
+    if x < style.left and (not tab or tab.x > style.left):
+        return TabStop(style.left)
+    return tab or TabStop(x + style.tab_interval - (x - style.origin) % style.tab_interval)
+
+
+def _after_tab(words: Words, first: int, stop: int, x: float, tab: TabStop) -> float:
+    """Where the text after a tab begins."""
+    if tab.align == "left":
+        return tab.x
+    width = words.ends[stop] - words.ends[first]
+    if tab.align == "center":
+        width /= 2
+    elif tab.align == "decimal":
+        whole, point, _ = "".join(words.texts[first:stop]).partition(".")
+        if " " in whole.lstrip("£$€ ") or len(set(words.styles[first:stop])) > 1:
+            raise CannotSet("it has words at a decimal tab stop: use a right tab stop")
+        if point:
+            width = words.styles[first].shaper.words[whole][0]
+    return max(x, tab.x - width)
+
+
+def _place_label(style: ParagraphStyle, label: Label, line: Line, left: int) -> float:
+    """Where the text begins."""
+    text = label.text + " " * (label.suffix == " ")
+    word = label.style.shaper.words[text.upper() if label.style.look.capitals else text]
+    x = left - word[0] * {"left": 0, "center": 0.5, "right": 1}[label.align]
+    line.label = label.style, x, word
+    if label.suffix != "\t":
+        return x + word[0]
+    stops = style.tabs if label.tab is None else sorted([*style.tabs, TabStop(label.tab)])
+    tab = _next_tab(style, round(x + word[0]), stops)
+    if tab.align != "left" or tab.leader or tab.x >= line.right:
+        raise CannotSet("it has a list whose number is followed by an unusual tab stop: use a left one")
+    return tab.x

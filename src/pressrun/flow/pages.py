@@ -1,0 +1,155 @@
+"""Cuts sections into pages, and gives each page its header, its footer and what floats on it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pressrun.flow.boxes import Box, CannotSet, Float, Link, Mark, Obstacle, Resource, lowered
+from pressrun.flow.columns import Column, Place, stack
+from pressrun.flow.tables import Block, Stack
+
+_MOST_ATTEMPTS = 4
+_UNSETTLED = "it has a picture or box that moves the text that it belongs to: put it in front of the text"
+
+
+class Paper(NamedTuple):
+    width: int
+    height: int
+    top: int  # The margins of the body, which a tall header or footer widens.
+    bottom: int
+    header: int  # From the edge of the paper.
+    footer: int
+    header_art_moves_body: bool = True
+
+
+class PageNumber(NamedTuple):
+    shown: int
+    is_first: bool  # Of its section.
+    total: int
+
+
+class Section(NamedTuple):
+    """Content that begins on a new page."""
+
+    paper: Paper
+    blocks: Sequence[Block]
+    # The blocks of a page's header and footer.
+    margins: Callable[[PageNumber], tuple[Sequence[Block], Sequence[Block]]]
+    first_number: int | None = None
+    background: Box | None = None
+
+
+class Page(NamedTuple):
+    paper: Paper
+    operators: str
+    glyphs: int
+    links: list[tuple[int, Link]]
+    resources: list[Resource]
+
+
+class _Margins(NamedTuple):
+    header: Stack
+    footer: Stack
+    footer_top: int
+    body: tuple[int, int]
+    obstacles: list[Obstacle]
+
+
+def paginate(sections: Sequence[Section]) -> list[Page]:
+    filled = []
+    shown = 0
+    for section in sections:
+        shown = shown if section.first_number is None else section.first_number - 1
+        place: Place = 0, None
+        is_first = True
+        while place[0] < len(section.blocks):
+            shown += 1
+            # The total is not known yet. It is taken not to change the height of the margins.
+            number = PageNumber(shown, is_first, 1)
+            margins = _margins(section, number)
+            column, place = _fill_body(section, place, margins)
+            filled.append((section, number, margins, column))
+            is_first = False
+    pages = []
+    for section, number, margins, column in filled:
+        final = _margins(section, number._replace(total=len(filled))) if len(filled) > 1 else margins
+        if (final.body, final.obstacles) != (margins.body, margins.obstacles):
+            raise CannotSet("it has a header or footer whose height depends on the number of pages")
+        pages.append(_page(section, final, column))
+    return pages
+
+
+def _margins(section: Section, number: PageNumber) -> _Margins:
+    paper = section.paper
+    header_blocks, footer_blocks = section.margins(number)
+    header, footer = stack(header_blocks), stack(footer_blocks)
+    obstacles = _obstacles(header.marks, paper.header)
+    if obstacles:
+        header = stack(header_blocks, [each.lowered(-paper.header) for each in obstacles])
+        if _obstacles(header.marks, paper.header) != obstacles:
+            raise CannotSet(_UNSETTLED)
+    top = max(paper.top, paper.header + header.height) if header_blocks else paper.top
+    footer_top = paper.height - paper.footer - footer.height
+    bottom = min(paper.height - paper.bottom, footer_top) if footer_blocks else paper.height - paper.bottom
+    if low := _obstacles(footer.marks, footer_top):
+        wrapped = stack(footer_blocks, [each.lowered(-footer_top) for each in low])
+        if wrapped.height != footer.height:
+            raise CannotSet(_UNSETTLED)
+        footer = wrapped
+    if bottom - top < paper.height // 10:
+        raise CannotSet("its header and footer leave no room for the text: make them smaller")
+    return _Margins(header, footer, footer_top, (top, bottom), (obstacles + low) * paper.header_art_moves_body)
+
+
+def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Column, Place]:
+    """Text gives way to floats, and floats move with the text. So the page is filled until both agree."""
+    first = section.blocks[place[0]]
+    keeps_spacing = place[0] == 0 or getattr(first, "style", first).starts_page
+    obstacles: list[Obstacle] = []
+    for _ in range(_MOST_ATTEMPTS):
+        column = Column(*margins.body, margins.obstacles + obstacles, is_body=True)
+        end = column.fill(section.blocks, place, keeps_spacing)
+        if (found := _obstacles(column.marks, 0)) == obstacles:
+            return column, end
+        obstacles = found
+    raise CannotSet(_UNSETTLED)
+
+
+def _obstacles(marks: Sequence[Mark], top: int) -> list[Obstacle]:
+    return [
+        mark.obstacle.lowered(mark.top if mark.is_fixed_to_page else top + y + mark.top)
+        for y, mark in marks
+        if isinstance(mark, Float) and mark.obstacle
+    ]
+
+
+def _page(section: Section, margins: _Margins, column: Column) -> Page:
+    body = Box(0, 0, "".join(column.operators), column.glyphs, tuple(column.marks))
+    paper = section.paper
+    # From the back to the front. All of the header and the footer lies behind the body.
+    layers: list[tuple[int, Box]] = [(0, section.background)] if section.background else []
+    for boxes in ([(paper.header, margins.header), (margins.footer_top, margins.footer)], [(0, body)]):
+        floats = sorted(
+            (
+                (mark.order, mark.top if mark.is_fixed_to_page else top + y + mark.top, mark)
+                for top, box in boxes
+                for y, mark in box.marks
+                if isinstance(mark, Float)
+            ),
+            key=lambda each: each[0],
+        )
+        for _, top, each in floats:
+            if not each.is_fixed_to_page and not 0 <= top <= paper.height - each.content.height:
+                raise CannotSet("it has a picture or box that reaches over the edge of the page: move it")
+        layers += [(top, each.content) for order, top, each in floats if order < 0]
+        layers += boxes
+        layers += [(top, each.content) for order, top, each in floats if order >= 0]
+    operators, glyphs, links, resources = "", 0, [], []
+    for top, box in layers:
+        operators += lowered(box.operators, top)
+        glyphs |= box.glyphs
+        for y, mark in box.marks:
+            if isinstance(mark, Link):
+                links.append((top + y, mark))
+            elif isinstance(mark, Resource):
+                resources.append(mark)
+    return Page(paper, operators, glyphs, links, resources)

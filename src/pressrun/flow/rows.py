@@ -1,0 +1,165 @@
+"""Puts a table's rows one below another, and breaks the table where the page ends."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from pressrun.flow.boxes import CannotSet, Mark, Obstacle, lowered
+from pressrun.flow.paragraphs import Lines
+from pressrun.flow.tables import Block, Row, RowStyle, Stack, Table
+
+_EMPTY = Stack(0, 0, "", 0, (), ())
+_MERGED_AT_BREAK = "it has merged rows at a page break: do not merge cells downwards"
+
+
+class Target(Protocol):
+    """What rows are added to. `columns.Column` describes it."""
+
+    y: int
+    bottom: int
+    depth: int
+    glyphs: int
+    operators: list[str]
+    marks: list[Mark]
+    obstacles: Sequence[Obstacle]
+
+    def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None: ...
+
+
+def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
+    """What is left of the table: itself if nothing was added. `is_first` is whether it begins the page."""
+    rows, start = table.rows, table.next_row
+    before = len(column.operators), len(column.marks)
+    _clear_obstacles(column, rows[start][0])
+    top = column.y
+    above: RowStyle | None = None
+    if start or table.rest_of_row:
+        for heading in rows[: table.headings]:
+            _add_row(column, heading, above)
+            above = heading[0]
+    # A page does not end before this row: headings stay with a row of the body.
+    first_free = max(start, table.headings) + 1
+    kept = None
+    left = None
+    for index in range(start, len(rows)):
+        row = table.rest_of_row if index == start and table.rest_of_row else rows[index]
+        style = row[0]
+        if style.keeps_with_next and not kept:
+            kept = index, column.y, len(column.operators), len(column.marks), above
+        if _add_row(column, row, above):
+            above = style
+            if not style.keeps_with_next:
+                kept = None
+            continue
+        if style.continues or (index + 1 < len(rows) and rows[index + 1][0].continues):
+            raise CannotSet(_MERGED_AT_BREAK)
+        parts = _split(column, row, above) if style.may_split and index >= table.headings else None
+        if parts and _add_row(column, parts[0], above):
+            above, left = style, replace(table, next_row=index, rest_of_row=parts[1], starts_page=False)
+            break
+        if kept and kept[0] < index and (kept[0] >= first_free or not is_first):
+            index, column.y, operators, marks, above = kept
+            del column.operators[operators:], column.marks[marks:]
+        if index >= first_free:
+            left = replace(table, next_row=index, rest_of_row=None, starts_page=False)
+            break
+        if is_first:
+            raise CannotSet("it has a row that may not break and is taller than the page: let it break")
+        del column.operators[before[0] :], column.marks[before[1] :]
+        return table
+    if above:
+        column.operators.append(lowered(above.last_edge, column.y))
+        column.y += above.bottom_line
+        if any(_meets(each, above, top, column.y) for each in column.obstacles):
+            raise CannotSet("it has a table beside a picture or box: put that in front of or behind the text")
+    return left
+
+
+def _meets(obstacle: Obstacle, style: RowStyle, top: int, bottom: int) -> bool:
+    is_level = obstacle.top < bottom and obstacle.bottom > top
+    return is_level and obstacle.left < style.cells[-1].right and obstacle.right > style.cells[0].left
+
+
+def _clear_obstacles(column: Target, style: RowStyle) -> None:
+    for obstacle in sorted(column.obstacles, key=lambda each: each.top):
+        if obstacle.sides == "none" and _meets(obstacle, style, column.y, column.y + 1):
+            column.y = obstacle.bottom
+
+
+def _add_row(column: Target, row: Row, above: RowStyle | None) -> bool:
+    """Whether it fitted."""
+    style, boxes = row
+    content = glyphs = 0
+    operators = ""
+    has_marks = False
+    for box in boxes:
+        if box.height > content:
+            content = box.height
+        operators += box.operators
+        glyphs |= box.glyphs
+        if box.marks:
+            has_marks = True
+    height, top, frame = style.frames[above, content]
+    y = column.y
+    if y + height + style.bottom_line > column.bottom:
+        return False
+    if style.is_aligned or style.is_exact or has_marks:
+        operators = ""
+        for cell, box in zip(style.cells, boxes, strict=True):
+            slack = max(height - top - style.bottom_padding - box.height, 0)
+            drop = {"top": 0, "center": slack // 2, "bottom": slack}[cell.align]
+            if box.depth > height - top:
+                raise CannotSet("it has more text than a row of exact height shows: let the row grow")
+            operators += lowered(box.operators, drop)
+            column.marks += [(y + top + drop + at, mark) for at, mark in box.marks]
+    column.operators.append(f"q 1 0 0 1 0 {-y - top} cm\n{frame}{operators}Q\n")
+    column.glyphs |= glyphs
+    column.y = column.depth = y + height
+    return True
+
+
+def _split(column: Target, row: Row, above: RowStyle | None) -> tuple[Row, Row] | None:
+    """The part of a row that fits and the rest, if every cell can begin on this page."""
+    style, boxes = row
+    if column.y + style.height + style.bottom_line > column.bottom:
+        return None
+    room = column.bottom - column.y - style.top_space(above) - style.bottom_padding - style.bottom_line
+    firsts, rests = [], []
+    for box in boxes:
+        blocks = [box] if isinstance(box, Lines) else box.blocks
+        parts = column.split(blocks, room) if blocks else (box, box)
+        if parts is None:
+            return None
+        firsts.append(parts[0])
+        rests.append(parts[1])
+    return ((style, firsts), (style, rests)) if any(rest.blocks for rest in rests) else None
+
+
+def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
+    """Rows in which the content of a cell that spans several has moved to the last, which grows for it."""
+    merged = [(style, list(boxes)) for style, boxes in rows]
+    # For each cell that is open, by its left edge: its box, its alignment, and the height of its content.
+    spanning: dict[int, tuple[Lines | Stack, str, int]] = {}
+    y, above = 0, None
+    for (style, boxes), following in zip(merged, [*merged[1:], None], strict=True):
+        going_on = {cell.left for cell in following[0].cells if cell.continues} if following else set()
+        start = y + style.top_space(above)
+        ending = []
+        for index, cell in enumerate(style.cells):
+            if not cell.continues and cell.left in going_on:
+                spanning[cell.left] = boxes[index], cell.align, start
+            if cell.continues or cell.left in going_on:
+                boxes[index] = _EMPTY
+            if cell.continues and cell.left not in going_on:
+                ending.append((index, *spanning.pop(cell.left)))
+        needs = [box.height - (start - top) for _, box, _, top in ending]
+        height = style.frames[above, max(needs + [box.height for box in boxes])][0]
+        inner = y + height - style.bottom_padding - start
+        for index, box, align, top in ending:
+            slack = max(inner + start - top - box.height, 0)
+            drop = top - start + {"top": 0, "center": slack // 2, "bottom": slack}[align]
+            marks = tuple((at + drop, mark) for at, mark in box.marks)
+            boxes[index] = Stack(inner, box.depth + drop, lowered(box.operators, drop), box.glyphs, marks, ())
+        y, above = y + height, style
+    return list(merged)

@@ -1,0 +1,105 @@
+"""A paragraph as a row of shaped pieces, between most of which a line may break."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
+from operator import or_
+
+from pressrun.flow.boxes import CannotSet, Drawing
+from pressrun.flow.breaks import may_break, pieces
+from pressrun.flow.paragraphs import Span
+from pressrun.flow.text import TextStyle, Word
+
+DRAWING = "\ufffc"
+_MOST_CHARACTERS = 200_000
+_NOTHING = (0.0, "", 0)
+
+
+class Words:
+    """Parallel lists, with one entry for each piece. `ends[n]` is the width of the first n pieces."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.texts: list[str] = []
+        self.styles: list[TextStyle] = []
+        self.drawings: dict[int, Drawing] = {}
+        self.glued: set[int] = set()  # No line may begin with these.
+        self.span_ends: list[int] = []
+        self.stops: list[int] = []  # The tabs and line breaks, and then the end.
+        self._shaped: list[Word] = []
+        for style, content in spans:
+            self._add(style, content)
+        self.stops.append(len(self.texts))
+        self._total()
+
+    def _add(self, style: TextStyle, content: str | Drawing) -> None:
+        start, shaper = len(self.texts), style.shaper
+        if isinstance(content, Drawing):
+            texts = [DRAWING]
+            self.drawings[start] = content
+            self._shaped.append((content.width, "", 0))
+        elif len(content) > _MOST_CHARACTERS:
+            raise CannotSet(f"it has a paragraph of over {_MOST_CHARACTERS:,} characters")
+        else:
+            texts = pieces(content)
+            if "\t" in content or "\n" in content:
+                self.stops += [at for at, text in enumerate(texts, start) if text in "\t\n"]
+                self._shaped += [
+                    _NOTHING if text in "\t\n" else shaper.words_before[text + following[0]]
+                    for text, following in zip(texts, [*texts[1:], "\n"], strict=True)
+                ]
+            elif shaper.is_kerned:
+                before = shaper.words_before
+                self._shaped += [before[text + after[0]] for text, after in zip(texts, texts[1:], strict=False)]
+                self._shaped.append(shaper.words[texts[-1]])
+            else:
+                self._shaped += map(shaper.words.__getitem__, texts)
+            if start and not may_break(self.texts[-1], content):
+                self.glued.add(start)
+        self.texts += texts
+        self.styles += [style] * len(texts)
+        self.span_ends.append(len(self.texts))
+
+    def _total(self) -> None:
+        widths, self.codes, glyphs = zip(*self._shaped, strict=True) if self._shaped else ((), (), ())
+        self.ends: list[float] = [0.0, *accumulate(widths)]
+        self.glyphs: int = reduce(or_, glyphs, 0)
+
+    def width(self, first: int, last: int) -> float:
+        """Of the pieces from `first` up to `last`, without the spaces at their end."""
+        while last > first:
+            last -= 1
+            text = self.texts[last]
+            if text == DRAWING:
+                return self.ends[last + 1] - self.ends[first]
+            if shown := text.rstrip(" "):
+                shaper = self.styles[last].shaper
+                return self.ends[last] - self.ends[first] + shaper.words[shown][0] - shaper.spacing
+        return 0.0
+
+    def fitting(self, first: int, stop: int, room: float) -> int:
+        """The first piece that does not fit, or `stop`. Spaces may hang over the edge."""
+        last = max(first, bisect_right(self.ends, self.ends[first] + room, first, stop + 1) - 1)
+        while last < stop and self.width(first, last + 1) <= room:
+            last += 1
+        return last
+
+    def cut(self, at: int, room: float) -> int:
+        """Cut a piece that is too long for any line, and give the piece with which the next line begins."""
+        text, words = self.texts[at], self.styles[at].shaper.words
+        if text == DRAWING:
+            raise CannotSet("it has a picture that is wider than its place: make the picture smaller")
+        length = bisect_right(range(1, len(text)), room, key=lambda length: words[text[:length]][0])
+        if "/" in text[: length + 1] or not text[length : length + 1].isascii():
+            raise CannotSet("it has a word that is too long for its line")
+        if not length:
+            return at
+        self.texts[at : at + 1] = text[:length], text[length:]
+        self._shaped[at : at + 1] = words[text[:length]], words[text[length:]]
+        self.styles.insert(at, self.styles[at])
+        self.drawings = {index + (index > at): each for index, each in self.drawings.items()}
+        self.glued = {index + (index > at) for index in self.glued}
+        self.span_ends = [index + (index > at) for index in self.span_ends]
+        self.stops = [index + (index > at) for index in self.stops]
+        self._total()
+        return at + 1
