@@ -1,0 +1,143 @@
+"""Resolves a paragraph's formatting from the defaults, its table, its style, its list and itself."""
+
+from typing import Any
+
+from pressrun.flow.paragraphs import Label, LineSpacing, ParagraphStyle, TabStop
+from pressrun.flow.text import TextStyle
+from pressrun.templates.word.compiled.context import Area, Context
+from pressrun.templates.word.compiled.properties import (
+    Properties,
+    borders,
+    choice,
+    is_on,
+    read,
+    shading,
+    twips,
+)
+from pressrun.templates.word.compiled.runs import characters, family_of, text_style
+from pressrun.templates.word.compiled.styles import inherited
+from pressrun.templates.word.markup import Element, W
+from pressrun.templates.word.seam import Unsupported
+
+_SIDES: dict[str, Any] = {"left": "left", "start": "left", "center": "center", "right": "right", "end": "right"}
+_ALIGNMENTS = _SIDES | {"both": "justify"}
+_TABS = _SIDES | {"num": "left", "decimal": "decimal"}
+_LEADERS = {"none": "", "dot": ".", "hyphen": "-", "underscore": "_", "heavy": "_", "middleDot": "·"}
+_SUFFIXES: dict[str, Any] = {"tab": "\t", "space": " ", "nothing": ""}
+_WEB_SPACING, _OLD_WEB_SPACING = 280, 100
+
+
+class ParagraphFormat:
+    def __init__(self, context: Context, paragraph: Element, area: Area) -> None:
+        self._context = context
+        styles = context.styles
+        own = read(paragraph.find(W + "pPr"))
+        self._chain = styles.chain(own.get("pStyle"), "paragraph")
+        layers = [read(each.find(W + "pPr")) for each in self._chain] + [own]
+        listed = {key: value for layer in layers for key, value in layer.items() if key in ("numId", "ilvl")}
+        self.level = context.numbering.level(listed.get("numId"), listed.get("ilvl"))
+        if "numId" in listed:
+            # A list's indents override what is inherited, but not what stands beside the list's name.
+            named_at = max(index for index, layer in enumerate(layers) if "numId" in layer)
+            indents = read(self.level.element.find(W + "pPr")) if self.level else {}
+            if not self.level and any("numId" in layer for layer in layers[:named_at]):
+                indents = {"ind.left": "0", "ind.first": 0}
+            layers.insert(named_at, {key: value for key, value in indents.items() if key.startswith("ind")})
+        self.properties = styles.paragraph_defaults | inherited(area.table_formats, "pPr")
+        for layer in layers:
+            self.properties |= layer
+        self.shading = shading(self.properties.get("shd"))
+        self.area = area._replace(background=self.shading or area.background)
+        self._runs = styles.run_defaults | inherited([*area.table_formats, *self._chain], "rPr")
+        self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
+
+    def run_properties(self, holder: Element | None) -> Properties:
+        own = read(holder)
+        chain = self._context.styles.chain(own["rStyle"], "character") if "rStyle" in own else []
+        return self._runs | inherited(chain, "rPr") | own
+
+    def text_style(self, properties: Properties, url: str | None = None) -> TextStyle:
+        return text_style(self._context, properties, self.area, url)
+
+    def style(self, is_first: bool, is_last: bool) -> ParagraphStyle:
+        """The flags say whether it begins and ends its area, where automatic spacing is dropped."""
+        properties, area, settings = self.properties, self.area, self._context.settings
+        left = area.left + twips(properties.get("ind.left"))
+        spacing = {side: twips(properties.get(f"spacing.{side}")) for side in ("before", "after")}
+        is_automatic = False
+        for side, is_dropped in (("before", is_first), ("after", is_last and area.cell_depth)):
+            if is_on(properties, f"spacing.{side}Autospacing"):
+                spacing[side] = 0 if is_dropped else _OLD_WEB_SPACING if settings.adds_spacing else _WEB_SPACING
+                is_automatic = True
+        is_web_list = bool(is_automatic and self.level)
+        if min(spacing.values()) < 0:
+            raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
+        frame = borders(properties, "pBdr")
+        return ParagraphStyle(
+            left=left,
+            right=area.right - twips(properties.get("ind.right")),
+            first_left=left + properties.get("ind.first", 0),
+            origin=area.left,
+            edge=area.right,
+            visible=area.visible,
+            text=self.text_style(self._runs),
+            empty_text=self.text_style(self.mark),
+            align=choice(_ALIGNMENTS, properties.get("jc", "left"), "distributed text: justify it instead"),
+            before=spacing["before"],
+            after=spacing["after"],
+            family=self.level.list_id if is_web_list and self.level else tuple(self._chain[-1:]),
+            is_snug=is_web_list or is_on(properties, "contextualSpacing"),
+            adds_spacing=settings.adds_spacing,
+            spacing=_line_spacing(*properties.get("line", ("auto", 240))),
+            tabs=_tabs(properties, area),
+            tab_interval=settings.tab_interval,
+            tabs_pass_edge=not settings.is_modern and not area.cell_depth,
+            stretches_before_break=settings.stretches_before_break,
+            starts_page=area.is_body and is_on(properties, "pageBreakBefore"),
+            keeps_with_next=is_on(properties, "keepNext"),
+            keeps_together=is_on(properties, "keepLines"),
+            fewest_lines=2 if is_on(properties, "widowControl") else 1,
+            borders=frame if any(frame) else None,
+            shading=self.shading,
+        )
+
+    def label(self) -> Label | None:
+        """With the text of a bullet. That of a number is counted for each record."""
+        if not (level := self.level):
+            return None
+        # The paragraph mark lends the label its look, but not its underline or its position.
+        lent = {key: value for key, value in self.mark.items() if key not in ("u", "vertAlign", "shd")}
+        if level.own.get("numFmt") == "bullet":
+            lent |= {"b": "0", "i": "0"}
+        properties = lent | read(level.element.find(W + "rPr"))
+        stops = _tabs(read(level.element.find(W + "pPr")), self.area)
+        return Label(
+            self.text_style(properties),
+            characters(family_of(self._context, properties), level.own.get("lvlText", "")),
+            choice(_SIDES, level.own.get("lvlJc", "left"), "justified list numbers: align them left"),
+            choice(_SUFFIXES, level.own.get("suff", "tab"), "an unknown gap after a list's numbers"),
+            stops[0].x if stops else None,
+        )
+
+
+def _line_spacing(rule: str | None, amount: int) -> LineSpacing:
+    if rule == "auto" and amount >= 120:
+        return LineSpacing("percent", int(amount * 100 / 240 + 0.5))
+    if rule == "exact" and amount > 0:
+        return LineSpacing("exact", amount)
+    if rule == "atLeast" and amount >= 0:
+        return LineSpacing("at least", amount)
+    raise Unsupported("it has an unusual line spacing: choose it again under Paragraph")
+
+
+def _tabs(properties: Properties, area: Area) -> tuple[TabStop, ...]:
+    stops = (
+        TabStop(
+            area.left + int(key.removeprefix("tab.")),
+            choice(_TABS, tab.get(W + "val"), "a bar tab stop: use a border"),
+            choice(_LEADERS, tab.get(W + "leader", "none"), "an unknown leader at a tab stop: choose dots"),
+        )
+        for key, tab in properties.items()
+        if key.startswith("tab.") and tab.get(W + "val") != "clear"
+    )
+    return tuple(sorted(stops))

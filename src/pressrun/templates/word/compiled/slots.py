@@ -1,0 +1,78 @@
+"""Connects a prepared block to the values that a record gives it, and remembers what it made of them."""
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+
+from pressrun.flow.memo import Memo
+from pressrun.templates.word.compiled.numbering import Counters
+from pressrun.templates.word.filled import Filled
+from pressrun.templates.word.markup import PICTURE, PLACEHOLDER, PROPERTIES, VALUE, Element
+
+Result = TypeVar("Result")
+Values = Sequence[Any]
+MARKERS = (VALUE, PICTURE, PLACEHOLDER)
+
+
+class Progress:
+    """What depends on a block's place in the document, and not on the record."""
+
+    def __init__(self, page: int = 1, pages: int = 1, page_format: str = "decimal") -> None:
+        self.page, self.pages, self.page_format = page, pages, page_format
+        self.counters: Counters = {}
+        self.asked: set[str] = set()  # Of PAGE and NUMPAGES.
+
+
+class Slots(list[Any]):
+    """Where a block's values come from: each is a marker, or a function of the `Progress`."""
+
+    def add(self, source: Element | Callable[[Progress], str]) -> int:
+        self.append(source)
+        return len(self) - 1
+
+    def remembered(
+        self, inner: "Slots", compute: Callable[[Values], Result]
+    ) -> tuple[Callable[[Values], Any], Memo[Any, Result]]:
+        """For a part with slots of its own: its key among these values, and its results by that key."""
+        indexes = [self.add(source) for source in inner]
+        if not indexes:
+            fixed = cache(lambda: compute(()))
+            return len, Memo(lambda _: fixed())
+        return itemgetter(*indexes), Memo(compute if len(indexes) > 1 else lambda value: compute((value,)))
+
+
+class Bound(Generic[Result]):
+    """A prepared element, which takes the values of all its markers in document order."""
+
+    def __init__(self, element: Element, slots: Slots, compute: Callable[[Values], Result]) -> None:
+        markers = list(element.iter(*MARKERS))
+        places = {marker: index for index, marker in enumerate(markers)}
+        self.sources = None if slots == markers else [places.get(source, source) for source in slots]
+        self.compute = compute
+
+    def set(self, values: Values, progress: Progress) -> Result:
+        if self.sources is not None:
+            values = [values[each] if type(each) is int else each(progress) for each in self.sources]
+        return self.compute(values)
+
+
+def shape_of(filled: Filled, values: list[Any]) -> Any:
+    """A key for the structure that a record gave an open node. Its values are added to `values`."""
+    node, items = filled
+    if node.is_open:
+        return node, *[shape_of(item, values) for item in items]
+    values += items
+    return node
+
+
+def element_of(shape: Any) -> Element:
+    """An element of that structure, which can be prepared as a closed one is."""
+    if not isinstance(shape, tuple):
+        return shape.element
+    original = shape[0].element
+    element = original.makeelement(original.tag, original.attrib)
+    element.extend(copy.deepcopy(child) for child in original if child.tag in PROPERTIES)
+    element.extend(copy.deepcopy(element_of(child)) for child in shape[1:])
+    return element
