@@ -31,8 +31,6 @@ from pressrun.templates.word.markup import W
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.seam import Source, Unsupported
 
-VERSION = 1
-
 _PREPARED_SHAPES = 4096
 _TITLE = "{http://purl.org/dc/elements/1.1/}title"
 

@@ -2,7 +2,7 @@
 
 from pressrun.flow.boxes import Box, filled
 from pressrun.flow.pages import Paper
-from pressrun.templates.word.compiled.art import page_borders
+from pressrun.templates.word.compiled.drawn import page_borders
 from pressrun.templates.word.compiled.context import Area, Context, Sheet
 from pressrun.templates.word.compiled.properties import choice, colour, is_on, read, twips
 from pressrun.templates.word.markup import Element, R, W
