@@ -2,15 +2,15 @@
 
 import re
 
-_BREAKS_AFTER = r"\-!?\\|–—…‐"
+_BREAKS_AFTER = r"\-!?\\|\u2013—…\u2010"
 _CLOSING = r")\]},.:;!?"
 _OPENING = r"(\[{„"
-_SIGNS = r"$+£€¥−±"
-_QUOTES = "\"'«»‘’“”"
+_SIGNS = r"$+£€¥\u2212±"
+_QUOTES = "\"'«»\u2018\u2019“”"
 _GLUE = "\xa0\u2011\u202f"
 _OPPORTUNITY = re.compile(
     rf"(?<= )(?<![{_OPENING}] )(?![ {_CLOSING}])"
-    rf"|(?<=[{_BREAKS_AFTER}])(?![ /\-\\|–…‐{_CLOSING}{_QUOTES}{_GLUE}])(?!(?<=—)—)"
+    rf"|(?<=[{_BREAKS_AFTER}])(?![ /\-\\|\u2013…\u2010{_CLOSING}{_QUOTES}{_GLUE}])(?!(?<=—)—)"
     rf"|(?<=[%)\]}},.:;{_SIGNS}])(?=[%{_SIGNS}{_OPENING}])"
     rf"|(?<=[^\W\d])(?=[%—])"
     r"|(?<=[\t\n\ufffc])|(?=[\t\n\ufffc])"

@@ -114,7 +114,9 @@ class Column:
             if not count:
                 return whole
             if lines.floats or style.borders or lines is not whole:
-                raise CannotSet("it has a paragraph with borders or a picture at a page break: keep its lines together")
+                raise CannotSet(
+                    "it has a paragraph with borders or a picture at a page break: keep its lines together"
+                )
         end = lines.bottoms[count - 1]
         if style.borders or style.shading:
             start = self.y if is_joined else top

@@ -28,7 +28,9 @@ _XMP_TITLE = '<dc:title><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:A
 class DocumentWriter:
     """Writes the documents of one template. Each holds only the glyphs and pictures that it shows."""
 
-    def __init__(self, fonts: Fonts, standard: str | None = None, title: str = "", language: str = "") -> None:
+    def __init__(
+        self, fonts: Fonts, standard: str | None = None, title: str = "", language: str = ""
+    ) -> None:
         if standard and standard not in _ARCHIVE_PARTS:
             raise CannotSet(f"the standard {standard} needs a tagged PDF")
         self._fonts = fonts
@@ -57,11 +59,12 @@ class DocumentWriter:
             identity.update(content)
             spend(len(content))
             links = "".join([_annotation(link, page.paper.height - top) for top, link in page.links])
+            links = links and f"/Annots[{links}]"
             number = first + len(added)
             kids.append(f"{number} 0 R")
             added.append(
                 f"<</Type/Page/Parent {self._base.tree_number} 0 R/MediaBox[0 0 {width} {height}]"
-                f"/Resources {resources} 0 R/Contents {number + 1} 0 R{links and f'/Annots[{links}]'}>>".encode()
+                f"/Resources {resources} 0 R/Contents {number + 1} 0 R{links}>>".encode()
             )
             added.append(packed_stream("", content))
         tree = {self._base.tree_number: page_tree(kids)}

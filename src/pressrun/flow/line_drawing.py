@@ -12,7 +12,12 @@ from pressrun.flow.text import TextStyle, Word
 from pressrun.flow.words import Words
 
 # The top and the thickness of each rule of an underline, as shares of the font's size below the baseline.
-_UNDERLINES = {"": (), "single": ((0.09, 0.06),), "thick": ((0.07, 0.12),), "double": ((0.06, 0.04), (0.15, 0.04))}
+_UNDERLINES = {
+    "": (),
+    "single": ((0.09, 0.06),),
+    "thick": ((0.07, 0.12),),
+    "double": ((0.06, 0.04), (0.15, 0.04)),
+}
 _STRIKE = (-0.3, 0.06)
 
 
@@ -104,7 +109,9 @@ def draw_line(
                     space = text.shaper.space
                     width += widening * codes.count(space)
                     codes = codes.replace(space, f"{space}{-widening * 1000 / text.shaper.size:.1f} ")
-                right = min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
+                right = (
+                    min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
+                )
                 operators += _shown(text, codes, x, min(right, line.right), baseline, top, marks)
             x += width
     return operators, glyphs

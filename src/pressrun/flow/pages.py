@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pressrun.flow.boxes import Box, CannotSet, Float, Link, Mark, Obstacle, Resource, lowered
 from pressrun.flow.columns import Column, Place, stack
-from pressrun.flow.tables import Block, Stack
+from pressrun.flow.tables import Block, Stack, Table
 
 _MOST_ATTEMPTS = 4
 _UNSETTLED = "it has a picture or box that moves the text that it belongs to: put it in front of the text"
@@ -97,13 +97,15 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
         footer = wrapped
     if bottom - top < paper.height // 10:
         raise CannotSet("its header and footer leave no room for the text: make them smaller")
-    return _Margins(header, footer, footer_top, (top, bottom), (obstacles + low) * paper.header_art_moves_body)
+    return _Margins(
+        header, footer, footer_top, (top, bottom), (obstacles + low) * paper.header_art_moves_body
+    )
 
 
 def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Column, Place]:
     """Text gives way to floats, and floats move with the text. So the page is filled until both agree."""
     first = section.blocks[place[0]]
-    keeps_spacing = place[0] == 0 or getattr(first, "style", first).starts_page
+    keeps_spacing = place[0] == 0 or (first if isinstance(first, Table) else first.style).starts_page
     obstacles: list[Obstacle] = []
     for _ in range(_MOST_ATTEMPTS):
         column = Column(*margins.body, margins.obstacles + obstacles, is_body=True)

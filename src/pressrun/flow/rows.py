@@ -125,10 +125,11 @@ def _split(column: Target, row: Row, above: RowStyle | None) -> tuple[Row, Row] 
     if column.y + style.height + style.bottom_line > column.bottom:
         return None
     room = column.bottom - column.y - style.top_space(above) - style.bottom_padding - style.bottom_line
-    firsts, rests = [], []
+    firsts: list[Stack] = []
+    rests: list[Stack] = []
     for box in boxes:
-        blocks = [box] if isinstance(box, Lines) else box.blocks
-        parts = column.split(blocks, room) if blocks else (box, box)
+        blocks = box.blocks if isinstance(box, Stack) else [box]
+        parts = column.split(blocks, room) if blocks else (_EMPTY, _EMPTY)
         if parts is None:
             return None
         firsts.append(parts[0])

@@ -109,14 +109,20 @@ class Shaper:
     def _word_before(self, text: str) -> Word:
         width, codes, glyphs = self.words[text[:-1]]
         if units := self._kerning[text[-2:]]:
-            return width + units * self._dots_per_unit / _DOTS, f"{codes}{-units * self.font.scale:.0f} ", glyphs
+            return (
+                width + units * self._dots_per_unit / _DOTS,
+                f"{codes}{-units * self.font.scale:.0f} ",
+                glyphs,
+            )
         return width, codes, glyphs
 
     def _kern(self, pair: str) -> int:
         shaped = self._shaped(pair) if self.is_kerned else None
         if not shaped or len(shaped) != 2:
             return 0
-        natural = sum(self.font.face.shaper.get_glyph_h_advance(info.codepoint) for info in shaped.glyph_infos)
+        natural = sum(
+            self.font.face.shaper.get_glyph_h_advance(info.codepoint) for info in shaped.glyph_infos
+        )
         return int(sum(position.x_advance for position in shaped.glyph_positions or ()) - natural)
 
     def _shaped(self, text: str) -> hb.Buffer:

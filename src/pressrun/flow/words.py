@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from operator import or_
 
 from pressrun.flow.boxes import CannotSet, Drawing
@@ -27,6 +27,7 @@ class Words:
         self.span_ends: list[int] = []
         self.stops: list[int] = []  # The tabs and line breaks, and then the end.
         self._shaped: list[Word] = []
+        self.codes: Sequence[str] = ()
         for style, content in spans:
             self._add(style, content)
         self.stops.append(len(self.texts))
@@ -50,7 +51,7 @@ class Words:
                 ]
             elif shaper.is_kerned:
                 before = shaper.words_before
-                self._shaped += [before[text + after[0]] for text, after in zip(texts, texts[1:], strict=False)]
+                self._shaped += [before[text + after[0]] for text, after in pairwise(texts)]
                 self._shaped.append(shaper.words[texts[-1]])
             else:
                 self._shaped += map(shaper.words.__getitem__, texts)

@@ -97,7 +97,9 @@ def page_tree(kids: Sequence[str]) -> bytes:
     return f"<</Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]>>".encode()
 
 
-def complete(base: BaseDocument, reserved: Mapping[int, bytes], added: Sequence[bytes], file_id: str) -> bytes:
+def complete(
+    base: BaseDocument, reserved: Mapping[int, bytes], added: Sequence[bytes], file_id: str
+) -> bytes:
     """The whole file: the base, the objects whose numbers it kept free, and those that follow its last."""
     first = len(base.entries) // ENTRY.size
     last = first + len(added)

@@ -66,13 +66,17 @@ def image(content: bytes) -> list[Parts]:
     with Image.open(io.BytesIO(content)) as picture:
         if picture.mode.startswith(("I", "F")) or picture.getexif().get(0x112, 1) != 1:
             raise ValueError("it has 16 bits of grey, or is stored turned")
-        start = f"/Type/XObject/Subtype/Image/Width {picture.width}/Height {picture.height}/BitsPerComponent 8"
+        start = (
+            f"/Type/XObject/Subtype/Image/Width {picture.width}/Height {picture.height}/BitsPerComponent 8"
+        )
         space = "Gray" if picture.mode in ("1", "L", "LA") else "RGB"
         if picture.format == "JPEG" and picture.mode in ("L", "RGB"):
             return [[stream(f"{start}/ColorSpace/Device{space}/Filter/DCTDecode", content)]]
         start += "/Filter/FlateDecode/ColorSpace/Device"
         whole = picture.convert("RGBA") if picture.has_transparency_data else picture
-        colours = stream(start + space, zlib.compress(whole.convert("L" if space == "Gray" else "RGB").tobytes()))
+        colours = stream(
+            start + space, zlib.compress(whole.convert("L" if space == "Gray" else "RGB").tobytes())
+        )
         if whole is picture:
             return [[colours]]
         opacity = stream(start + "Gray", zlib.compress(whole.getchannel("A").tobytes()))

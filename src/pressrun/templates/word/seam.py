@@ -29,9 +29,9 @@ class Source:
     # The font of a family that the package names, bold or not, italic or not. Stand-ins have already taken
     # the place of missing families throughout the package. None where LibreOffice would choose by itself.
     face: Callable[[str, bool, bool], "Face | None"]
-    # LibreOffice's PDF of the package with these parts replaced by trees that hold no markers. It is kept
-    # with the template, so only the first process that asks starts LibreOffice.
-    draw: Callable[[Mapping[str, Element]], bytes]
+    # What the function makes of LibreOffice's PDF of the package, with these parts replaced by trees that
+    # hold no markers. The result is kept with the template, so that only one process starts LibreOffice.
+    draw: Callable[[Mapping[str, Element], Callable[[bytes], bytes]], bytes]
     standard: str | None  # As in `TemplateSettings`.
     digest: str  # The template's identity.
 

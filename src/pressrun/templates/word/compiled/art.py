@@ -65,7 +65,9 @@ def prepare_art(
 
 
 def _lengths(element: Element | None, names: str) -> list[int]:
-    return [0 if element is None else round(int(element.get(name, 0)) / EMU_PER_TWIP) for name in names.split()]
+    return [
+        0 if element is None else round(int(element.get(name, 0)) / EMU_PER_TWIP) for name in names.split()
+    ]
 
 
 def _size(holder: Element) -> list[int]:
@@ -87,7 +89,9 @@ def _placing(anchor: Element, area: Area) -> Placing:
         sides = "none" if kind == "wrapTopAndBottom" else _SIDES.get(wrap.get("wrapText"), "both")
         if area.cell_depth:
             raise Unsupported("it has a picture in a cell that text wraps around: put it in line with text")
-        if any(not 0 <= abs(int(point.get("y"))) < 30_000 for point in wrap.iter(WP + "start", WP + "lineTo")):
+        if any(
+            not 0 <= abs(int(point.get("y"))) < 30_000 for point in wrap.iter(WP + "start", WP + "lineTo")
+        ):
             raise Unsupported("it has a line that text wraps tightly around: put it in front of the text")
     if area.is_floating or anchor.get("simplePos") in ("1", "true"):
         raise Unsupported("it has a floating picture within a box or frame: put it in line with text")
@@ -109,7 +113,9 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
     known.check(content)
     body = shape.find(_WPS + "bodyPr")
     width, height = _size(anchor)
-    left, top, right, bottom = (round(int(body.get(name, usual)) / EMU_PER_TWIP) for name, usual in _INSETS.items())
+    left, top, right, bottom = (
+        round(int(body.get(name, usual)) / EMU_PER_TWIP) for name, usual in _INSETS.items()
+    )
     share = choice({"t": 0, "ctr": 0.5, "b": 1}, body.get("anchor", "t"), _ODD_BOX)
     themed = shape.find(f"{_WPS}style/{A}fontRef/*")
     x, sheet = placing.left, placing.area.sheet
@@ -135,7 +141,9 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
                 each.tag = A + "noAutofit"
             elif each.get("cy"):
                 each.set("cy", str(height * EMU_PER_TWIP))
-        return drawn.anchored(context, empty, placing.area, placing.is_fixed_to_page, placing.top(height), height)
+        return drawn.anchored(
+            context, empty, placing.area, placing.is_fixed_to_page, placing.top(height), height
+        )
 
     def floating(values: Values) -> Float:
         text = stack(set_blocks(values))
@@ -144,13 +152,17 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
             raise Unsupported("it has more text than a text box shows: make the box larger")
         y = top + int(max(box.height - top - bottom - text.height, 0) * share)
         marks = (*box.marks, *((at + y, mark) for at, mark in text.marks))
-        return placing.floating(Box(box.height, 0, box.operators + lowered(text.operators, y), text.glyphs, marks))
+        return placing.floating(
+            Box(box.height, 0, box.operators + lowered(text.operators, y), text.glyphs, marks)
+        )
 
     return floating
 
 
 def _is_plain(anchor: Element, shape: Element) -> bool:
-    body, turn, geometry = (shape.find(f".//{name}") for name in (_WPS + "bodyPr", A + "xfrm", A + "prstGeom"))
+    body, turn, geometry = (
+        shape.find(f".//{name}") for name in (_WPS + "bodyPr", A + "xfrm", A + "prstGeom")
+    )
     if body is None or turn is None or geometry is None or geometry.get("prst") != "rect":
         return False
     is_relative = any(int(each.text or 0) for each in anchor.iter("{*}pctPosHOffset", "{*}pctPosVOffset"))
@@ -160,7 +172,9 @@ def _is_plain(anchor: Element, shape: Element) -> bool:
     return is_one_block and body.get("wrap") != "none" and not (is_relative or is_turned or is_linked)
 
 
-def _old_art(context: Context, art: Element, area: Area, is_fixed: bool) -> tuple[Inline | None, Floating | None]:
+def _old_art(
+    context: Context, art: Element, area: Area, is_fixed: bool
+) -> tuple[Inline | None, Floating | None]:
     """VML, in which Word still writes watermarks."""
     shapes = [each for each in art if each.tag.startswith(_VML) and each.tag != _VML + "shapetype"]
     is_wrapped = any(each.get("type", "none") != "none" for each in art.iter("{*}wrap"))

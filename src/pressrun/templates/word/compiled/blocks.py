@@ -42,7 +42,9 @@ def prepare_paragraph(paragraph: Paragraph, slots: Slots, may_collapse: bool = F
         found = paragraph.set(values)
         if any(content for lines in found for _, content in lines.spans or ()) or paragraph.style.borders:
             return found
-        return [set_paragraph(replace(paragraph.style, before=0, after=0, spacing=LineSpacing("exact", 1)), [])]
+        return [
+            set_paragraph(replace(paragraph.style, before=0, after=0, spacing=LineSpacing("exact", 1)), [])
+        ]
 
     key, results = slots.remembered(paragraph.slots, collapsed if may_collapse else paragraph.set)
     return lambda values: results[key(values)]

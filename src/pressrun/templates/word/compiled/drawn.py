@@ -22,7 +22,9 @@ def inline(context: Context, art: Element, area: Area, width: int, height: int) 
     return Drawing(width, height, f"20 0 0 20 {-_SURROUND} {-bottom} cm{resource.name} Do", (resource,))
 
 
-def anchored(context: Context, art: Element, area: Area, is_fixed_to_page: bool, top: int, height: int) -> Box:
+def anchored(
+    context: Context, art: Element, area: Area, is_fixed_to_page: bool, top: int, height: int
+) -> Box:
     """LibreOffice places it too. `top`, from the page or from the paragraph, becomes the top of the box."""
     sheet, x, y = area.sheet, 0, top
     if area.cell_depth:
@@ -71,7 +73,11 @@ def _drawn(context: Context, art: Element | None, part: str, sheet: Sheet, *sett
             links.append(link)
         for element in run.iter():
             element.attrib.update(
-                {key: f"own{name}" for key, name in element.items() if name and (key.startswith(R) or key == _VML_ID)}
+                {
+                    key: f"own{name}"
+                    for key, name in element.items()
+                    if name and (key.startswith(R) or key == _VML_ID)
+                }
             )
         trees[relationships_name(package.main)] = links
     packed = context.source.draw(trees, xobjects.packed_page)

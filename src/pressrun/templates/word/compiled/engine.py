@@ -46,13 +46,19 @@ class CompiledEngine:
     def __init__(self, source: Source) -> None:
         package = source.package
         main = package.tree(package.main)
-        for part in (package.main, *package.related(package.main, "header"), *package.related(package.main, "footer")):
+        for part in (
+            package.main,
+            *package.related(package.main, "header"),
+            *package.related(package.main, "footer"),
+        ):
             known.check(package.tree(part))
         self._main = package.main
         self._context = context = Context(source, prepare_blocks)
         self._sections: list[SectionFormat] = []
         for element in main.xpath("w:body/w:p/w:pPr/w:sectPr | w:body/w:sectPr", namespaces={"w": W[1:-1]}):
-            self._sections.append(SectionFormat(context, element, self._sections[-1] if self._sections else None))
+            self._sections.append(
+                SectionFormat(context, element, self._sections[-1] if self._sections else None)
+            )
         if main.find(f"{W}body/{W}sectPr") is None:
             raise Unsupported("it has no page size: open it in Word and save it")
         language = context.styles.run_defaults.get("lang", "")
@@ -111,7 +117,9 @@ class CompiledEngine:
                     current, blocks = following, []
                 section_start = len(blocks)
         if next(formats, None) or not blocks:
-            raise Unsupported("it has a section that a record leaves out: keep its break outside the condition")
+            raise Unsupported(
+                "it has a section that a record leaves out: keep its break outside the condition"
+            )
         return paginate([*sections, self._section(current, blocks, parts)])
 
     def _prepare_block(
@@ -146,7 +154,9 @@ class CompiledEngine:
     def _prepare_layout(self, table: Node, first_row: Any, section: SectionFormat) -> TableLayout:
         return TableLayout(self._context, table.element, element_of(first_row), section.area)
 
-    def _prepare_row(self, shape: Any, layout: TableLayout, position: Position) -> tuple[PreparedRow, Bound[Row]]:
+    def _prepare_row(
+        self, shape: Any, layout: TableLayout, position: Position
+    ) -> tuple[PreparedRow, Bound[Row]]:
         element, slots = element_of(shape), Slots()
         row = layout.prepare_row(element, position, slots)
         return row, Bound(element, slots, row.set)

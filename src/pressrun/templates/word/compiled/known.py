@@ -57,20 +57,86 @@ _UNDERSTOOD = {
 }
 # They concern editing, other scripts or other outputs, or LibreOffice too passes them over.
 _HARMLESS = frozenset(
-    (
-        "bookmarkStart bookmarkEnd permStart permEnd lang noProof webHidden bCs iCs szCs cnfStyle divId "
-        "outlineLvl suppressLineNumbers suppressAutoHyphens suppressOverlap autoSpaceDE autoSpaceDN kinsoku "
-        "adjustRightInd snapToGrid overflowPunct topLinePunct wordWrap textboxTightWrap noWrap tblOverlap "
-        "tblCaption tblDescription tblStyleRowBandSize tblStyleColBandSize formProt noEndnote paperSrc col "
-        "printerSettings footnotePr endnotePr name aliases basedOn next link autoRedefine hidden uiPriority "
-        "semiHidden unhideWhenUsed qFormat locked personal personalCompose personalReply rsid ligatures "
-        "cntxtAlts numForm numSpacing specVanish legacy"
-    ).split()
+    [
+        "bookmarkStart",
+        "bookmarkEnd",
+        "permStart",
+        "permEnd",
+        "lang",
+        "noProof",
+        "webHidden",
+        "bCs",
+        "iCs",
+        "szCs",
+        "cnfStyle",
+        "divId",
+        "outlineLvl",
+        "suppressLineNumbers",
+        "suppressAutoHyphens",
+        "suppressOverlap",
+        "autoSpaceDE",
+        "autoSpaceDN",
+        "kinsoku",
+        "adjustRightInd",
+        "snapToGrid",
+        "overflowPunct",
+        "topLinePunct",
+        "wordWrap",
+        "textboxTightWrap",
+        "noWrap",
+        "tblOverlap",
+        "tblCaption",
+        "tblDescription",
+        "tblStyleRowBandSize",
+        "tblStyleColBandSize",
+        "formProt",
+        "noEndnote",
+        "paperSrc",
+        "col",
+        "printerSettings",
+        "footnotePr",
+        "endnotePr",
+        "name",
+        "aliases",
+        "basedOn",
+        "next",
+        "link",
+        "autoRedefine",
+        "hidden",
+        "uiPriority",
+        "semiHidden",
+        "unhideWhenUsed",
+        "qFormat",
+        "locked",
+        "personal",
+        "personalCompose",
+        "personalReply",
+        "rsid",
+        "ligatures",
+        "cntxtAlts",
+        "numForm",
+        "numSpacing",
+        "specVanish",
+        "legacy",
+    ]
 )
 # Harmless with these values, which are their defaults.
 _NEUTRAL = {
     **dict.fromkeys(
-        "bidi rtl cs bidiVisual rtlGutter dstrike outline shadow emboss imprint mirrorIndents tcFitText".split(),
+        [
+            "bidi",
+            "rtl",
+            "cs",
+            "bidiVisual",
+            "rtlGutter",
+            "dstrike",
+            "outline",
+            "shadow",
+            "emboss",
+            "imprint",
+            "mirrorIndents",
+            "tcFitText",
+        ],
         _OFF,
     ),
     **dict.fromkeys(("between", "bar", "tl2br", "tr2bl", "bdr", "effect", "em"), ("nil", "none")),

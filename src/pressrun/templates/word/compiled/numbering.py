@@ -57,7 +57,7 @@ class Level(NamedTuple):
     restart: int | None
     element: Element
 
-    def count(self, counters: Counters) -> str:
+    def next_label(self, counters: Counters) -> str:
         """The label of the next item."""
         numbers = counters.setdefault(self.family, [None] * _LEVELS)
         last = numbers[self.depth]
@@ -81,7 +81,9 @@ class Numbering:
         root = package.tree_of("numbering")
         children = [] if root is None else list(root)
         self._lists = {each.get(W + "numId"): each for each in children if each.tag == W + "num"}
-        self._families = {each.get(W + "abstractNumId"): each for each in children if each.tag == W + "abstractNum"}
+        self._families = {
+            each.get(W + "abstractNumId"): each for each in children if each.tag == W + "abstractNum"
+        }
 
     def level(self, list_id: str | None, depth: str | None) -> Level | None:
         if list_id not in self._lists:
@@ -89,7 +91,9 @@ class Numbering:
         family_id = read(self._lists[list_id]).get("abstractNumId")
         family = self._families.get(family_id)
         if family is not None and (link := read(family).get("numStyleLink")):
-            family = next((each for each in self._families.values() if read(each).get("styleLink") == link), None)
+            family = next(
+                (each for each in self._families.values() if read(each).get("styleLink") == link), None
+            )
         elements = {} if family is None else {each.get(W + "ilvl"): each for each in family.iter(W + "lvl")}
         depth, restart = depth or "0", None
         for override in self._lists[list_id].iter(W + "lvlOverride"):
@@ -103,4 +107,6 @@ class Numbering:
         own = levels[int(depth)]
         if is_on(own, "isLgl") and any(each.get("numFmt") != "decimal" for each in levels[: int(depth) + 1]):
             raise Unsupported("it has legal style numbering: turn it off in the list's definition")
-        return Level(f"list {list_id}", f"family {family_id}", int(depth), own, levels, restart, elements[depth])
+        return Level(
+            f"list {list_id}", f"family {family_id}", int(depth), own, levels, restart, elements[depth]
+        )

@@ -19,9 +19,15 @@ from pressrun.templates.word.compiled.styles import inherited
 from pressrun.templates.word.markup import Element, W
 from pressrun.templates.word.seam import Unsupported
 
-_SIDES: dict[str, Any] = {"left": "left", "start": "left", "center": "center", "right": "right", "end": "right"}
-_ALIGNMENTS = _SIDES | {"both": "justify"}
-_TABS = _SIDES | {"num": "left", "decimal": "decimal"}
+_SIDES: dict[str, Any] = {
+    "left": "left",
+    "start": "left",
+    "center": "center",
+    "right": "right",
+    "end": "right",
+}
+_ALIGNMENTS: dict[str, Any] = _SIDES | {"both": "justify"}
+_TABS: dict[str, Any] = _SIDES | {"num": "left", "decimal": "decimal"}
 _LEADERS = {"none": "", "dot": ".", "hyphen": "-", "underscore": "_", "heavy": "_", "middleDot": "·"}
 _SUFFIXES: dict[str, Any] = {"tab": "\t", "space": " ", "nothing": ""}
 _WEB_SPACING, _OLD_WEB_SPACING = 280, 100
@@ -67,7 +73,9 @@ class ParagraphFormat:
         is_automatic = False
         for side, is_dropped in (("before", is_first), ("after", is_last and area.cell_depth)):
             if is_on(properties, f"spacing.{side}Autospacing"):
-                spacing[side] = 0 if is_dropped else _OLD_WEB_SPACING if settings.adds_spacing else _WEB_SPACING
+                spacing[side] = (
+                    0 if is_dropped else _OLD_WEB_SPACING if settings.adds_spacing else _WEB_SPACING
+                )
                 is_automatic = True
         is_web_list = bool(is_automatic and self.level)
         if min(spacing.values()) < 0:

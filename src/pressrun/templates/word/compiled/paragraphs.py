@@ -49,7 +49,7 @@ class Paragraph:
         self.style = self._format.style(is_first, is_last)
         self._label, self._label_slot = self._format.label(), None
         if level := self._format.level:
-            self._label_slot = self.slots.add(lambda progress: level.count(progress.counters))
+            self._label_slot = self.slots.add(lambda progress: level.next_label(progress.counters))
         self._is_numbered = bool(level and level.own.get("numFmt") != "bullet")
         self._parts: list[list[tuple[TextStyle, Content]]] = [[]]
         self._floats: list[Callable[[Values], Float]] = []
@@ -64,7 +64,9 @@ class Paragraph:
         if self.ends_page:
             del self._parts[-1]
         if len(self._parts) > 1 and (level or self._floats):
-            raise Unsupported("it has a page break within a list item or beside a picture: give it its own line")
+            raise Unsupported(
+                "it has a page break within a list item or beside a picture: give it its own line"
+            )
         if len(self._parts) > 1 and not self._parts[0]:
             del self._parts[0]
             self.style = replace(self.style, starts_page=True)
@@ -128,7 +130,8 @@ class Paragraph:
         if not is_simple or self._floats or len({style for style, _ in spans}) > 1:
             return None
         before, after = (
-            "".join(str(content) for _, content in part) for part in (spans[: changing[0]], spans[changing[0] + 1 :])
+            "".join(str(content) for _, content in part)
+            for part in (spans[: changing[0]], spans[changing[0] + 1 :])
         )
         set_text = PlainParagraph(self.style, spans[0][0]).set
         return (lambda value: set_text(f"{before}{value}{after}")) if before or after else set_text
@@ -144,7 +147,9 @@ class Paragraph:
         style: ParagraphStyle = self.style
         found = []
         for part in self._parts:
-            spans = [(text, content if isinstance(content, str) else content(values)) for text, content in part]
+            spans = [
+                (text, content if isinstance(content, str) else content(values)) for text, content in part
+            ]
             found.append(set_paragraph(style, spans, label))
             style = self._later_style
         if self._floats:

@@ -52,7 +52,10 @@ class Placing(NamedTuple):
         bases = {"paragraph": (0, height)} if self.down.align in (None, "top") else {}
         if not self.area.cell_depth:
             bases |= {"page": (0, sheet.height), "margin": (sheet.top, sheet.height - sheet.bottom)}
-            bases |= {"topMargin": (0, sheet.top), "bottomMargin": (sheet.height - sheet.bottom, sheet.height)}
+            bases |= {
+                "topMargin": (0, sheet.top),
+                "bottomMargin": (sheet.height - sheet.bottom, sheet.height),
+            }
         return self.down.start(bases, height)
 
     def floating(self, content: Box) -> Float:

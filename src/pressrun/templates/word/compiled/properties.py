@@ -116,7 +116,9 @@ def border(element: Element | None) -> Border | None:
     kind = "nil" if element is None else element.get(W + "val", "nil")
     if element is None or kind in ("nil", "none"):
         return None
-    pattern, lines = choice(_PATTERNS, kind, "an ornate border: choose a single, double, dotted or dashed line")
+    pattern, lines = choice(
+        _PATTERNS, kind, "an ornate border: choose a single, double, dotted or dashed line"
+    )
     if element.get(W + "shadow") in ("1", "true", "on"):
         raise Unsupported("it has a border with a shadow: choose Box instead")
     width = twips(element.get(W + "sz")) * 5 // 2 * lines

@@ -21,25 +21,57 @@ from pressrun.templates.word.compiled.slots import Progress
 from pressrun.templates.word.markup import W
 from pressrun.templates.word.seam import Unsupported
 
-_UNDERLINES: dict[str | None, Any] = {None: "", "none": "", "single": "single", "double": "double", "thick": "thick"}
+_UNDERLINES: dict[str | None, Any] = {
+    None: "",
+    "none": "",
+    "single": "single",
+    "double": "double",
+    "thick": "thick",
+}
 _SCRIPTS: dict[str, Any] = {"baseline": "", "superscript": "super", "subscript": "sub"}
 _HIGHLIGHTS = {
-    **{"none": None, "black": "000000", "white": "FFFFFF", "lightGray": "C0C0C0", "darkGray": "808080"},
-    **{"red": "FF0000", "green": "00FF00", "blue": "0000FF", "darkRed": "800000", "darkGreen": "008000"},
-    **{"cyan": "00FFFF", "magenta": "FF00FF", "yellow": "FFFF00", "darkBlue": "000080"},
-    **{"darkCyan": "008080", "darkMagenta": "800080", "darkYellow": "808000"},
+    "none": None,
+    "black": "000000",
+    "white": "FFFFFF",
+    "lightGray": "C0C0C0",
+    "darkGray": "808080",
+    "red": "FF0000",
+    "green": "00FF00",
+    "blue": "0000FF",
+    "darkRed": "800000",
+    "darkGreen": "008000",
+    "cyan": "00FFFF",
+    "magenta": "FF00FF",
+    "yellow": "FFFF00",
+    "darkBlue": "000080",
+    "darkCyan": "008080",
+    "darkMagenta": "800080",
+    "darkYellow": "808000",
 }
 # LibreOffice shows these fonts' signs from a font of its own. The usual bullets, and their places in it.
 _SIGN_FONT = "OpenSymbol"
 _SIGNS = {
     "Symbol": {0x20: 0x20, 0xB7: 0xE12C, 0x2D: 0xE10B},
     "Wingdings": {
-        **{0x20: 0x20, 0xA7: 0xE46F, 0xD8: 0xE49E, 0xFC: 0xE4C2, 0x76: 0xE441},
-        **{0x6E: 0xE439, 0x71: 0xE43C, 0xA8: 0xE470, 0xE0: 0xE4A6},
+        0x20: 0x20,
+        0xA7: 0xE46F,
+        0xD8: 0xE49E,
+        0xFC: 0xE4C2,
+        0x76: 0xE441,
+        0x6E: 0xE439,
+        0x71: 0xE43C,
+        0xA8: 0xE470,
+        0xE0: 0xE4A6,
     },
 }
 _PAGE_FIELD = re.compile(r"(PAGE|NUMPAGES)((?:\s*\\\*\s*\w+)*)\s*")
-_FIELD_FORMATS = {"Arabic": "decimal", "arabic": "decimal", "ARABIC": "decimal", "roman": "lowerRoman", "ROMAN": "upperRoman"}
+_FIELD_FORMATS = {
+    "Arabic": "decimal",
+    "arabic": "decimal",
+    "ARABIC": "decimal",
+    "roman": "lowerRoman",
+    "ROMAN": "upperRoman",
+}
 
 
 def family_of(context: Context, properties: Properties) -> str:
@@ -65,7 +97,9 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
     own_shading = shading(properties.get("shd"))
     automatic = area.text_colour or (WHITE if is_dark(own_shading or area.background) else BLACK)
     underline = properties.get("u")
-    kind, line_colour = (None, None) if underline is None else (underline.get(W + name) for name in ("val", "color"))
+    kind, line_colour = (
+        (None, None) if underline is None else (underline.get(W + name) for name in ("val", "color"))
+    )
     return context.text_style(
         Look(
             face,
@@ -75,7 +109,11 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
             is_kerned=bool(twips(properties.get("kern"))),
             script=choice(_SCRIPTS, properties.get("vertAlign", "baseline"), "an unknown text position"),
             raised_percent=int(twips(properties.get("position")) * 1000 / size),
-            capitals="all" if is_on(properties, "caps") else "small" if is_on(properties, "smallCaps") else "",
+            capitals="all"
+            if is_on(properties, "caps")
+            else "small"
+            if is_on(properties, "smallCaps")
+            else "",
             underline=choice(_UNDERLINES, kind, "an ornate underline: choose a single, double or thick one"),
             underline_colour=colour(line_colour),
             is_struck=is_on(properties, "strike"),
@@ -96,9 +134,16 @@ def characters(family: str, text: str) -> str:
 
 def page_field(code: str) -> Callable[[Progress], str]:
     if not (match := _PAGE_FIELD.fullmatch(code)):
-        raise Unsupported(f"it has a {code.partition(' ')[0]} field: of such fields, use only PAGE and NUMPAGES")
-    switches = [each for each in re.findall(r"\w+", match[2]) if each.upper() not in ("MERGEFORMAT", "CHARFORMAT")]
-    own = [choice(_FIELD_FORMATS, each, "page numbers in an unusual format: choose 1, i or I") for each in switches]
+        raise Unsupported(
+            f"it has a {code.partition(' ')[0]} field: of such fields, use only PAGE and NUMPAGES"
+        )
+    switches = [
+        each for each in re.findall(r"\w+", match[2]) if each.upper() not in ("MERGEFORMAT", "CHARFORMAT")
+    ]
+    own = [
+        choice(_FIELD_FORMATS, each, "page numbers in an unusual format: choose 1, i or I")
+        for each in switches
+    ]
 
     def shown(progress: Progress) -> str:
         progress.asked.add(match[1])

@@ -2,8 +2,8 @@
 
 from pressrun.flow.boxes import Box, filled
 from pressrun.flow.pages import Paper
-from pressrun.templates.word.compiled.drawn import page_borders
 from pressrun.templates.word.compiled.context import Area, Context, Sheet
+from pressrun.templates.word.compiled.drawn import page_borders
 from pressrun.templates.word.compiled.properties import choice, colour, is_on, read, twips
 from pressrun.templates.word.markup import Element, R, W
 from pressrun.templates.word.seam import Unsupported
@@ -23,8 +23,12 @@ class SectionFormat:
         if properties.get("vAlign", "top") != "top":
             raise Unsupported("it has pages that are aligned vertically: choose Top under Page Setup")
         width, height = twips(properties.get("pgSz.w")), twips(properties.get("pgSz.h"))
-        left, right, top, bottom, header, footer = (twips(properties.get(f"pgMar.{each}", "-1")) for each in _SIDES)
-        if min(left, right, top, bottom, header, footer) < 0 or not (width in _PAGE_TWIPS and height in _PAGE_TWIPS):
+        left, right, top, bottom, header, footer = (
+            twips(properties.get(f"pgMar.{each}", "-1")) for each in _SIDES
+        )
+        if min(left, right, top, bottom, header, footer) < 0 or not (
+            width in _PAGE_TWIPS and height in _PAGE_TWIPS
+        ):
             raise Unsupported("it has negative or missing margins: set them under Page Setup")
         left += twips(properties.get("pgMar.gutter"))
         sheet = Sheet(width, height, left, right, top, bottom)
@@ -40,9 +44,13 @@ class SectionFormat:
         for kind in ("header", "footer"):
             for reference in element.iter(f"{W}{kind}Reference"):
                 if reference.get(R + "id") in related:
-                    self._parts[kind, reference.get(W + "type", "default")] = related[reference.get(R + "id")].target
+                    self._parts[kind, reference.get(W + "type", "default")] = related[
+                        reference.get(R + "id")
+                    ].target
         reason = "a section that begins on an odd or even page: choose New page under Page Setup"
-        self.is_continuous = bool(previous) and choice(_IS_CONTINUOUS, properties.get("type", "nextPage"), reason)
+        self.is_continuous = bool(previous) and choice(
+            _IS_CONTINUOUS, properties.get("type", "nextPage"), reason
+        )
         if previous and self.is_continuous:
             these, those = ((each.paper, each.area, each._parts) for each in (self, previous))
             if these != those or self.first_number is not None:
@@ -52,7 +60,9 @@ class SectionFormat:
     def part(self, kind: str, page: int, is_first: bool) -> str | None:
         """The name of a page's header or footer."""
         is_even = self._has_even_pages and page % 2 == 0
-        return self._parts.get((kind, "first" if is_first and self._has_title_page else "even" if is_even else "default"))
+        return self._parts.get(
+            (kind, "first" if is_first and self._has_title_page else "even" if is_even else "default")
+        )
 
 
 def _background(context: Context, section: Element, sheet: Sheet) -> Box | None:

@@ -49,7 +49,8 @@ class Bound(Generic[Result]):
     def __init__(self, element: Element, slots: Slots, compute: Callable[[Values], Result]) -> None:
         markers = list(element.iter(*MARKERS))
         places = {marker: index for index, marker in enumerate(markers)}
-        self.sources = None if slots == markers else [places.get(source, source) for source in slots]
+        sources: list[Any] = [places.get(source, source) for source in slots]
+        self.sources = None if slots == markers else sources
         self.compute = compute
 
     def set(self, values: Values, progress: Progress) -> Result:

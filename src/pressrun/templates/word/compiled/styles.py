@@ -15,7 +15,10 @@ class Settings:
             known.check_settings(root)
         compatibility = None if root is None else root.find(W + "compat")
         flags = read(root) | read(compatibility)
-        named = {each.get(W + "name"): each.get(W + "val") for each in ([] if compatibility is None else compatibility)}
+        named = {
+            each.get(W + "name"): each.get(W + "val")
+            for each in ([] if compatibility is None else compatibility)
+        }
         self.is_modern = twips(named.get("compatibilityMode")) >= 15  # Laid out as by Word 2013 and later.
         self.tab_interval = twips(flags.get("defaultTabStop", "720")) or 720
         self.has_even_pages = is_on(flags, "evenAndOddHeaders")
@@ -30,7 +33,9 @@ class Styles:
     def __init__(self, package: Package) -> None:
         self._theme = package.tree_of("theme")
         root = package.tree_of("styles")
-        self._styles = {} if root is None else {each.get(W + "styleId"): each for each in root.iter(W + "style")}
+        self._styles = (
+            {} if root is None else {each.get(W + "styleId"): each for each in root.iter(W + "style")}
+        )
         self._defaults = {
             each.get(W + "type"): name
             for name, each in self._styles.items()

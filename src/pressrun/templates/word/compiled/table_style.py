@@ -5,7 +5,14 @@ from typing import NamedTuple
 from pressrun.templates.word.compiled.properties import Properties
 from pressrun.templates.word.markup import Element, W
 
-_LOOK_BITS = {"firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100, "noHBand": 0x200, "noVBand": 0x400}
+_LOOK_BITS = {
+    "firstRow": 0x20,
+    "lastRow": 0x40,
+    "firstColumn": 0x80,
+    "lastColumn": 0x100,
+    "noHBand": 0x200,
+    "noVBand": 0x400,
+}
 _USUAL_LOOK = 0x4A0
 _CORNERS = {
     ("firstRow", "firstCol"): "nwCell",
@@ -14,7 +21,17 @@ _CORNERS = {
     ("lastRow", "lastCol"): "seCell",
 }
 # A later part overrides an earlier one.
-_ORDER = ("band2Horz", "band1Horz", "band2Vert", "band1Vert", "lastCol", "firstCol", "lastRow", "firstRow", *_CORNERS.values())
+_ORDER = (
+    "band2Horz",
+    "band1Horz",
+    "band2Vert",
+    "band1Vert",
+    "lastCol",
+    "firstCol",
+    "lastRow",
+    "firstRow",
+    *_CORNERS.values(),
+)
 
 
 class Position(NamedTuple):

@@ -14,7 +14,15 @@ from pressrun.flow.tables import Cell, Row, RowStyle, Stack, Table
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.paragraph_format import ParagraphFormat
 from pressrun.templates.word.compiled.paragraphs import Paragraph
-from pressrun.templates.word.compiled.properties import Properties, border, choice, is_on, read, shading, twips
+from pressrun.templates.word.compiled.properties import (
+    Properties,
+    border,
+    choice,
+    is_on,
+    read,
+    shading,
+    twips,
+)
 from pressrun.templates.word.compiled.slots import MARKERS, Slots, Values
 from pressrun.templates.word.compiled.styles import inherited
 from pressrun.templates.word.compiled.table_style import Position, TableStyle
@@ -45,7 +53,9 @@ class TableLayout:
             raise Unsupported(_UNEVEN)
         first_cell = read(first_row.find(f"{W}tc/{W}tcPr"))
         self._lines = {
-            side: width_of(border(first_cell.get(f"tcBorders.{side}", self.properties.get(f"tblBorders.{side}"))))
+            side: width_of(
+                border(first_cell.get(f"tcBorders.{side}", self.properties.get(f"tblBorders.{side}")))
+            )
             for side in ("left", "right")
         }
         self.width = self._width(sum(grid))
@@ -75,7 +85,9 @@ class TableLayout:
     def _margin(self, table: Properties, cell: Properties, side: str) -> int:
         if f"tcMar.{side}" in cell:
             return _length(cell[f"tcMar.{side}"])
-        margin = _length(table[f"tblCellMar.{side}"]) if f"tblCellMar.{side}" in table else _USUAL_MARGINS[side]
+        margin = (
+            _length(table[f"tblCellMar.{side}"]) if f"tblCellMar.{side}" in table else _USUAL_MARGINS[side]
+        )
         return max(margin, self._lines.get(side, 0) // 2)
 
     def prepare_row(self, row: Element, position: Position, slots: Slots) -> PreparedRow:
@@ -93,7 +105,12 @@ class TableLayout:
             properties = inherited([*formats, element], "tcPr")
             left, right = self._edges[columns[index]], self._edges[columns[index + 1]]
             cell = Cell(
-                *(left, right, self._margin(table, properties, "top"), self._margin(table, properties, "bottom")),
+                *(
+                    left,
+                    right,
+                    self._margin(table, properties, "top"),
+                    self._margin(table, properties, "bottom"),
+                ),
                 _borders(table, properties, position, index == 0, index == len(elements) - 1),
                 shading(properties.get("shd", table.get("shd"))),
                 choice(_ALIGNMENTS, properties.get("vAlign", "top"), "a cell with an unknown alignment"),
@@ -111,11 +128,15 @@ class TableLayout:
             cells.append(cell)
             contents.append(self._prepare_cell(element, area, slots))
         style = self._row_style(row, own, cells)
-        return PreparedRow(lambda values: (style, [boxes[key(values)] for key, boxes in contents]), is_heading)
+        return PreparedRow(
+            lambda values: (style, [boxes[key(values)] for key, boxes in contents]), is_heading
+        )
 
     def _row_style(self, row: Element, own: Properties, cells: list[Cell]) -> RowStyle:
         height = own.get("trHeight")
-        amount, rule = (0, None) if height is None else (twips(height.get(W + "val")), height.get(W + "hRule"))
+        amount, rule = (
+            (0, None) if height is None else (twips(height.get(W + "val")), height.get(W + "hRule"))
+        )
         # A row that is empty, and whose cell marks are hidden, does not grow for them.
         is_blank = next(row.iter(W + "t", W + "drawing", *MARKERS), None) is None
         is_collapsed = is_blank and len(row.findall(f"{W}tc/{W}tcPr/{W}hideMark")) == len(cells)
@@ -128,7 +149,11 @@ class TableLayout:
         self, cell: Element, area: Area, slots: Slots
     ) -> tuple[Callable[[Values], Any], Memo[Any, Lines | Stack]]:
         content = content_of(cell)
-        if len(content) == 1 and content[0].find(f".//{MARKERS[0]}") is not None and content[0].tag == W + "p":
+        if (
+            len(content) == 1
+            and content[0].find(f".//{MARKERS[0]}") is not None
+            and content[0].tag == W + "p"
+        ):
             paragraph = Paragraph(self._context, content[0], area, is_first=True, is_last=True)
             if paragraph.set_text and not (paragraph.style.borders or paragraph.style.shading):
                 return itemgetter(slots.add(paragraph.slots[0])), Memo(paragraph.set_text)
@@ -148,7 +173,9 @@ def _length(element: Element | None) -> int:
     return twips(element.get(W + "w")) if element is not None and is_length else 0
 
 
-def _borders(table: Properties, cell: Properties, position: Position, is_first: bool, is_last: bool) -> Borders:
+def _borders(
+    table: Properties, cell: Properties, position: Position, is_first: bool, is_last: bool
+) -> Borders:
     def side(name: str, is_outer: bool, inner: str) -> Any:
         shared = table.get(f"tblBorders.{name if is_outer else inner}")
         return border(cell.get(f"tcBorders.{name}", shared))
