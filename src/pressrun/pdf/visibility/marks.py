@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from pressrun.pdf.visibility.fonts import EmbeddedFont
+from pressrun.pdf.visibility.fonts import UNKNOWN, EmbeddedFont
 from pressrun.pdf.visibility.geometry import IDENTITY, TEXT_HEIGHT_EM, Box, Matrix, placed
 
 Colour = tuple[float, float, float] | None  # Red, green and blue. None is a picture, pattern or gradient.
@@ -44,12 +44,20 @@ class Glyph(NamedTuple):
     characters: str
     box: Box
 
+    @property
+    def is_letter(self) -> bool:
+        """Digits count, and so does a glyph whose characters the PDF does not give."""
+        return self.characters == UNKNOWN or any(character.isalnum() for character in self.characters)
+
 
 class TextRun:
     """The glyphs that one operator shows. Each glyph is placed only on demand, which is seldom."""
 
-    def __init__(self, parts: Sequence[Any], matrix: Matrix, state: State, font: EmbeddedFont) -> None:
+    def __init__(
+        self, index: int, parts: Sequence[Any], matrix: Matrix, state: State, font: EmbeddedFont
+    ) -> None:
         """`parts` are strings, and between them numbers that move the next glyph."""
+        self.index = index  # Among the runs of its page.
         self._parts, self._matrix, self._state, self._font = parts, matrix, state, font
         self.clip, self.colour, self.alpha = state.clip, state.colour, state.alpha * state.group_alpha
         self.size = abs(state.font_size) * math.hypot(matrix[2], matrix[3])

@@ -129,7 +129,8 @@ class _Reader:
         state = self._state
         if state.font and len(operands):
             parts = [bytes(part) if type(part) is pikepdf.Object else part for part in operands]
-            run = TextRun(parts, multiplied(self._text, state.matrix), copy(state), state.font)
+            matrix = multiplied(self._text, state.matrix)
+            run = TextRun(len(self._marks.runs), parts, matrix, copy(state), state.font)
             self._text = multiplied((1, 0, 0, 1, run.advance, 0), self._text)
             if state.text_mode not in _INVISIBLE_TEXT_MODES:
                 self._marks.runs.append(run)

@@ -19,15 +19,15 @@ _FORM = re.compile(rb"/x\d+ (\d+) 0 R")
 _DESCENDANT = re.compile(rb"/DescendantFonts\[(\d+) 0 R")
 _WIDTHS = re.compile(rb"/W\[([^\[\]]*)\]")
 _STREAM = re.compile(rb"<</Length (\d+).*\nstream\n")
-_UPRIGHT_TEXT = re.compile(
-    rb"\nq 1 0 0 -1 (\S+) (\S+) cm.*\nBT \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]\nET"
+# At an upright place: either text, with its font, size and glyphs, or a filled box with its width and height.
+_MARK = re.compile(
+    rb"\nq 1 0 0 -1 (\S+) (\S+) cm(?:"
+    rb".*\nBT \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]\nET"
+    rb"|/c\d+ cs [^m]* 0 0 m (\S+) 0 l \S+ (\S+) l 0 \S+ l\nh\n[fB])"
 )
-_SLANTED_TEXT = re.compile(rb"\nq -?0\.[0-9]+ -?0\.(?:0?[1-9])[0-9]* .*\nBT .*\nET")
-_FILLED_BOX = re.compile(rb" scn 0 0 m ([0-9]{3}\S*) 0 l \S+ (\S+) l 0 \S+ l\nh\n[fB]")
+_SLANTED_TEXT = re.compile(rb"\nq -?0\.(?:0[2-9]|[1-9])\d* -?0\.(?:0[2-9]|[1-9]).*\nBT .*\nET")
 _GLYPH = re.compile(rb"(\\[0-7]{3}|\\.|[^\\])(?:\)(-?[0-9.]+)\()?", re.DOTALL)
 _CLIP = re.compile(rb"\nW\*?\nn")
-
-_Box = tuple[float, float, float, float]
 
 
 class _Doubt(Exception):
@@ -76,21 +76,25 @@ class _Document:
     def page_may_hide_text(self, resources: bytes, width: float, height: float, contents: bytes) -> bool:
         content, named = self._stream(contents), self._dictionary(resources)
         fonts = {name: self._font(number) for name, number in _FONT.findall(named)}
-        boxes = []
-        for x, y, font, size, glyphs in _UPRIGHT_TEXT.findall(content):
-            left, bottom, em = float(x), float(y), float(size)
+        boxes, texts = [], set()
+        for x, y, font, size, glyphs, box_width, box_height in _MARK.findall(content):
+            left, bottom = float(x), float(y)
+            if not font:
+                boxes.append((left, bottom - float(box_height), left + float(box_width), bottom))
+                continue
+            em = float(size)
             right = left + sum(map(fonts[font].__getitem__, glyphs.split(rb"\000"))) * em / 1000
             top = bottom + TEXT_HEIGHT_EM * em
             if not (0 <= left <= right <= width and bottom >= 0 and top <= height):
                 return True
+            texts.add(len(boxes))
             boxes.append((left, bottom, right, top))
-        others = content.count(b"\nBT ") - len(boxes)
+        others = content.count(b"\nBT ") - len(texts)
         return (
             (others > 0 and others != len(_SLANTED_TEXT.findall(content)))
             or any(b"/Font" in self._dictionary(form) for form in self._forms(named))
             or any(_clips_text(content, clip.end()) for clip in _CLIP.finditer(content))
-            or any(_covers_text(content, box, boxes) for box in _FILLED_BOX.finditer(content))
-            or any(overlapping(boxes))
+            or any(earlier in texts for earlier, _ in overlapping(boxes))
         )
 
     def _forms(self, resources: bytes) -> Iterator[bytes]:
@@ -125,16 +129,6 @@ def _clips_text(content: bytes, start: int) -> bool:
     """Whether the clip set at `start` is still in force at the next text, which has a `q` of its own."""
     text = content.find(b"\nBT ", start)
     return text >= 0 and content.count(b"\nq ", start, text) > content.count(b"\nQ", start, text)
-
-
-def _covers_text(content: bytes, filled: re.Match[bytes], texts: list[_Box]) -> bool:
-    """Whether a wide box is painted at the height of earlier text."""
-    placing = content[content.rfind(b"\n", 0, filled.start()) : filled.start()].split()
-    if float(filled[1]) < 200 and placing[1] == b"1":
-        return False
-    top, earlier = float(placing[6]), texts[: content.count(b"\nBT ", 0, filled.start())]
-    bottom = top + float(placing[4]) * float(filled[2])
-    return any(text[1] < top and text[3] > bottom for text in earlier)
 
 
 def _found(match: re.Match[bytes] | None) -> re.Match[bytes]:

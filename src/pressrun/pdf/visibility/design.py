@@ -1,0 +1,112 @@
+"""Tells deliberate design from a fault, for text that is out of sight or lies on other text.
+
+A PDF does not say why text is where it is, so these rules go by how it looks.
+"""
+
+from pressrun.pdf.visibility.geometry import Box
+from pressrun.pdf.visibility.marks import Area, Colour, Glyph, PageMarks, TextRun
+
+_SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
+_POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
+_HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
+# Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
+_PARKED_BEFORE_PT, _PARKED_AFTER_PT = 200, 5000
+_FAINTEST_CONTRAST = 0.35  # Fainter text is a watermark, or hidden.
+_DISTINCT_COLOUR = 0.35
+_LARGER = 1.2
+
+
+def is_hidden_or_slanted(run: TextRun, page: Box) -> bool:
+    """Text is hidden for screen readers. Slanted text is a stamp, a watermark or a ribbon."""
+    box = run.box
+    return (
+        run.angle % 90 != 0
+        or run.size < _SMALLEST_TEXT_PT
+        or min(run.clip.width, run.clip.height) <= _HIDING_CLIP_PT
+        or (box.right < page.left and box.left < page.left - _PARKED_BEFORE_PT)
+        or box.bottom > page.top + _PARKED_BEFORE_PT
+        or box.left > page.right + _PARKED_AFTER_PT
+        or box.top < page.bottom - _PARKED_AFTER_PT
+    )
+
+
+def is_ornament(glyph: Glyph, run: TextRun) -> bool:
+    """A space, one of a row of dots that is cut to length, or punctuation that hangs into the margin."""
+    if glyph.is_letter:
+        return False
+    hangs = glyph is run.glyphs[-1] and glyph.characters in ".,:;-\xad" and run.text[-2:-1].isalpha()
+    return hangs or glyph.characters.isspace() or run.text.count(glyph.characters) > 3
+
+
+def may_be_cut(run: TextRun, page: PageMarks) -> bool:
+    """Whether it is huge, faint, or in a line that ends in an ellipsis."""
+    line = (other for other in page.runs if other.clip == run.clip and abs(other.baseline - run.baseline) < 1)
+    return run.size >= _POSTER_TEXT_PT or is_faint(run, page) or any(map(_ends_in_ellipsis, line))
+
+
+def _ends_in_ellipsis(run: TextRun) -> bool:
+    if not run.glyphs or run.box.right < run.clip.right - 1.5 * run.size:
+        return False
+    # WeasyPrint gives its ellipsis the characters that it stands for. A ligature has several, too.
+    last = run.glyphs[-1].characters
+    return last == "\N{HORIZONTAL ELLIPSIS}" or (len(last) > 1 and last not in ("ff", "fi", "fl", "ft"))
+
+
+def is_faint(run: TextRun, page: PageMarks) -> bool:
+    return _contrast(run, page) < _FAINTEST_CONTRAST
+
+
+def is_shadow(first: TextRun, second: TextRun) -> bool:
+    """The same text a little to the side or in another ink, for a shadow or an outline."""
+    offset = max(abs(first.box.left - second.box.left), abs(first.box.bottom - second.box.bottom))
+    is_apart = offset > 0.01 or first.colour != second.colour
+    return first.text == second.text and offset < first.size / 4 and is_apart
+
+
+def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
+    """Whether it is so unlike the other text that both can be read: faint, huge, or in an ink of its own."""
+    if is_faint(run, page) or run.size >= 3 * other.size:
+        return True
+    is_larger = run.size > _LARGER * other.size
+    if abs(run.baseline - other.baseline) < 0.1 and not is_larger:
+        return False  # They are neighbours in a row.
+    if run.colour is None or run.alpha < 0.8 * other.alpha:
+        return True
+    if _distance(run.colour, other.colour) < _DISTINCT_COLOUR:
+        return False
+    if is_larger and _contrast(run, page) < 0.6:
+        return True
+    is_heading = abs(run.box.left - other.box.left) < 0.1 and run.size <= 2 * other.size
+    return _is_vivid(run.colour) and (run.text.isupper() or not is_heading)
+
+
+def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:
+    """Whether the box blacks text out or is a stamp. A band across the page or a neighbour's box is not."""
+    on_it = [run for run in page.runs[area.runs_before :] if area.box.contains(run.box)]
+    if area.box.width > 0.6 * page.box.width:
+        return any(run.size >= 2 * covered.size for run in on_it)
+    return not on_it or any(
+        run.size > _LARGER * covered.size
+        or (run.text.isupper() and (_is_vivid(run.colour) or _is_vivid(area.colour)))
+        for run in on_it
+    )
+
+
+def _is_vivid(colour: Colour) -> bool:
+    return colour is not None and max(colour) - min(colour) > _DISTINCT_COLOUR
+
+
+def _contrast(run: TextRun, page: PageMarks) -> float:
+    """From 0 to 1, against what is painted behind the start or the end of the run, whichever gives more."""
+    seen = run.box.shared_with(run.clip)
+    seen = seen if min(seen.width, seen.height) > 0 else run.box
+    middle, contrasts = (seen.bottom + seen.top) / 2, []
+    earlier = [area for area in reversed(page.areas) if area.runs_before <= run.index]
+    for x in (seen.left + 1, seen.right - 1):
+        behind = (area.colour for area in earlier if area.box.contains(Box(x, middle, x, middle)))
+        contrasts.append(_distance(run.colour, next(behind, (1, 1, 1))))
+    return run.alpha * max(contrasts)
+
+
+def _distance(first: Colour, second: Colour) -> float:
+    return max(abs(a - b) for a, b in zip(first, second, strict=True)) if first and second else 1
