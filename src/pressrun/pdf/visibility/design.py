@@ -3,7 +3,7 @@
 A PDF does not say why text is where it is, so these rules go by how it looks.
 """
 
-from pressrun.pdf.visibility.geometry import Box
+from pressrun.pdf.visibility.geometry import STAMP_SIZE_RATIO, Box
 from pressrun.pdf.visibility.marks import Area, Colour, Glyph, PageMarks, TextRun
 
 _SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
@@ -34,7 +34,7 @@ def is_ornament(glyph: Glyph, run: TextRun) -> bool:
     """A space, one of a row of dots that is cut to length, or punctuation that hangs into the margin."""
     if glyph.is_letter:
         return False
-    hangs = glyph is run.glyphs[-1] and glyph.characters in ".,:;-\xad" and run.text[-2:-1].isalpha()
+    hangs = glyph in run.glyphs[-2:] and glyph.characters in ".,:;-\xad" and run.text[-2:-1].isalpha()
     return hangs or glyph.characters.isspace() or run.text.count(glyph.characters) > 3
 
 
@@ -65,7 +65,7 @@ def is_shadow(first: TextRun, second: TextRun) -> bool:
 
 def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
     """Whether it is so unlike the other text that both can be read: faint, huge, or in an ink of its own."""
-    if is_faint(run, page) or run.size >= 3 * other.size:
+    if is_faint(run, page) or run.size >= STAMP_SIZE_RATIO * other.size:
         return True
     is_larger = run.size > _LARGER * other.size
     if abs(run.baseline - other.baseline) < 0.1 and not is_larger:

@@ -1,5 +1,6 @@
 """Matrices and upright boxes, in the points of a page. It imports no PDF library."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 
 # A line of text is taken to reach from its baseline to this share of its size, about as high as a capital.
 TEXT_HEIGHT_EM = 0.66
+STAMP_SIZE_RATIO = 3  # Text this many times as large as other text may lie on it.
 
 
 class Box(NamedTuple):
@@ -41,6 +43,11 @@ def multiplied(first: Sequence[float], then: Matrix) -> Matrix:
     a, b, c, d, e, f = first
     g, h, i, j, k, m = then
     return (a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m)
+
+
+def angle_of(matrix: Matrix) -> int:
+    """By how many whole degrees it turns, from 0 to 359."""
+    return round(math.degrees(math.atan2(matrix[1], matrix[0]))) % 360
 
 
 def placed(left: float, bottom: float, right: float, top: float, matrix: Matrix) -> Box:

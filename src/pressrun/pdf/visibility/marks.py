@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from pressrun.pdf.visibility.fonts import UNKNOWN, EmbeddedFont
-from pressrun.pdf.visibility.geometry import IDENTITY, TEXT_HEIGHT_EM, Box, Matrix, placed
+from pressrun.pdf.visibility.geometry import IDENTITY, TEXT_HEIGHT_EM, Box, Matrix, angle_of, placed
 
 Colour = tuple[float, float, float] | None  # Red, green and blue. None is a picture, pattern or gradient.
 
@@ -61,7 +61,7 @@ class TextRun:
         self._parts, self._matrix, self._state, self._font = parts, matrix, state, font
         self.clip, self.colour, self.alpha = state.clip, state.colour, state.alpha * state.group_alpha
         self.size = abs(state.font_size) * math.hypot(matrix[2], matrix[3])
-        self.angle = round(math.degrees(math.atan2(matrix[1], matrix[0]))) % 360
+        self.angle = angle_of(matrix)
         self.baseline = matrix[4 if self.angle % 180 else 5]
         codes = font.codes(b"".join([part for part in parts if type(part) is bytes]))
         moved = sum([part for part in parts if type(part) is not bytes])

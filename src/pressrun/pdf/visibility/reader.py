@@ -42,7 +42,7 @@ class _Reader:
     def read(self, content: Any) -> None:
         instructions: Any = pikepdf.parse_content_stream(content, " ".join(_OPERATORS))
         for instruction in instructions:
-            if method := _OPERATORS.get(str(instruction.operator)):
+            if method := _BY_BYTES.get(instruction.operator.unparse()):
                 method(self, *instruction.operands)
 
     def save(self) -> None:
@@ -200,3 +200,4 @@ _OPERATORS: dict[str, Callable[..., None]] = {
     "Tr": _setting("text_mode"),
     "Tz": _setting("stretch", 0.01),
 }
+_BY_BYTES = {operator.encode(): method for operator, method in _OPERATORS.items()}

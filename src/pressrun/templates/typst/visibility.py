@@ -1,6 +1,6 @@
 """A quick first look for unseen content in a PDF that Typst wrote.
 
-The full check costs a third of a Typst render. Typst writes all ordinary text in one form, which a few
+The full check costs most of a Typst render. Typst writes all ordinary text in one form, which a few
 patterns can measure in a fraction of that time. So the full check runs only where this look leaves a doubt.
 """
 
@@ -9,7 +9,14 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from pressrun.pdf.visibility.geometry import TEXT_HEIGHT_EM, overlapping
+from pressrun.pdf.visibility.geometry import (
+    STAMP_SIZE_RATIO,
+    TEXT_HEIGHT_EM,
+    Box,
+    angle_of,
+    overlapping,
+    placed,
+)
 
 _PAGE = re.compile(
     rb"\n<</Type/Page/Resources (\d+) 0 R/MediaBox\[0 0 (\S+) (\S+?)\][^\n]*?/Contents (\d+) 0 R"
@@ -19,15 +26,16 @@ _FORM = re.compile(rb"/x\d+ (\d+) 0 R")
 _DESCENDANT = re.compile(rb"/DescendantFonts\[(\d+) 0 R")
 _WIDTHS = re.compile(rb"/W\[([^\[\]]*)\]")
 _STREAM = re.compile(rb"<</Length (\d+).*\nstream\n")
-# At an upright place: either text, with its font, size and glyphs, or a filled box with its width and height.
+# A matrix, and then either text with its font, size and glyphs, or a filled box with its width and height.
 _MARK = re.compile(
-    rb"\nq 1 0 0 -1 (\S+) (\S+) cm(?:"
+    rb"\nq (\S+ \S+ \S+ \S+) (\S+) (\S+) cm(?:"
     rb".*\nBT \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]\nET"
     rb"|/c\d+ cs [^m]* 0 0 m (\S+) 0 l \S+ (\S+) l 0 \S+ l\nh\n[fB])"
 )
-_SLANTED_TEXT = re.compile(rb"\nq -?0\.(?:0[2-9]|[1-9])\d* -?0\.(?:0[2-9]|[1-9]).*\nBT .*\nET")
+_UPRIGHT = b"1 0 0 -1"
 _GLYPH = re.compile(rb"(\\[0-7]{3}|\\.|[^\\])(?:\)(-?[0-9.]+)\()?", re.DOTALL)
 _CLIP = re.compile(rb"\nW\*?\nn")
+_SAVE_OR_RESTORE = re.compile(rb"\n[qQ]")
 
 
 class _Doubt(Exception):
@@ -76,25 +84,49 @@ class _Document:
     def page_may_hide_text(self, resources: bytes, width: float, height: float, contents: bytes) -> bool:
         content, named = self._stream(contents), self._dictionary(resources)
         fonts = {name: self._font(number) for name, number in _FONT.findall(named)}
-        boxes, texts = [], set()
-        for x, y, font, size, glyphs, box_width, box_height in _MARK.findall(content):
+        boxes: list[tuple[float, float, float, float]] = []
+        texts: dict[
+            int, tuple[int, float]
+        ] = {}  # By index in `boxes`: the place in the stream, and the size.
+        unread = content.count(b"\nBT ")
+        for mark in _MARK.finditer(content):
+            turn, x, y, font, size, glyphs, box_width, box_height = mark.groups()
             left, bottom = float(x), float(y)
             if not font:
-                boxes.append((left, bottom - float(box_height), left + float(box_width), bottom))
+                if turn == _UPRIGHT:
+                    boxes.append((left, bottom - float(box_height), left + float(box_width), bottom))
                 continue
+            unread -= 1
             em = float(size)
-            right = left + sum(map(fonts[font].__getitem__, glyphs.split(rb"\000"))) * em / 1000
-            top = bottom + TEXT_HEIGHT_EM * em
+            length = sum(map(fonts[font].__getitem__, glyphs.split(rb"\000"))) * em / 1000
+            right, top = left + length, bottom + TEXT_HEIGHT_EM * em
+            if turn != _UPRIGHT:
+                a, b, c, d = map(float, turn.split())
+                if angle_of(matrix := (a, b, -c, -d, left, bottom)) % 90:
+                    continue
+                left, bottom, right, top = placed(0, 0, length, TEXT_HEIGHT_EM * em, matrix)
+                em *= abs(c + d)
             if not (0 <= left <= right <= width and bottom >= 0 and top <= height):
                 return True
-            texts.add(len(boxes))
+            texts[len(boxes)] = mark.start(), em
             boxes.append((left, bottom, right, top))
-        others = content.count(b"\nBT ") - len(texts)
+
+        def may_hide(under: int, over: int) -> bool:
+            if under in texts and over in texts:
+                smaller, larger = sorted((texts[under][1], texts[over][1]))
+                return larger < STAMP_SIZE_RATIO * smaller
+            return under in texts
+
         return (
-            (others > 0 and others != len(_SLANTED_TEXT.findall(content)))
+            unread > 0
             or any(b"/Font" in self._dictionary(form) for form in self._forms(named))
-            or any(_clips_text(content, clip.end()) for clip in _CLIP.finditer(content))
-            or any(earlier in texts for earlier, _ in overlapping(boxes))
+            or any(may_hide(*pair) for pair in overlapping(boxes))
+            or any(
+                not clip.contains(Box(*boxes[index]))
+                for clip, within in _clips_of_text(content)
+                for index, (place, _) in texts.items()
+                if place in within
+            )
         )
 
     def _forms(self, resources: bytes) -> Iterator[bytes]:
@@ -125,10 +157,23 @@ class _Document:
         return b"\n" + zlib.decompress(self._pdf[head.end() : head.end() + int(head[1])])
 
 
-def _clips_text(content: bytes, start: int) -> bool:
-    """Whether the clip set at `start` is still in force at the next text, which has a `q` of its own."""
-    text = content.find(b"\nBT ", start)
-    return text >= 0 and content.count(b"\nq ", start, text) > content.count(b"\nQ", start, text)
+def _clips_of_text(content: bytes) -> Iterator[tuple[Box, range]]:
+    """Each clip that holds text: its box, and the part of the stream in which it is in force."""
+    for clip in _CLIP.finditer(content):
+        depth = 1
+        for step in _SAVE_OR_RESTORE.finditer(content, clip.end()):
+            depth += 1 if step[0] == b"\nq" else -1
+            if not depth:
+                break
+        if content.find(b"\nBT ", clip.end(), step.start()) >= 0:
+            path = content[content.rindex(b"\nq ", 0, clip.start()) : clip.start()].split()
+            numbers = [float(word) for word in path if word not in (b"q", b"m", b"l", b"c", b"h")]
+            xs, ys = numbers[0::2], numbers[1::2]
+            # A little wider, since a clip often ends exactly where its text does.
+            yield (
+                Box(min(xs) - 0.5, min(ys) - 0.5, max(xs) + 0.5, max(ys) + 0.5),
+                range(clip.end(), step.start()),
+            )
 
 
 def _found(match: re.Match[bytes] | None) -> re.Match[bytes]:
