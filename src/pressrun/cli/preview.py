@@ -44,7 +44,7 @@ def preview(
         if output.suffix.lower() not in (".pdf", ".png"):
             raise ConfigurationError(f"--output must end in .pdf or .png, not {output}")
         try:
-            pdf = render_record(gather(given), row, watched)
+            pdf, refusal = render_record(gather(given), row, watched)
         except RenderError as error:
             say(f"pressrun: {error}", sys.stderr)
             return Exit.NEEDS_ATTENTION
@@ -56,7 +56,9 @@ def preview(
             write_output(path, content)
             say(f"Wrote {path}")
         sys.stdout.flush()
-        return Exit.DELIVERED
+        if refusal:
+            say(f"pressrun: {refusal}", sys.stderr)
+        return Exit.NEEDS_ATTENTION if refusal else Exit.DELIVERED
 
     def again_and_again() -> Exit:
         while True:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _NAMED_CHARACTERS = 8
+UNSEEN_CONTENT = "unseen content"  # How the message of an `UnseenContentError` begins.
 
 
 def cause_of(message: object) -> str:

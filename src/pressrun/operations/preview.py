@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError, RenderError
 from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.messages import UNSEEN_CONTENT
 from pressrun.model.rendering import Rendered
 from pressrun.options.groups import CONFIG_FILE, Options
 from pressrun.options.values import changed
@@ -15,12 +16,16 @@ from pressrun.press.press import Press
 from pressrun.templates.template import Template
 
 
-def render_record(options: Options, row: int, watched: set[Path]) -> bytes:
-    """The PDF of the record at that position, from 1. The files that it depends on are added to `watched`."""
+def render_record(options: Options, row: int, watched: set[Path]) -> tuple[bytes, str | None]:
+    """The PDF of the record at that position, from 1, and why a run would refuse it, if it would.
+
+    The files that it depends on are added to `watched`.
+    """
     given = (options.input.source, options.template.template, CONFIG_FILE)
     watched.update(Path(path) for path in given if isinstance(path, str))
     workers = 0 if options.workers.workers == 0 else 1
-    with Press.with_options(changed(options, workers=workers, shard=None, webhook=None)) as press:
+    options = changed(options, workers=workers, shard=None, webhook=None)
+    with Press.with_options(options) as press:
         watched.update(press.parts.rendering.files())
         records = press.read_source(is_trial=True)
         manifest = next(islice(records.manifests(), row - 1, None), None)
@@ -30,11 +35,16 @@ def render_record(options: Options, row: int, watched: set[Path]) -> bytes:
         if isinstance(manifest, UnreadableRecord):
             raise RenderError(f"{place}: {manifest.message}")
         result = press.render_manifest(manifest, records.calibration)
+        refusal = None
+        if not isinstance(result, Rendered) and result.message.startswith(UNSEEN_CONTENT):
+            refusal = f"a run would refuse {place}: {result.message}"
+            with Press.with_options(changed(options, check_visibility=False)) as lenient:
+                result = lenient.render_manifest(manifest, records.calibration)
         if not isinstance(result, Rendered):
             raise RenderError(f"{place}: {result.message}")
         if isinstance(template := press.parts.rendering.template, Template):
             watched.update(template.root / path for path, _ in result.assets)
-        return result.pdf
+        return result.pdf, refusal
 
 
 def page_images(pdf: bytes, dots_per_inch: int = 110) -> Iterator[bytes]:

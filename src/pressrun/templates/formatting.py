@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 MAX_DIGITS = 28  # What a decimal of Typst holds.
 MAX_QR_BYTES = 2331  # The largest code at error correction level M.
 
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?", re.ASCII)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
 _DATE_FIELDS = set("GyQqMLdEc")
 _COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
+_FLOAT_NOISE = Decimal("1e-12")
 _STEPS = [Decimal(f"1e-{digits}") for digits in range(MAX_DIGITS + 1)]
 
 
@@ -39,13 +40,18 @@ class NumberStyle(Struct, frozen=True):
 
 
 def exact(value: object) -> Decimal:
-    """A float counts as the digits that it prints, so 5.1 is exactly 5.1."""
+    """A float counts as the digits that it prints, so 5.1 is exactly 5.1.
+
+    What float arithmetic leaves of a zero, such as -5.5e-17, is zero.
+    """
     text = str(plain(value)).strip() if isinstance(value, (str, int, float, Decimal)) else ""
     if not _NUMBER.fullmatch(text):
         raise RenderError(f"not a number: write it like -1234.5, with a point and no grouping\n{value!r}")
     result = Decimal(text)
     if len(text) <= MAX_DIGITS and "e" not in text and "E" not in text:
         return result
+    if result.copy_abs() < _FLOAT_NOISE and "e" in text.lower() and not isinstance(value, Decimal):
+        return Decimal(0)
     whole, _, fraction = f"{result.copy_abs():f}".partition(".")
     if len(whole.lstrip("0")) + len(fraction) > MAX_DIGITS:
         raise RenderError(f"a number has more than {MAX_DIGITS} digits: round it first\n{value!r}")

@@ -38,6 +38,8 @@
   #h(1fr) #invoice.number · Page #context counter(page).display("1 of 1", both: true)
 ])
 #show heading: set text(size: 22pt, fill: blue)
+// Typst breaks no word by itself, so a long key or URL gets a place to break after every few characters.
+#show regex("[!-~]{24,}"): word => word.text.clusters().chunks(4).map(array.join).join(box())
 
 = Invoice #invoice.number
 #v(8mm)

@@ -38,6 +38,8 @@
     Invoice #invoice.number · Page #context counter(page).display("1 of 1", both: true)
   ],
 )
+// Typst breaks no word by itself, so a long key or URL gets a place to break after every few characters.
+#show regex("[!-~]{24,}"): word => word.text.clusters().chunks(4).map(array.join).join(box())
 
 #grid(
   columns: (auto, 1fr, auto),
@@ -54,7 +56,7 @@
 #v(12mm)
 
 #grid(
-  columns: (1fr, auto),
+  columns: (1fr, 64mm),
   column-gutter: 12mm,
   [
     #caption[Billed to] \
@@ -62,7 +64,7 @@
     #invoice.customer.address.join(linebreak())
   ],
   grid(
-    columns: 2,
+    columns: (auto, 1fr),
     column-gutter: 8mm,
     row-gutter: 3mm,
     align: (left + bottom, right + bottom),

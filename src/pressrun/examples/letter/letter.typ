@@ -39,6 +39,8 @@
 )
 #show heading: set text(size: 18pt, weight: "regular", fill: ink)
 #show heading: set block(above: 16mm, below: 9mm)
+// Typst breaks no word by itself, so a long key or URL gets a place to break after every few characters.
+#show regex("[!-~]{24,}"): word => word.text.clusters().chunks(4).map(array.join).join(box())
 
 #grid(
   columns: (auto, 1fr),

@@ -50,6 +50,8 @@
   ],
 )
 #show heading: set text(size: 26pt, weight: "regular", fill: ink)
+// Typst breaks no word by itself, so a long key or URL gets a place to break after every few characters.
+#show regex("[!-~]{24,}"): word => word.text.clusters().chunks(4).map(array.join).join(box())
 
 #grid(
   columns: (auto, 1fr, auto),
@@ -66,7 +68,7 @@
 #v(10mm)
 
 #grid(
-  columns: (1fr, auto),
+  columns: (1fr, 96mm),
   column-gutter: 12mm,
   [
     #caption[Account holder] \
@@ -75,7 +77,7 @@
     #statement.town
   ],
   grid(
-    columns: 2,
+    columns: (auto, 1fr),
     column-gutter: 8mm,
     row-gutter: 3mm,
     align: (left + bottom, right + bottom),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pikepdf
 
 from pressrun.model.errors import UnseenContentError
+from pressrun.model.messages import UNSEEN_CONTENT
 from pressrun.pdf.visibility import design
 from pressrun.pdf.visibility.geometry import Box, overlapping
 from pressrun.pdf.visibility.marks import Area, PageMarks, TextRun
@@ -33,7 +34,7 @@ def check_visible(pdf: bytes) -> None:
 
 def unseen(fault: str, where: str, usual_cause: str, pdf: bytes) -> UnseenContentError:
     return UnseenContentError(
-        f"unseen content: {fault}\n{where}. The usual cause is {usual_cause}. "
+        f"{UNSEEN_CONTENT}: {fault}\n{where}. The usual cause is {usual_cause}. "
         "If the design is meant so, set check_visibility = false in pressrun.toml.",
         pdf,
     )

@@ -11,7 +11,7 @@ _POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
 _HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
 # Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
 _PARKED_BEFORE_PT, _PARKED_AFTER_PT = 200, 5000
-_FAINTEST_CONTRAST = 0.35  # Fainter text is a watermark, or hidden.
+FAINTEST_CONTRAST = 0.35  # Fainter text is a watermark, or hidden.
 _DISTINCT_COLOUR = 0.35
 _LARGER = 1.2
 
@@ -34,8 +34,10 @@ def is_ornament(glyph: Glyph, run: TextRun) -> bool:
     """A space, one of a row of dots that is cut to length, or punctuation that hangs into the margin."""
     if glyph.is_letter:
         return False
-    hangs = glyph in run.glyphs[-2:] and glyph.characters in ".,:;-\xad" and run.text[-2:-1].isalpha()
-    return hangs or glyph.characters.isspace() or run.text.count(glyph.characters) > 3
+    if glyph.characters.isspace() or glyph.characters == "\N{SOFT HYPHEN}":
+        return True
+    hangs = glyph in run.glyphs[-2:] and glyph.characters in ".,:;-" and run.text[-2:-1].isalpha()
+    return hangs or run.text.count(glyph.characters) > 3
 
 
 def may_be_cut(run: TextRun, page: PageMarks) -> bool:
@@ -53,7 +55,7 @@ def _ends_in_ellipsis(run: TextRun) -> bool:
 
 
 def is_faint(run: TextRun, page: PageMarks) -> bool:
-    return _contrast(run, page) < _FAINTEST_CONTRAST
+    return _contrast(run, page) < FAINTEST_CONTRAST
 
 
 def is_shadow(first: TextRun, second: TextRun) -> bool:
@@ -77,7 +79,7 @@ def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
     if is_larger and _contrast(run, page) < 0.6:
         return True
     is_heading = abs(run.box.left - other.box.left) < 0.1 and run.size <= 2 * other.size
-    return _is_vivid(run.colour) and (run.text.isupper() or not is_heading)
+    return _is_vivid(run.colour) and (run.text.isupper() or (is_larger and not is_heading))
 
 
 def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:

@@ -36,7 +36,9 @@ class Box(NamedTuple):
         )
 
     def contains(self, other: "Box") -> bool:
-        return self.shared_with(other) == other
+        """Within half a point, since a box often ends exactly where its text does."""
+        left, bottom, right, top = other
+        return min(left - self.left, bottom - self.bottom, self.right - right, self.top - top) > -0.5
 
 
 def multiplied(first: Sequence[float], then: Matrix) -> Matrix:

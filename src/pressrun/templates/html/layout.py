@@ -4,6 +4,7 @@ WeasyPrint drops what follows the first page of a box that cannot break, and doe
 trace of that text, so the boxes before layout are held against those after it.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from weasyprint.html import get_html_metadata
 from weasyprint.layout import layout_document
 from weasyprint.pdf import VARIANTS
 from weasyprint.pdf.metadata import DocumentMetadata
+
+from pressrun.pdf.visibility.design import FAINTEST_CONTRAST
 
 
 class LostText(NamedTuple):
@@ -60,6 +63,11 @@ def _texts_to_show(box: Any) -> Iterator[Any]:
 
 def _drops_text_by_design(style: Any) -> bool:
     if style["max_lines"] != "none" or style["continue"] == "discard":  # As with `line-clamp`.
+        return True
+    is_slanted = any(
+        name == "rotate" and round(math.degrees(angle)) % 90 for name, angle in style["transform"]
+    )
+    if is_slanted or style["opacity"] < FAINTEST_CONTRAST:  # A watermark, which may be larger than the page.
         return True
     heights = (style["height"], style["max_height"])
     return style["overflow"] != "visible" and any(

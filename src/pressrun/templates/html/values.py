@@ -2,9 +2,9 @@
 
 import re
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from pressrun.templates.jinja import escaping
 from pressrun.templates.jinja.environment import Jinja
@@ -12,9 +12,13 @@ from pressrun.templates.jinja.environment import Jinja
 # A value's line breaks travel through Jinja and the HTML parser as this character. A `<br>` would not do,
 # since in a title, a picture or an attribute it would be printed, or would end the element.
 _MARK = "\N{LINE SEPARATOR}"
-_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2029]")
+_OTHER_LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _PLAIN_TEXT_ELEMENTS = ("title", "style", "script", "textarea", "option")
+
+
+class _Escaped(Markup):
+    """A value that the template escaped itself. Its line breaks count, unlike those of a macro's output."""
 
 
 def mark_line_breaks(jinja: Jinja) -> None:
@@ -24,36 +28,51 @@ def mark_line_breaks(jinja: Jinja) -> None:
 
     def between_elements(value: Any) -> Any:
         value = _without_controls(printable(value))
-        return _LINE_BREAK.sub(_MARK, value) if type(value) is str else value
+        is_value = type(value) is str or (type(value) is _Escaped and "<" not in value)
+        return value.replace("\n", _MARK) if is_value else value
+
+    def in_tag_or_style(value: Any, steps: tuple[str, ...]) -> Any:
+        value = _without_controls(value)
+        return escape_for_place(value.replace(_MARK, "\n") if isinstance(value, str) else value, steps)
 
     jinja.finalize = between_elements
-    jinja.filters[escaping.FILTER] = lambda value, steps: escape_for_place(_without_controls(value), steps)
+    jinja.filters[escaping.FILTER] = in_tag_or_style
+    jinja.filters["e"] = jinja.filters["escape"] = lambda value: (
+        value if isinstance(value, Markup) else _Escaped(escape(value))
+    )
 
 
 def _without_controls(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = _CONTROL.sub(" ", value)
-    return Markup(text) if isinstance(value, Markup) else text
+    kind = type(value) if isinstance(value, Markup) else str
+    return kind(_CONTROL.sub(" ", _OTHER_LINE_BREAK.sub("\n", value)))
 
 
 def insert_line_breaks(parent: Element) -> None:
     if parent.tag in _PLAIN_TEXT_ELEMENTS or str(parent.tag).startswith("{"):  # SVG has a namespace.
         for element in parent.iter():
-            element.text = element.text and element.text.replace(_MARK, "\n")
+            element.text = element.text and element.text.replace(
+                _MARK, "\n" if parent.tag == "textarea" else " "
+            )
         return
-    parent.text, children = _split(parent.text)
+    children = []
+    if _MARK in (parent.text or ""):
+        children.append(_lines(parent.text))
+        parent.text = None
     for child in parent:
         insert_line_breaks(child)
-        child.tail, breaks = _split(child.tail)
-        children += (child, *breaks)
+        children.append(child)
+        if _MARK in (child.tail or ""):
+            children.append(_lines(child.tail))
+            child.tail = None
     parent[:] = children
 
 
-def _split(text: str | None) -> tuple[str, list[Element]]:
-    """The first line, and a `<br>` that leads each further one."""
-    first, *others = (text or "").split(_MARK)
-    breaks = [Element("br") for _ in others]
-    for element, line in zip(breaks, others, strict=True):
-        element.tail = line
-    return first, breaks
+def _lines(text: str | None) -> Element:
+    """One inline element, since a flex or grid container would lay loose lines out side by side."""
+    lines = Element("pressrun-lines")
+    lines.text, *others = (text or "").split(_MARK)
+    for line in others:
+        SubElement(lines, "br").tail = line
+    return lines

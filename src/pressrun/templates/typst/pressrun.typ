@@ -29,7 +29,7 @@
 }
 
 #let _short-number = regex("^-?[0-9]{1,18}(?:\\.[0-9]{1,10})?$")
-#let _any-number = regex("^([+-]?)(?:([0-9]+)(?:\\.([0-9]+))?|\\.([0-9]+))(?:[eE]([+-]?[0-9]{1,2}))?$")
+#let _any-number = regex("^([+-]?)(?:([0-9]+)(?:\\.([0-9]+))?|\\.([0-9]+))(?:[eE]([+-]?[0-9]{1,2}|-[0-9]{3}))?$")
 #let _iso-date = regex(
   "^([0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})(?:[T ][0-9]{2}:[0-9]{2}[0-9:.]*(?:Z|[+-][0-9:]+)?)?$",
 )
@@ -44,6 +44,8 @@
   let found = written.trim().match(_any-number)
   if found == none { _ask("exact", value) }
   let (sign, whole, fraction, bare-fraction, exponent) = found.captures
+  // What float arithmetic leaves of a zero, such as -5.5e-17.
+  if exponent != none and calc.abs(float(found.text)) < 1e-12 { return decimal(0) }
   let digits = whole + fraction + bare-fraction
   let point = (whole + "").len() + if exponent != none { int(exponent) } else { 0 }
   digits = "0" * calc.max(0, -point) + digits + "0" * calc.max(0, point - digits.len())

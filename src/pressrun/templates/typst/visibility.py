@@ -169,11 +169,7 @@ def _clips_of_text(content: bytes) -> Iterator[tuple[Box, range]]:
             path = content[content.rindex(b"\nq ", 0, clip.start()) : clip.start()].split()
             numbers = [float(word) for word in path if word not in (b"q", b"m", b"l", b"c", b"h")]
             xs, ys = numbers[0::2], numbers[1::2]
-            # A little wider, since a clip often ends exactly where its text does.
-            yield (
-                Box(min(xs) - 0.5, min(ys) - 0.5, max(xs) + 0.5, max(ys) + 0.5),
-                range(clip.end(), step.start()),
-            )
+            yield Box(min(xs), min(ys), max(xs), max(ys)), range(clip.end(), step.start())
 
 
 def _found(match: re.Match[bytes] | None) -> re.Match[bytes]:
