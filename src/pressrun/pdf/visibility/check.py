@@ -104,7 +104,7 @@ def _collide(under: TextRun, over: TextRun) -> bool:
     """Whether letters lie on letters. An accent, a tick in a box and a name on a line of dots do not."""
     shared = under.box.shared_with(over.box).shared_with(under.clip).shared_with(over.clip)
     em = min(under.size, over.size)
-    width, height = (0.2 * em, 0.1 * em) if under.angle % 180 == 0 else (0.1 * em, 0.2 * em)
+    width, height = (0.2 * em, 0.05 * em) if under.angle % 180 == 0 else (0.05 * em, 0.2 * em)
     if under.angle != over.angle or shared.width <= width or shared.height <= height:
         return False
     if len(under.text) == len(over.text) == 1 and under.baseline != over.baseline:
