@@ -28,6 +28,7 @@ def manifests_of(source, known_fields=(), **options):
     options = gather({"source": source, "out": "out", **options})
     rendering = SimpleNamespace(template=None, template_name="t.typ", fields=known_fields)
     destination = SimpleNamespace(root=OutputObjectKey("file", "/out", ""), is_folder=False)
-    run_input = RunInput(SimpleNamespace(rendering=rendering, destination=destination), options)
+    no_state = {"recall_assumption": lambda name: "", "save_assumptions": lambda assumed: None}
+    run_input = RunInput(SimpleNamespace(rendering=rendering, destination=destination, **no_state), options)
     run_input.fingerprint()
     return list(run_input.manifests())

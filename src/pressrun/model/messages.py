@@ -1,10 +1,11 @@
 """An error's text: its first line is the cause, and details of the record follow."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _NAMED_CHARACTERS = 8
 UNSEEN_CONTENT = "unseen content"  # How the message of an `UnseenContentError` begins.
+_NAMED_ROWS = 5
 
 
 def cause_of(message: object) -> str:
@@ -14,6 +15,12 @@ def cause_of(message: object) -> str:
 def storable(message: object) -> str:
     """With half a surrogate pair spelt out, since that cannot be encoded."""
     return str(message).encode(errors="backslashreplace").decode()
+
+
+def listed_rows(lines: Sequence[int], count: int) -> str:
+    """As "rows 3, 7 and 20 more", from the first few of `count` line numbers."""
+    rest = f" and {count - _NAMED_ROWS:,} more" if count > _NAMED_ROWS else ""
+    return f"row{'s' * (count > 1)} {', '.join(map(str, lines[:_NAMED_ROWS]))}{rest}"
 
 
 def missing_glyph(characters: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ MAX_RECORD_BYTES = 16 * 2**20
 MAX_NESTING = 64
 
 TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES // 2**20} MiB"
-_TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels"
+TOO_DEEP = f"the record is nested deeper than the limit of {MAX_NESTING} levels"
 _INT64 = range(-(2**63), 2**63)
 # With like characters made the same, a few quick searches tell whether a record needs a closer look.
 _SHAPES = bytes.maketrans(b"123456789.E[", b"0000000000e{")
@@ -94,7 +94,7 @@ def encode_record(record: Mapping[str, Any]) -> tuple[bytes, bytes]:
             )
         return encoded, in_order or _sorting_encoder.encode(decode_record(encoded))
     except RecursionError:
-        raise RenderManifestError(_TOO_DEEP) from None
+        raise RenderManifestError(TOO_DEEP) from None
     except UnicodeError:
         raise RenderManifestError("the record holds half of a surrogate pair, which is not text") from None
     except RenderManifestError:
@@ -121,7 +121,7 @@ def _parse_with_care(text: bytes) -> Any:
             f"not valid JSON: each line must hold one whole object\n{error.msg}: column {error.colno}"
         ) from None
     except RecursionError:
-        raise RenderManifestError(_TOO_DEEP) from None
+        raise RenderManifestError(TOO_DEEP) from None
 
 
 def _exact_integer(digits: str) -> int | str:
@@ -159,7 +159,7 @@ def _cell_or_object(fields: dict[str, Any]) -> Any:
 def _exact(value: Any, field: str, depth: int) -> Any:
     if isinstance(value, dict | list | tuple):
         if depth > MAX_NESTING:
-            raise RenderManifestError(_TOO_DEEP)
+            raise RenderManifestError(TOO_DEEP)
         if isinstance(value, dict):
             return {name: _exact(item, name, depth + 1) for name, item in value.items()}
         return [_exact(item, field, depth + 1) for item in value]

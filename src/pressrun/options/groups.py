@@ -16,6 +16,7 @@ from pressrun.model.errors import ConfigurationError
 from pressrun.model.patterns import Pattern
 from pressrun.options import parsers
 from pressrun.options.declaration import Option, path_from
+from pressrun.options.tables import Table, rebased, with_plain_paths
 
 CONFIG_FILE = "pressrun.toml"
 DEFAULT_STATE = ".pressrun"
@@ -62,6 +63,8 @@ class ReadingOptions(Struct, frozen=True, kw_only=True):
     group_by: Annotated[str | None, Option("Rows with one value here become one record.", everyday=True)] = (
         None
     )
+
+    tables: Annotated[dict[str, Table], Option(parse=with_plain_paths, rebase=rebased)] = {}
 
 
 class NamingOptions(Struct, frozen=True, kw_only=True):

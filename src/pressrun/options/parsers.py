@@ -23,8 +23,10 @@ def mapping(value: Pairs) -> dict[str, Any]:
 
 
 def selection(value: Pairs) -> dict[str, list[str | None]]:
+    """A field whose values are to be left out keeps the `!` of `!=` at its end."""
     wanted: dict[str, list[str | None]] = {}
-    for field, values in _pairs(value):
+    for name, values in _pairs(value):
+        field = re.sub(r"\s+!$", "!", name)
         wanted.setdefault(field, []).extend(map(as_text, listed(values)))
     return wanted
 

@@ -15,6 +15,7 @@ from pressrun.model.patterns import MISSING, NamePattern, Pattern, look_up
 from pressrun.options.groups import CONFIG_FILE, Options
 from pressrun.options.values import changed
 from pressrun.press.parts import Parts
+from pressrun.sources.assumptions import Assumptions
 from pressrun.sources.first_records import FirstRecords
 from pressrun.sources.manifests import (
     FromManifestLines,
@@ -43,14 +44,18 @@ class RunInput:
         given, naming = options.input, options.naming
         if given.source is None:
             raise ConfigurationError("a source is needed, as in: pressrun run invoices.csv")
-        reading = SourceOptions.of_run(options, parts.rendering.fields)
+        self._assumptions = Assumptions(str(parts.destination.root), parts.recall_assumption)
+        self._save_assumptions = parts.save_assumptions
+        reading = SourceOptions.of_run(options, parts.rendering.fields, self._assumptions)
         self.source = open_source(given.source, reading)
         self.first_records = FirstRecords(self.source)
         self._given = given
         self._shard = options.delivery.shard
         self._maker = manifest_maker(parts, options)
         self._own_names = own_names(parts, options)
-        for field, option in [] if naming.manifests else naming.public_fields():
+        # Left unchecked, a misspelt field would leave no row out.
+        excluding = [(field[:-1], "--only") for field in given.only if field.endswith("!")]
+        for field, option in [] if naming.manifests else [*naming.public_fields(), *excluding]:
             if look_up(given.set, field) is MISSING:
                 self.first_records.check_field(field, option)
         self.calibration = b""
@@ -78,6 +83,8 @@ class RunInput:
         try:
             for item in make_manifests(self.first_records.with_the_rest(), self._maker):
                 is_empty = False
+                if self._assumptions.unsaved:
+                    self._save_assumptions(self._assumptions.take_unsaved())
                 if self._own_names:
                     item = sparing_own_files(item, self._own_names)
                 if not self._shard or _shard_of(item, self._shard[1]) == self._shard[0]:
@@ -148,6 +155,7 @@ def own_names(parts: Parts, options: Options) -> tuple[str, ...]:
     own = [
         *(options.delivery.state, options.services.events, options.input.source, options.template.template),
         *(options.finishing.sign, CONFIG_FILE, *parts.rendering.files()),
+        *(table.file for table in options.reading.tables.values()),
         template.root / "assets" if isinstance(template, Template) else None,
     ]
     out = Path(parts.destination.root.container)

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -142,6 +142,17 @@ class Parts:
                 except StateError:
                     self._close_state()
             return self._once("state", lambda: State(self.state_address))
+
+    def recall_assumption(self, name: str) -> str:
+        """How an earlier run read a column. Asking creates no state."""
+        with suppress(ConfigurationError, StateError), State(self.state_address, create=False) as state:
+            return state.assumptions.load(name)
+        return ""
+
+    def save_assumptions(self, assumed: Mapping[str, str]) -> None:
+        """A trial has not opened the state, and leaves nothing in it."""
+        if "state" in self._opened:
+            self.state().assumptions.save(assumed)
 
     def relay(self) -> "BackgroundRelay | None":
         relay = self._relay

@@ -7,6 +7,8 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
+from msgspec.structs import replace
+
 from pressrun.model.errors import RenderManifestError, SourceError
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Gap, Record
@@ -98,7 +100,7 @@ class Columns:
 
 def fields_for_options(record: Record) -> Mapping[str, Any]:
     """The fields as --name, --only and the like see them. Reading a gap raises `RenderManifestError`."""
-    return _AnySpelling(record.fields, record.gaps) if record.is_row else record.fields
+    return _AnySpelling(record.fields, record.gaps) if record.is_row or record.gaps else record.fields
 
 
 class _AnySpelling(Mapping[str, Any]):
@@ -107,8 +109,18 @@ class _AnySpelling(Mapping[str, Any]):
         self._gaps = gaps
 
     def __getitem__(self, name: str) -> Any:
-        if name in self._fields:
-            return self._fields[name]
+        value = self._fields[name] if name in self._fields else self._respelt(name)
+        if type(value) is not dict:
+            return value
+        # A joined row. Its gaps are named by their path.
+        gaps = [
+            replace(gap, field=gap.field.removeprefix(f"{name}."))
+            for gap in self._gaps
+            if gap.field.startswith(f"{name}.")
+        ]
+        return _AnySpelling(value, gaps)
+
+    def _respelt(self, name: str) -> Any:
         for fold in (folded, loosely_folded):
             key = fold(name)
             for field, value in self._fields.items():

@@ -25,21 +25,19 @@ class ColumnSurvey:
     """Is shown a column's text cells in order, and then gives their convention.
 
     `has_commas` says that commas separate the file's cells. `locale` decides only what nothing else does.
-    `assumed` is what `assumptions` gave when the file was shorter.
     """
 
-    def __init__(self, column: str, locale: str | None, has_commas: bool, assumed: str = "") -> None:
+    def __init__(self, column: str, locale: str | None, has_commas: bool) -> None:
         self._column, self._locale, self._has_commas = column, locale or "", has_commas
         self._habits = notation.habits_of(locale) if locale else ("", "")
         self._known_shapes: set[bytes] = set()
         self._known_values: set[str] = set()
         self._needs_reading = False  # Some value means something other than it does as plain text.
 
-        assumed_point, _, assumed_order = assumed.partition(" ")
-        self._point = assumed_point
+        self._point = ""
         self._has_open_numbers = self._has_plain_open_numbers = self._mixes_points = False
 
-        self._orders = {assumed_order} if assumed_order else set(_ORDERS)
+        self._orders = set(_ORDERS)
         self._open_dates: set[tuple[str, str]] = set()  # Pairs of orders under which some date differs.
         self._has_only_dotted_dates, self._mixes_orders = True, False
 
@@ -76,11 +74,26 @@ class ColumnSurvey:
             Convention(self._column, point, orders, self._locale, mixes_points, mixes_orders).code
         )
 
-    def assumptions(self) -> str:
-        """How values with two readings were read. Rows that are appended later must not change it."""
-        point = self._settled_point().strip("?") if self._has_open_numbers else ""
-        orders = self._settled_orders() if self._open_dates else ()
-        return f"{point} {orders[0] if len(orders) == 1 else ''}".rstrip()
+    @property
+    def has_open_values(self) -> bool:
+        """Whether any value, taken alone, has two readings."""
+        return self._has_open_numbers or bool(self._open_dates)
+
+    def assumed(self) -> str:
+        """What a default or the locale decided, and so an appended row could contradict. "" if nothing."""
+        point = self._settled_point() if self._has_open_numbers and not self._point else ""
+        orders = self._settled_orders() if self._open_dates and len(self._orders) > 1 else ()
+        return f"{point.strip('?')} {orders[0] if len(orders) == 1 else ''}".rstrip()
+
+    def keep_to(self, assumed: str) -> None:
+        """Takes what `assumed` gave when the file was shorter as the column's first evidence."""
+        point, _, order = assumed.partition(" ")
+        if point:
+            self._mixes_points |= self._point not in ("", point)
+            self._point = point
+        if order:
+            self._mixes_orders |= order not in self._orders
+            self._orders = {order}
 
     def _settled_point(self) -> str:
         if self._point:

@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from pressrun.model.errors import ConfigurationError
+from pressrun.model.errors import ConfigurationError, RenderManifestError
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.patterns import MISSING, as_text, look_up
-from pressrun.sources.columns import fields_for_options, folded
+from pressrun.sources.columns import fields_for_options
 from pressrun.sources.records import Record, Source
 
 _PEEKED_RECORDS = 100
@@ -40,8 +40,10 @@ class FirstRecords:
         known: dict[str, None] = {}
         for record in self.peek():
             if isinstance(record, Record):
-                is_gap = any(folded(gap.field) == folded(field) for gap in record.gaps)
-                if is_gap or look_up(fields_for_options(record), field) is not MISSING:
+                try:
+                    if look_up(fields_for_options(record), field) is not MISSING:
+                        return
+                except RenderManifestError:  # It is there, and has no usable value.
                     return
                 known |= dict.fromkeys(map(str, islice(record.fields, 50)))
         if known:

@@ -19,7 +19,8 @@ class Shaping(Struct, frozen=True, kw_only=True):
     """What is done to every record's data."""
 
     added: Mapping[str, Any]
-    only: Mapping[str, Sequence[str]]  # A record must have one of the values in each of the fields.
+    # A record must have one of the values in each of the fields, or none where the field ends in `!`.
+    only: Mapping[str, Sequence[str]]
     event_fields: Sequence[str]
 
     def shape(self, record: Record) -> Record | None:
@@ -29,7 +30,7 @@ class Shaping(Struct, frozen=True, kw_only=True):
             gaps = tuple(gap for gap in record.gaps if gap.field not in added)
             record = msgspec.structs.replace(record, fields={**record.fields, **added}, gaps=gaps)
         for field, values in self.only.items():
-            if as_text(look_up(fields_for_options(record), field)) not in values:
+            if not _matches(record, field, values):
                 return None
         for gap in record.gaps:
             # Left to the template, the field would fail without its cause, or quietly take a default.
@@ -51,6 +52,16 @@ class Shaping(Struct, frozen=True, kw_only=True):
             if value is MISSING:
                 raise RenderManifestError(f"the field {field!r} of --event-field is missing")
         return metadata
+
+
+def _matches(record: Record, field: str, values: Sequence[str]) -> bool:
+    name = field.removesuffix("!")
+    value = look_up(fields_for_options(record), name)
+    if name == field:
+        return as_text(value) in values
+    # A stray space or capital must not bring back a row that was meant to be left out.
+    text = (as_text(value) or "").strip().casefold()
+    return all(text != each.strip().casefold() for each in values)
 
 
 class ManifestMaker(Protocol):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 from pressrun.model.errors import SourceError
 from pressrun.sources.json_lines import JsonLinesSource
@@ -26,28 +26,57 @@ _READERS = {
 }
 
 
-def open_source(
-    source: str | os.PathLike[str] | Iterable[Mapping[str, Any]], options: SourceOptions = _NO_OPTIONS
-) -> Source:
-    """Nothing is read until the source is iterated."""
-    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable | os.PathLike):
-        raise SourceError(f"records must be a path or an iterable of mappings, not {type(source).__name__}")
+@runtime_checkable
+class _ArrowStream(Protocol):
+    """The interface by which libraries of data frames hand over their tables."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+def open_source(source: object, options: SourceOptions = _NO_OPTIONS) -> Source:
+    """From a path, a URL, a data frame or an iterable of records. Nothing is read until it is iterated."""
+    records = _open(source, options, options.group_by)
+    if not options.tables:
+        return records
+    from pressrun.sources.joins import Join, JoinedSource
+
+    joins = []
+    for name, table in options.tables.items():
+        if not (table.file or isinstance(source, str | os.PathLike)):
+            raise SourceError(f"{name} in [tables] needs a file")
+        joins.append(Join(name, table, _open(table.file or source, options.for_table(table), None)))
+    return JoinedSource(records, joins)
+
+
+def _open(source: object, options: SourceOptions, group_by: str | None) -> Source:
     rows: Source
     file = None
     if not isinstance(source, str | os.PathLike):
-        options.allow_only("records from Python")
-        rows = IterableSource(source)
-        rows.address = rows.address and options.address_of(rows.address)
+        rows = _open_object(source, options)
     elif url := _URL.fullmatch(os.fspath(source).lstrip()):
         rows = _open_database(url[1].lower(), url[2], options)
     else:
         file = SourceFile(os.fspath(source))
         rows = _open_file(file, options)
-    if options.group_by is not None:
+    if group_by is not None:
         from pressrun.sources.grouping import GroupedSource
 
-        rows = GroupedSource(rows, options.group_by)
+        rows = GroupedSource(rows, group_by)
     return FileRecords(rows, file) if file and file.is_plain else rows
+
+
+def _open_object(source: object, options: SourceOptions) -> Source:
+    options.allow_only("records from Python")
+    # A single column offers the same interface, and may well be an iterable of records.
+    if isinstance(source, _ArrowStream) and any(name in dir(source) for name in ("columns", "schema")):
+        return _load("frames:FrameSource", source, options)
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise SourceError(
+            f"records must be a path, a data frame or an iterable of records, not {type(source).__name__}"
+        )
+    records = IterableSource(source)
+    records.address = records.address and options.address_of(records.address)
+    return records
 
 
 def _open_database(scheme: str, location: str, options: SourceOptions) -> Source:
@@ -89,6 +118,6 @@ def _check_exists(path: str) -> None:
         raise SourceError(f"the source {path} does not exist")
 
 
-def _load(reader: str, place: str | SourceFile, options: SourceOptions) -> Source:
+def _load(reader: str, place: object, options: SourceOptions) -> Source:
     source: Source = resolve_name(f"pressrun.sources.{reader}")(place, options)
     return source

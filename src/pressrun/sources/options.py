@@ -3,11 +3,13 @@
 from typing import Self
 
 from msgspec import field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.origins import digest_of
 from pressrun.options.groups import Options, ReadingOptions
+from pressrun.options.tables import Table
+from pressrun.sources.assumptions import Assumptions
 
 READING_OPTIONS = ("sheet", "query", "encoding", "delimiter")
 
@@ -20,13 +22,11 @@ class SourceOptions(ReadingOptions, frozen=True, kw_only=True):
     other_fields: tuple[str, ...] = ()  # Those that other options read.
     joined_sheets: tuple[str, ...] = ()  # Those of its own workbook that are joined to the records.
     locale: str | None = None
-    table: str = ""  # The name under which this source is joined to the records, if it is.
-    # By table and column, the conventions that no value had settled. Readers keep to them, and add to them.
-    assumptions: dict[str, dict[str, str]] = field(default_factory=dict)
+    assumptions: Assumptions = field(default_factory=Assumptions)
 
     @classmethod
-    def of_run(cls, options: Options, known_fields: tuple[str, ...] | None) -> Self:
-        public = options.naming.public_fields()
+    def of_run(cls, options: Options, known_fields: tuple[str, ...] | None, assumptions: Assumptions) -> Self:
+        public, tables = options.naming.public_fields(), options.reading.tables.values()
         keys = [name for name, option in public if option != "--event-field"]
         return cls(
             **asdict(options.reading),
@@ -35,8 +35,24 @@ class SourceOptions(ReadingOptions, frozen=True, kw_only=True):
             other_fields=(
                 *(name for name, _ in public),
                 *(name.removesuffix("!") for name in options.input.only),
+                *(table.on for table in tables),
+            ),
+            joined_sheets=tuple(
+                table.sheet for table in tables if table.sheet and table.file in (None, options.input.source)
             ),
             locale=options.template.locale,
+            assumptions=assumptions,
+        )
+
+    def for_table(self, table: Table) -> "SourceOptions":
+        """Its key stands as `group_by`, so that a row that cannot be read still tells whose it is."""
+        return replace(
+            self,
+            **{option: getattr(table, option) for option in READING_OPTIONS},
+            group_by=table.key_column,
+            key_fields=(table.key_column,),
+            other_fields=(),
+            joined_sheets=(),
         )
 
     def allow_only(self, kind: str, *allowed: str) -> None:

@@ -5,7 +5,9 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from pressrun.model.errors import RenderManifestError
 from pressrun.model.manifests import UnreadableRecord
+from pressrun.model.python_records import as_record
 
 
 class Gap(Struct, frozen=True):
@@ -44,17 +46,18 @@ class IterableSource:
 
     name = "the records"
 
-    def __init__(self, records: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, records: Iterable[Any]) -> None:
         self._records = records
         self.address = "a list" if isinstance(records, list | tuple) else None
 
     def __iter__(self) -> Iterator[Record | UnreadableRecord]:
-        for position, fields in enumerate(self._records, 1):
-            if isinstance(fields, Mapping):
-                yield Record(fields, position)
+        for position, value in enumerate(self._records, 1):
+            try:
+                fields = as_record(value)
+            except RenderManifestError as error:
+                yield UnreadableRecord(message=str(error), text="", source_line=position)
             else:
-                message = f"a record must be a mapping, not {type(fields).__name__}"
-                yield UnreadableRecord(message=message, text="", source_line=position)
+                yield Record(fields, position)
 
     def count_lines(self) -> int | None:
         return len(self._records) if isinstance(self._records, list | tuple) else None

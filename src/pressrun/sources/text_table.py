@@ -4,11 +4,13 @@ That look settles how each column writes numbers and dates, and which rows are n
 """
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from itertools import islice, repeat
 
 from pressrun.model.cells import Cell
 from pressrun.model.errors import SourceError
+from pressrun.model.messages import listed_rows
 from pressrun.sources.batches import Batch, Batches
 from pressrun.sources.columns import Columns, folded
 from pressrun.sources.conventions import ColumnSurvey
@@ -17,8 +19,6 @@ from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import BrokenRow, Record
 from pressrun.sources.row_kinds import RowProfile, Suspect, Verdict, figure
 from pressrun.sources.sums import SumCheck
-
-_LISTED_LINES = 5
 
 log = logging.getLogger("pressrun")
 
@@ -31,7 +31,6 @@ class TextTable:
     ) -> None:
         self._name, self._columns, self._batches, self._options = name, columns, batches, options
         self._delimiter = delimiter
-        self._assumed = options.assumptions.setdefault(options.table, {})
         self._cell_types: dict[int, type[Cell]] = {}
         self._verdicts: dict[int, Verdict] = {}
         self._last_line = 0
@@ -79,10 +78,7 @@ class TextTable:
         keys = [at for at in map(columns.position_of, options.key_fields) if at is not None]
         profile = RowProfile(columns.header, columns.named, keys, sample)
         has_commas = self._delimiter == "," and len(columns.header) > 1
-        surveys = {
-            at: ColumnSurvey(name, options.locale, has_commas, self._assumed.get(folded(name), ""))
-            for at, name in columns.names.items()
-        }
+        surveys = {at: ColumnSurvey(name, options.locale, has_commas) for at, name in columns.names.items()}
         found = _Findings(profile)
         for batch in self._whole_batches():
             by_column = list(zip(*batch.rows, strict=True))
@@ -92,16 +88,21 @@ class TextTable:
             self._last_line = batch.lines[-1]
         if found.hidden and not options.hidden_rows:
             raise SourceError(
-                f"{self._name} has rows that are hidden or filtered out: {_listed(found.hidden)}. Add "
-                "--hidden-rows skip to leave them out, or --hidden-rows include to take them too."
+                f"{self._name} has rows that are hidden or filtered out: "
+                f"{listed_rows(found.hidden, len(found.hidden))}. Add --hidden-rows skip to leave them out, "
+                "or --hidden-rows include to take them too."
             )
-        self._cell_types = {at: kind for at, survey in surveys.items() if (kind := survey.cell_type())}
         for at, survey in surveys.items():
-            if assumed := survey.assumptions():
-                self._assumed[folded(columns.names[at])] = assumed
+            # The first row tells this month's file from next month's of the same name.
+            column = (os.path.realpath(self._name), sample[0], folded(columns.names[at]), options.locale)
+            if survey.has_open_values and (earlier := options.assumptions.of(column)):
+                survey.keep_to(earlier)
+            elif assumed := survey.assumed():
+                options.assumptions.add(column, assumed)
+        self._cell_types = {at: kind for at, survey in surveys.items() if (kind := survey.cell_type())}
         self._verdicts = found.verdicts | self._sum_verdicts(found)
         if sums := sorted(line for line, verdict in self._verdicts.items() if verdict is Verdict.SUMS):
-            log.warning("passed over the sums in %s of %s", _listed(sums), self._name)
+            log.warning("passed over the sums in %s of %s", listed_rows(sums, len(sums)), self._name)
 
     def _sum_verdicts(self, found: "_Findings") -> dict[int, Verdict]:
         """A suspect is tried under each way in which its sheet may have added up."""
@@ -150,8 +151,3 @@ def _texts_of(cells: Sequence[str], at: int, typed: Sequence[tuple[int, ...]]) -
     if not any(at in positions for positions in set(typed)):
         return cells
     return [cell for cell, positions in zip(cells, typed, strict=True) if at not in positions] or [""]
-
-
-def _listed(lines: Sequence[int]) -> str:
-    rest = f" and {len(lines) - _LISTED_LINES:,} more" if len(lines) > _LISTED_LINES else ""
-    return f"row{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LISTED_LINES]))}{rest}"

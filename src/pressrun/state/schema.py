@@ -78,6 +78,10 @@ CREATE TABLE set_aside_events (
     body BYTEA NOT NULL,
     PRIMARY KEY (receiver, run_id, source_offset)
 );
+CREATE TABLE assumptions (
+    name TEXT PRIMARY KEY,  -- A digest that names a column of a source.
+    assumed TEXT NOT NULL  -- Its decimal mark, and its order of day and month.
+);
 """
 
 _SCRIPTS = (_FORMAT_1, _FROM_1_TO_2)

@@ -5,6 +5,7 @@ from typing import Self
 
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import ConfigurationError, needing_extra
+from pressrun.state.assumptions import AssumptionStore
 from pressrun.state.checkpoints import FilesystemCheckpointStore
 from pressrun.state.database import Database
 from pressrun.state.dead_letters import FilesystemDeadLetterStore
@@ -40,6 +41,7 @@ class State:
         self.idempotency = FilesystemIdempotencyStore(self.database)
         self.dead_letters = FilesystemDeadLetterStore(self.database)
         self.recipes = RecipeStore(self.database)
+        self.assumptions = AssumptionStore(self.database)
 
     def __enter__(self) -> Self:
         return self

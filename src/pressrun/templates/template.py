@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pressrun.model.errors import EngineError, RenderManifestError, TemplateError
 from pressrun.model.manifests import RenderManifest
+from pressrun.model.python_records import as_record
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
@@ -124,7 +125,7 @@ class TemplateFolder:
             offset=0,
             job_id="",
             template=template,
-            record=encode_record(record)[0],
+            record=encode_record(as_record(record))[0],
             output=OutputObjectKey("", "", ""),
             today=date or datetime.datetime.now().astimezone().date(),
         )

@@ -100,9 +100,10 @@ class XlsxSource:
             and folded(sheet.name) not in taken
             and (sample := [row.cells for row in islice(reader.rows(sheet), SAMPLED_ROWS)])
         }
-        keys = {*map(loosely_folded, self._options.key_fields)}
+        options = self._options
+        keys, others = ({*map(loosely_folded, names)} for names in (options.key_fields, options.other_fields))
         used = {
-            sheet: finder.known_among(header) | keys.intersection(map(loosely_folded, header))
+            sheet: finder.known_among(header) | (keys | others).intersection(map(loosely_folded, header))
             for sheet, header in headers.items()
         }
         keyed = {sheet: names for sheet, names in used.items() if keys <= names} or used

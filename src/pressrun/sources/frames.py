@@ -1,0 +1,37 @@
+"""A data frame of pandas, Polars, Arrow or any other library that offers Arrow's stream interface."""
+
+import re
+from collections.abc import Iterator, Sized
+from typing import Any
+
+from pressrun.model.errors import SourceError
+from pressrun.model.python_records import plain_value
+from pressrun.sources import arrow
+from pressrun.sources.columns import Columns
+from pressrun.sources.options import SourceOptions
+from pressrun.sources.records import Record
+from pressrun.sources.typed import typed_records
+
+# An index with no name only numbers the rows, and would make a record differ once its frame is filtered.
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+class FrameSource:
+    name = "the data frame"
+
+    def __init__(self, frame: Any, options: SourceOptions) -> None:
+        self._frame, self._options = frame, options
+        # A reader of batches has no length, and can be read only once.
+        self.address = options.address_of("a data frame") if isinstance(frame, Sized) else None
+
+    def __iter__(self) -> Iterator[Record]:
+        try:
+            batches = arrow.stream_of(self._frame)
+            header = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in batches.schema.names]
+            rows = map(plain_value, arrow.rows_of(batches))
+            yield from typed_records(Columns(header, self._options, self.name), rows)
+        except (*arrow.ERRORS, TypeError) as error:
+            raise SourceError(f"{self.name} cannot be read: {error}") from error
+
+    def count_lines(self) -> int | None:
+        return len(self._frame) if self.address else None
