@@ -291,3 +291,30 @@ def test_utf_16_that_cannot_be_recognised_is_refused_with_its_option():
     with pytest.raises(SourceError, match="--encoding utf-16-le"):
         list(open_source("in.csv"))
     assert len(list(open_source("in.csv", SourceOptions(encoding="utf-16-le")))) == 1
+
+
+def test_a_repeated_column_is_refused_only_where_it_is_used():
+    table = "id,notes,Notes\n1,a,b\n"
+    assert fields_of("in.csv", table) == [{"id": "1", "notes (1)": "a", "notes (2)": "b"}]
+    for options in ({"known_fields": None}, {"other_fields": ("NOTES",)}):
+        with pytest.raises(SourceError, match="repeats the column name"):
+            read("in.csv", **options)
+
+
+def test_an_underscore_stands_for_a_space_unless_a_column_is_spelt_so():
+    assert fields_of("in.csv", "First Name\nAda", known_fields=("first_name",)) == [{"first_name": "Ada"}]
+    assert fields_of("in.csv", "a b,a_b\n1,2", known_fields=("a_b",)) == [{"a b": "1", "a_b": "2"}]
+    assert manifests_of(write("in.csv", "First Name\nAda"), name="{First_Name}")[0].output.key == "Ada"
+
+
+def test_parquet_from_spark_and_with_nested_singles():
+    single = pyarrow.float32()
+    columns = {
+        "far": [datetime.fromisoformat("9999-12-31")],
+        "list": pyarrow.array([[5.1, None]], pyarrow.list_(single)),
+        "rows": pyarrow.array([[{"a": 0.1}]], pyarrow.large_list(pyarrow.struct({"a": single}))),
+        "map": pyarrow.array([[("k", 5.1)]], pyarrow.map_(pyarrow.string(), single)),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "in.parquet", flavor="spark", store_schema=False)
+    expected = {"far": "9999-12-31T00:00:00", "list": [5.1, None], "rows": [{"a": 0.1}], "map": {"k": 5.1}}
+    assert fields_of("in.parquet") == [expected]

@@ -1,5 +1,6 @@
 from datetime import date, datetime, time
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -47,6 +48,15 @@ SHOWN = [
     (NOON, "m/d/yy h:mm", "2027-01-02T12:30:05"),
     (time(9, 5), "h:mm AM/PM", "09:05:00"),
     (1.5, "[h]:mm", "36:00:00"),
+    (83.45 / 86400, "mm:ss.00", "00:01:23.45"),
+    (83.45 / 86400, "mm:ss", "00:01:23"),
+    (1.5 + 0.25 / 86400, "[h]:mm:ss.000", "36:00:00.250"),
+    *((date(2027, 1, 2), built_in, "2027-01-02") for built_in in (34, 35, 55, 71, 81)),
+    *((time(9, 5), built_in, "09:05:00") for built_in in (34, 55, 75)),
+    (1234, "[<=99999]00000;00000-0000", "01234"),
+    (12345678, "[<=99999]00000;00000-0000", "01234-5678"),
+    (2125550100, "[<=9999999]###-####;(###) ###-####", "(212) 555-0100"),
+    (1.5, "[Red][<=100]0;[Blue]0", "1.5"),
     (True, "General", "TRUE"),
     (" 007 ", "0.00", " 007 "),
 ]
@@ -158,3 +168,46 @@ def test_a_cut_off_workbook_is_refused():
     write_sheets({"A": [["id"], [1]]})
     with pytest.raises(SourceError, match="damaged"):
         read("in.xlsx", Path("in.xlsx").read_bytes()[:-100])
+
+
+def repack(name=lambda name: name, content=lambda content: content):
+    with ZipFile("in.xlsx") as archive:
+        parts = {name(each): content(archive.read(each)) for each in archive.namelist()}
+    with ZipFile("in.xlsx", "w") as archive:
+        for part, xml in parts.items():
+            archive.writestr(part, xml)
+
+
+def test_parts_are_found_however_their_names_are_spelt():
+    write_sheets({"A": [["id"], ["a"]]})
+    repack(name=lambda name: name.upper().replace("/", "\\"))
+    assert fields_of("in.xlsx") == [{"id": "a"}]
+
+
+def test_an_escaped_surrogate_pair_is_one_character():
+    write_sheets({"A": [["id"], ["pair"], ["half"]]})
+    repack(content=lambda xml: xml.replace(b"pair", b"_xD83D__xde00_").replace(b"half", b"_xD83D_"))
+    assert fields_of("in.xlsx") == [{"id": "\U0001f600"}, {"id": "_xD83D_"}]
+
+
+@pytest.mark.parametrize(("asking", "stored"), [("book", b"0.0"), ("sheet", b"0"), ("none", b"0")])
+def test_a_zero_is_no_result_where_the_formulas_await_calculation(asking, stored):
+    def changed(xml):
+        xml = xml.replace(b"</f><v>0</v>", b"</f><v>%b</v>" % stored)
+        xml = xml if asking == "book" else xml.replace(b' fullCalcOnLoad="1"', b"")
+        request = b'<sheetCalcPr fullCalcOnLoad="true"/>' * (asking == "sheet")
+        return xml.replace(b"</sheetData>", b"</sheetData>" + request)
+
+    write_sheets({"A": [["id", "due"], [1, "=2*50"]]})
+    repack(content=changed)
+    assert fields_of("in.xlsx") == [{"id": "1", "due": "0"} if asking == "none" else {"id": "1"}]
+
+
+def test_the_sheet_with_the_columns_in_use_is_taken():
+    sheets = {"Notes": [["Read me"]], "Staff": [["id", "First Name"], [1, "Ada"]], "Rooms": [["id"], [2]]}
+    write_sheets(sheets)
+    used = {"known_fields": ("First_Name", "len"), "key_fields": ("id",)}
+    assert fields_of("in.xlsx", **used) == [{"id": "1", "First_Name": "Ada"}]
+    write_sheets(sheets | {"Former": sheets["Staff"]})
+    with pytest.raises(SourceError, match=r"--sheet: 'Staff', 'Former'$"):
+        read("in.xlsx", **used)

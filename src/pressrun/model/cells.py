@@ -38,15 +38,7 @@ class Convention(NamedTuple):
 
 
 def _keeping_convention(method: Callable[..., str]) -> Callable[..., Any]:
-    """A cell stays one when it is trimmed or loses its unit, but not when its separators change."""
-
-    def derived(cell: "Cell", *arguments: Any) -> str:
-        text = method(cell, *arguments)
-        digits = _DIGITS_AND_MARKS.findall(text)
-        is_same = digits == _DIGITS_AND_MARKS.findall(cell) and not "".join(digits).isdecimal()
-        return type(cell)(text) if is_same else text
-
-    return derived
+    return lambda cell, *arguments: cell.derived(method(cell, *arguments))
 
 
 class Cell(str):
@@ -81,6 +73,12 @@ class Cell(str):
             return False
         return convention.point != "." or len(number.values) > 1
 
+    def derived(self, text: str) -> str:
+        """Text made from this cell. It is a cell too, unless the digits or their separators have changed."""
+        digits = _DIGITS_AND_MARKS.findall(text)
+        is_same = digits == _DIGITS_AND_MARKS.findall(self) and not "".join(digits).isdecimal()
+        return type(self)(text) if is_same else text
+
     def __float__(self) -> float:
         return float(self.plain())
 
@@ -100,7 +98,7 @@ class Cell(str):
 
     def split(self, *arguments: Any, **options: Any) -> list[str]:
         parts = str.split(self, *arguments, **options)
-        return [_keeping_convention(lambda _, part: part)(self, part) for part in parts]
+        return [self.derived(part) for part in parts]
 
     def _signed_number(self, text: str) -> tuple[str, dict[str, str]] | None:
         number = notation.as_number(text)

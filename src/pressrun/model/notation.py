@@ -22,7 +22,7 @@ _LAST_SHORT_YEAR_OF_2000S, _FIRST_SHORT_YEAR_OF_1900S = 39, 70
 
 _LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 _SPACES = " \xa0\u2009\u202f"
-_MINUS = "-\u2212\u2013"
+_MINUS = r"\-\u2212\u2013"  # As part of a character class.
 _MARKS = re.compile("[\u200e\u200f\u061c]")
 _NUMBER = re.compile(
     rf"([^0-9]{{0,12}}?)((?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,'\u2019{_SPACES}]*[0-9])?(?:[.,][{_MINUS}\u2014]+)?)"

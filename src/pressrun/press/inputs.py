@@ -53,9 +53,10 @@ class RunInput:
         self._shard = options.delivery.shard
         self._maker = manifest_maker(parts, options)
         self._own_names = own_names(parts, options)
-        # Left unchecked, a misspelt field would leave no row out.
-        excluding = [(field[:-1], "--only") for field in given.only if field.endswith("!")]
-        for field, option in [] if naming.manifests else [*naming.public_fields(), *excluding]:
+        # Misspelt, these would quietly leave no row out, or find no optional row.
+        others = [(field[:-1], "--only") for field in given.only if field.endswith("!")]
+        others += [(table.on, "[tables]") for table in options.reading.tables.values()]
+        for field, option in [] if naming.manifests else [*naming.public_fields(), *others]:
             if look_up(given.set, field) is MISSING:
                 self.first_records.check_field(field, option)
         self.calibration = b""

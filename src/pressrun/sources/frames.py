@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sized
+from itertools import count
+from operator import add
 from typing import Any
 
 from pressrun.model.errors import SourceError
@@ -29,6 +31,11 @@ class FrameSource:
             batches = arrow.stream_of(self._frame)
             header = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in batches.schema.names]
             rows = map(plain_value, arrow.rows_of(batches))
+            # pandas hands over an index of evenly spaced numbers as a note, not as a column.
+            for index in (batches.schema.pandas_metadata or {}).get("index_columns", ()):
+                if isinstance(index, dict) and index["name"] and str(index["name"]) not in header:
+                    header.append(str(index["name"]))
+                    rows = map(add, rows, ([n] for n in count(index["start"], index["step"])))
             yield from typed_records(Columns(header, self._options, self.name), rows)
         except (*arrow.ERRORS, TypeError) as error:
             raise SourceError(f"{self.name} cannot be read: {error}") from error

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from pressrun.model.cells import plain
+from pressrun.model.cells import Cell, plain
 from pressrun.model.errors import RenderError
 from pressrun.model.notation import known_locale
 
@@ -82,7 +82,8 @@ def day(value: object) -> datetime.date:
     try:
         return datetime.date.fromisoformat(found[1] if found else "")
     except ValueError:
-        raise RenderError(f"not a date: write it as YYYY-MM-DD\n{value!r}") from None
+        advice = ", or name its language with --locale" if isinstance(value, Cell) else ""
+        raise RenderError(f"not a date: write it as YYYY-MM-DD{advice}\n{value!r}") from None
 
 
 def qr_svg(text: str) -> bytes:

@@ -7,8 +7,10 @@ from typing import Any
 
 from jinja2 import Environment, nodes, pass_environment
 from jinja2.filters import make_attrgetter, make_multi_attrgetter, sync_do_groupby
+from jinja2.runtime import markup_join, str_join
 from jinja2.visitor import NodeTransformer
 
+from pressrun.model.cells import Cell
 from pressrun.model.errors import RenderError
 from pressrun.templates.jinja import cells
 
@@ -17,6 +19,7 @@ _COMPARE, _UNAMBIGUOUS, _SETTLED = (
     "is unambiguous",
     "is settled",
 )  # No template spells these.
+_JOIN = "join cells"
 _ARGUMENTS_BEFORE_A_TEST = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 
 
@@ -28,6 +31,7 @@ def install(jinja: Environment) -> None:
     tests |= {name: partial(cells.compare, sign=signs[test]) for name, test in tests.items() if test in signs}
     tests[_UNAMBIGUOUS] = jinja.filters[_UNAMBIGUOUS] = cells.unambiguous
     jinja.filters[_COMPARE], jinja.filters[_SETTLED] = cells.compare, lambda value: value
+    jinja.filters[_JOIN] = _joined
     jinja.filters.update(
         sort=_sort, dictsort=_dictsort, groupby=_groupby, min=_extreme(min), max=_extreme(max)
     )
@@ -44,6 +48,8 @@ class Rewriter(NodeTransformer):
         elif isinstance(node, nodes.Filter) and len(node.args) == _ARGUMENTS_BEFORE_A_TEST.get(node.name):
             node.args += [] if node.dyn_args else [nodes.Const(_UNAMBIGUOUS)]
         super().generic_visit(node)
+        if isinstance(node, nodes.Concat):
+            return _filtered(nodes.List(node.nodes, lineno=node.lineno), _JOIN)
         if not isinstance(node, nodes.Compare):
             return node
         lefts = [node.expr, *(step.expr for step in node.ops)]
@@ -74,6 +80,14 @@ def _condition(node: Any, examined: list[nodes.Node]) -> Any:
 
 def _filtered(value: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
+
+
+@pass_environment
+def _joined(jinja: Environment, parts: list[Any]) -> str:
+    """What `~` gives. A cell keeps its convention, as in `("-" ~ amount) | exact`."""
+    text = markup_join(parts) if jinja.autoescape else str_join(parts)
+    cell = next((part for part in parts if isinstance(part, Cell)), None)
+    return cell.derived(text) if cell and type(text) is str else text
 
 
 def _sorted(
