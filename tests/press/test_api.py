@@ -243,7 +243,7 @@ print(pressrun.run([{"n": 1}, {"n": 2}], template=render, template_version=1, ou
     [
         ([], {}, "empty"),
         (iter([]), {}, "empty"),
-        ({"n": 1}, {}, "iterable of mappings"),
+        ({"n": 1}, {}, "iterable of records"),
         (numbered(1), {"only": {"n": 2}}, "matches --only"),
         (numbered(1), {"template_version": None}, "template_version"),
     ],
