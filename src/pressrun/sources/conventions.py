@@ -14,11 +14,29 @@ _MAX_REMEMBERED = 20_000
 # A value's shape has 9 for each digit and a for most letters. Few shapes occur, and most tell all there is.
 _LETTERS = b"bcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _SHAPES = bytes.maketrans(b"012345678" + _LETTERS, b"9" * 9 + b"a" * len(_LETTERS))
-_PLAIN_SHAPE = re.compile(rb"-?9+|9999-99-99(?:[a ]99:99[-+9:.a]*)?|[^9]{8,}|[a .,]*")
+# Every number and date has one of these shapes, and little other text does. Plain integers and ISO dates,
+# which tell nothing, are left out.
+_TELLING_SHAPE = re.compile(
+    rb"""(?!-?9+$|9999-99-99(?:[a ]99:99[-+9:.a]*)?$)(?:
+        (?![^9]*aaaaa)[^9]{0,16}9[^a]{0,64}(?:a{1,4}[^9a]{0,9})?  # With a currency, or a date in digits.
+      | [^9]{0,32}9{1,2}[^9]{1,32}99(?:99)?(?:\W.{0,24})?  # With a month's name.
+      | 9999[^9]{1,32}9{1,2}(?:\W.{0,24})?
+      | 9{1,4}[^a]{3,14}9[a ]{1,3}99?:99.{0,16}  # With a time.
+      | \ *[^9a ]{1,4}\ *[^9a ]{0,3}\ *  # An accountant's zero.
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+")
 _PLAIN_AND_OPEN = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _TWO_RUNS_OF_DIGITS = re.compile("[0-9][^0-9]+[0-9]+(?:$|[^0-9])")
 _ORDERS = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
+
+
+def shapes_of(values: Sequence[str], table: bytes = _SHAPES) -> list[bytes]:
+    shapes = "\0".join(values).encode(errors="replace").translate(table).split(b"\0")
+    if len(shapes) != len(values) and values:
+        return shapes_of([value.replace("\0", "?") for value in values], table)
+    return shapes
 
 
 class ColumnSurvey:
@@ -42,26 +60,22 @@ class ColumnSurvey:
         self._has_only_dotted_dates, self._mixes_orders = True, False
 
     def see(self, values: Sequence[str]) -> None:
-        shapes = "\0".join(values).encode(errors="replace").translate(_SHAPES).split(b"\0")
-        if len(shapes) != len(values):
-            return self.see([value for value in values if "\0" not in value] or [""])
-        if not (new := set(shapes) - self._known_shapes):
-            return None
+        if self._known_values and self._known_values.issuperset(values):  # As with dates, which repeat.
+            return
+        shapes = shapes_of(values)
         if len(self._known_shapes) + len(self._known_values) > _MAX_REMEMBERED:
             self._known_shapes, self._known_values = set(), set()
-        dull = {
-            shape for shape in new if len(shape) > 2 * notation.MAX_LENGTH or _PLAIN_SHAPE.fullmatch(shape)
-        }
-        self._known_shapes |= dull
-        new -= dull
-        for value, shape in zip(values, shapes, strict=True) if new else ():
-            if shape in new and value not in self._known_values:
+        new = set(shapes) - self._known_shapes
+        telling = set(filter(_TELLING_SHAPE.fullmatch, map(bytes.strip, new)))
+        telling = {shape for shape in new if shape.strip() in telling} if telling else telling
+        self._known_shapes |= new - telling
+        for value, shape in zip(values, shapes, strict=True) if telling else ():
+            if shape in telling and value not in self._known_values:
                 if self._note(value.strip()):
                     self._known_shapes.add(shape)
-                    new.remove(shape)
+                    telling.remove(shape)
                 else:
                     self._known_values.add(value)
-        return None
 
     def cell_type(self) -> type[Cell] | None:
         """None where every value means what it does as plain text."""
@@ -144,7 +158,7 @@ class ColumnSurvey:
             return True
         self._has_open_numbers = True
         self._has_plain_open_numbers |= bool(_PLAIN_AND_OPEN.fullmatch(number.digits))
-        return False  # 0.500 has the shape of 1.500, and only one reading.
+        return bool(self._point)  # Until then, 0.500 may decide, which has the shape of 1.500.
 
     def _note_dates(self, text: str, dates: dict[str, str]) -> None:
         if self._orders.isdisjoint(dates):

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from pressrun.model import notation
 from pressrun.sources.columns import folded
+from pressrun.sources.conventions import shapes_of
 
 # A sum needs no such word. One only makes a row suspect that has nothing else to give it away.
 _LABELS = re.compile(
@@ -142,9 +143,7 @@ class RowProfile:
         if at not in self._coded:
             odd = {key for key in set(keys) if len(key) < 20 and (is_label(key) or not key.strip())}
             return _indices_of(odd, keys)
-        shapes = "\0".join(keys).encode(errors="replace").translate(_SHAPES).split(b"\0")
-        if len(shapes) != len(keys):
-            return list(range(len(keys)))
+        shapes = shapes_of(keys, _SHAPES)
         odd_shapes = {
             shape for shape in set(shapes) if not shape.isdigit() and self._is_no_key(at, shape.decode())
         }

@@ -6,7 +6,7 @@ That look settles how each column writes numbers and dates, and which rows are n
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
+from itertools import islice
 
 from pressrun.model.cells import Cell
 from pressrun.model.errors import SourceError
@@ -51,7 +51,12 @@ class TextTable:
 
     def _make_cells(self, batch: Batch) -> None:
         for at, kind in self._cell_types.items():
-            for row, typed in zip(batch.rows, batch.typed or repeat(()), strict=False):
+            if not batch.typed:
+                for row in batch.rows:
+                    if row[at]:
+                        row[at] = kind(row[at])
+                continue
+            for row, typed in zip(batch.rows, batch.typed, strict=True):
                 if row[at] and at not in typed:
                     row[at] = kind(row[at])
 
