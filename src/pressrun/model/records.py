@@ -65,6 +65,11 @@ def has_cells(encoded: bytes) -> bool:
     return _CELL_MARK in encoded
 
 
+def without_cells(encoded: bytes) -> bytes:
+    """JSON from `encode_record`, with each `Cell` as the text that was typed."""
+    return msgspec.json.encode(decode_record(encoded), enc_hook=str) if has_cells(encoded) else encoded
+
+
 def decode_record(encoded: bytes, *, exact_floats: bool = False) -> dict[str, Any]:
     """The record that `encode_record` wrote. With `exact_floats`, a fraction is a `Decimal`."""
     decoder = _exact_decoder if exact_floats else _cell_decoder if _CELL_MARK in encoded else None

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pressrun.model.errors import RenderManifestError
 from pressrun.model.manifests import ManifestFields, RenderManifest, UnreadableRecord
 from pressrun.model.patterns import MISSING, NamePattern, Pattern, as_text, look_up
-from pressrun.model.records import encode_record
+from pressrun.model.records import encode_record, without_cells
 from pressrun.model.targets import OutputObjectKey
 from pressrun.sources.columns import fields_for_options, folded
 from pressrun.sources.records import Record
@@ -142,7 +142,8 @@ def make_manifests(
 
 
 def text_of(record: Record) -> str:
+    """It goes into digests, so it must not depend on how the record's columns are read."""
     try:
-        return encode_record(record.fields)[0].decode()
+        return without_cells(encode_record(record.fields)[0]).decode()
     except RenderManifestError:
         return ""
