@@ -11,7 +11,7 @@ from pressrun.cli.failures import list_in_full
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json
-from pressrun.cli.summary import cause_lines
+from pressrun.cli.summary import cause_lines, engine_lines
 from pressrun.operations.check import Check
 from pressrun.options.groups import DeliveryOptions, ServiceOptions
 from pressrun.options.values import gather
@@ -32,6 +32,8 @@ def check(*, json: Annotated[Json, Parameter(group=OUTPUT)] = False, **given: An
                 list_in_full(trial.failures())
                 if summary.dead_lettered > 1:
                     say("\n".join(cause_lines(trial.failures())))
+                for line in engine_lines(summary):
+                    say(line)
                 say(
                     f"{counted(summary.source_read, 'record')} checked: {summary.commit_receipts:,} render, "
                     f"{summary.skipped_by_idempotency:,} repeat another, {summary.dead_lettered:,} fail. "

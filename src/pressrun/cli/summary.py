@@ -8,6 +8,7 @@ from pressrun.cli.exits import Exit
 from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
+from pressrun.model.summary import ProcessingSummary
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
 from pressrun.operations.causes import by_cause
 from pressrun.options.groups import DEFAULT_STATE, DeliveryOptions
@@ -45,6 +46,7 @@ def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float
         f"Run {result.run_id}{f', resumed after {resumed:,}' if resumed else ''}: "
         f"{counted(handled, 'record')} in {elapsed_s:.1f} s."
     )
+    yield from engine_lines(result)
     if failed:
         yield ""
         with suppress(StateError):  # The work is done, and a state that was lost since changes no exit code.
@@ -52,6 +54,15 @@ def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float
     if advice := list(_advice(result, options, totals)):
         yield ""
         yield from advice
+
+
+def engine_lines(summary: ProcessingSummary, shown: int = 3) -> Iterator[str]:
+    """Which engine set the documents of a Word template, and what to change in Word for the fast one."""
+    names = {"compiled": "the compiled engine", "libreoffice": "LibreOffice"}
+    if shares := [f"{names[engine]} set {count:,}" for engine, count in summary.engines.items() if count]:
+        yield f"Word template: {', '.join(shares)}."
+    for reason, count in list(summary.engine_reasons.items())[:shown]:
+        yield f"{count:>7,}  went to LibreOffice, which is slower, because {reason}"
 
 
 def cause_lines(letters: Iterable[DeadLetter], shown: int = 8) -> Iterator[str]:

@@ -86,6 +86,8 @@ class Rendered(Struct, frozen=True, tag=True):
     render_us: int = 0
     # In place of `pdf`, from an engine that is paired with a committer. Only those two know what it means.
     handle: str = ""
+    engine: str = ""  # Of a Word template: "compiled" or "libreoffice".
+    engine_reason: str = ""  # Why not the compiled one, and what to change. It holds no record's value.
 
     @property
     def is_empty(self) -> bool:

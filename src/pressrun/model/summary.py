@@ -17,4 +17,7 @@ class ProcessingSummary(Struct, frozen=True, kw_only=True):
     dead_lettered: int = 0
     checkpoint_saves: int = 0
     final_committed_offset: int = 0
+    # How many documents of Word templates each engine set, and how many went to LibreOffice for each reason.
+    engines: dict[str, int] = {}
+    engine_reasons: dict[str, int] = {}
     events_pending: int = 0

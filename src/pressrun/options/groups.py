@@ -109,7 +109,9 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
     template: Annotated[
         Any,  # A path, a `Template` or a function.
         Option(
-            "A .typ, .html or .pdf file; with --manifests, their folder.", rebase=path_from, everyday=True
+            "A .docx, .typ, .html or .pdf file; with --manifests, their folder.",
+            rebase=path_from,
+            everyday=True,
         ),
     ] = None
     template_version: Annotated[str | int | None, Option(identifies=False)] = None
@@ -123,6 +125,7 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
     ] = None
     field: Annotated[dict[str, str], Option("NAME=PATTERN: what fills a form's field.", parsers.mapping)] = {}
     form: Annotated[dict[str, Any], Option()] = {}
+    word: Annotated[dict[str, Any], Option(identifies=False)] = {}
     # Stored only when it is off, so that `retry` follows a later change to pressrun.toml.
     check_visibility: Annotated[bool, Option(identifies=False, stored=lambda is_on: not is_on)] = True
     allow_host: Annotated[list[str], Option("A host that HTML may fetch from.", parsers.listed)] = []

@@ -70,6 +70,7 @@ class Rendering:
             check_visibility=options.check_visibility,
             locale=options.locale,
             form=form,
+            word=options.word,
         )
         if isinstance(template, str):
             if self._is_folder and not os.path.isdir(template):

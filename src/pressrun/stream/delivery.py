@@ -39,6 +39,7 @@ class WindowReport(Struct):
     render_retries: int = 0
     pdf_bytes: int = 0  # That passed through this process.
     warnings: set[str] = set()
+    engines: list[tuple[str, str]] = []  # The engine of each document that names one, and the reason.
     error: BaseException | None = None
 
 
@@ -125,6 +126,8 @@ class Delivery:
             if isinstance(result, Rendered):
                 rendered.append((task, result))
                 report.pdf_bytes += len(result.pdf or result.handle)
+                if result.engine:
+                    report.engines.append((result.engine, result.engine_reason))
                 for warning in result.warnings:
                     report.warnings.add(f"template {task.job.request.template}: {warning}")
             elif isinstance(result, RenderPostponed):

@@ -50,6 +50,8 @@ class Pipeline:
 
     def __init__(self, parts: Collaborators, config: StreamProcessorConfig, barrier: Barrier) -> None:
         run = barrier.checkpoint
+        self.engines = Counter(compiled=0, libreoffice=0)
+        self.engine_reasons: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
         self._parts = parts
         self._config = config
@@ -209,6 +211,10 @@ class Pipeline:
                 log.warning("%s", warning)
         self.counts["render_batch_calls"] += report.render_batch_calls
         self.counts["render_retries"] += report.render_retries
+        for engine, reason in report.engines:
+            self.engines[engine] += 1
+            if reason:
+                self.engine_reasons[reason] += 1
         self._sizes.note_delivery(report)
 
     def _advance(self, *, block: bool = False) -> None:

@@ -50,6 +50,8 @@ def process(
                 windows=pipeline.counts["windows"],
                 render_batch_calls=pipeline.counts["render_batch_calls"],
                 render_retries=pipeline.counts["render_retries"],
+                engines=dict(pipeline.engines),
+                engine_reasons=dict(pipeline.engine_reasons.most_common()),
                 commit_receipts=pipeline.counts[JobTerminalStatus.COMMITTED],
                 dead_lettered=pipeline.counts[JobTerminalStatus.DEAD_LETTERED],
                 checkpoint_saves=barrier.saves,

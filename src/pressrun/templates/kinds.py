@@ -17,7 +17,8 @@ from pressrun.templates.assets import AssetFolder
 
 # For each suffix, the name of its kind. That also names the kind's package, its extra if it needs one, and
 # its table in pressrun.toml. A kind is imported only when a template of it is used.
-_KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form"}
+_KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form", ".docx": "word"}
+_OTHER_WORD_FILES = (".doc", ".docm", ".dot", ".dotm", ".dotx", ".odt", ".ott", ".rtf", ".pages")
 STANDARDS = ("a-2b", "a-3b", "ua-1")
 
 
@@ -131,8 +132,13 @@ def check_tables(main: str, settings: TemplateSettings) -> None:
 
 
 def _name_of(main: str) -> str:
-    if name := _KINDS.get(PurePosixPath(main).suffix.lower()):
+    suffix = PurePosixPath(main).suffix.lower()
+    if name := _KINDS.get(suffix):
         return name
+    if suffix in _OTHER_WORD_FILES:
+        raise TemplateError(
+            f"a template cannot be a {suffix} file: save it as a Word Document (.docx)\n{main!r}"
+        )
     *most, last = (suffix for suffix in _KINDS if suffix != ".htm")
     raise TemplateError(f"a template must end in {', '.join(most)} or {last}\n{main!r}")
 

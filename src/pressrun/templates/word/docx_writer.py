@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import lru_cache, partial
+from itertools import count
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -61,16 +62,13 @@ class DocxWriter:
         self._pieces = lru_cache(16384)(self._cut)
 
     def write(self, parts: FilledParts) -> bytes:
-        files = dict(self._fixed)
+        files, numbers = dict(self._fixed), count(1)
         for name, filled in parts.items():
             written: list[str] = []
             pictures: dict[str, Picture] = {}
             self._write(filled, name, written, pictures)
             # LibreOffice tells drawings apart by this number, which a repeated row would repeat.
-            numbers = iter(range(1 + 2**20 * list(parts).index(name), 2**31))
-            xml = re.sub(
-                r'(?<=<wp:docPr id=")\d+', lambda _, numbers=numbers: str(next(numbers)), "".join(written)
-            )  # type: ignore[misc]
+            xml = re.sub(r'(?<=<wp:docPr id=")\d+', lambda _: str(next(numbers)), "".join(written))
             files[name] = f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n{xml}'.encode()
             if pictures:
                 _add_pictures(files, name, pictures)

@@ -45,9 +45,9 @@ class Word:
 class Field:
     begin: Element
     code: list[Atom] = field(default_factory=list)
-    separator: Element | None = None
+    separator: Element = None
     result: list[Atom] = field(default_factory=list)  # As Word last showed it.
-    end: Element | None = None
+    end: Element = None
     words: list[Word] = field(default_factory=list)
 
     @property

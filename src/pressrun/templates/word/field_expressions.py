@@ -232,7 +232,7 @@ def _form_value(field: Field) -> str:
 
     if field.name == "FORMCHECKBOX":
         return "\u2612" if setting("checked", "default") in ("1", "true", "on") else "\u2610"
-    entries = [each.get(W + "val", "") for each in field.begin.iter(W + "listEntry")]
+    entries: list[str] = [each.get(W + "val", "") for each in field.begin.iter(W + "listEntry")]
     return dict(zip(map(str, range(len(entries))), entries, strict=True)).get(
         setting("result", "default"), ""
     )

@@ -42,8 +42,8 @@ def _mark(field: Field, expressions: Expressions, is_nested: bool) -> None:
         _replace(field, [runs.run_like(field.model, new(FIELD, code=code))])
     elif name == "MERGEFIELD" and (region := region_marker(field)):
         _replace(field, [new(REGION, side=region[0], name=region[1], place=place)])
-    elif code := expressions.picture(field):
-        _replace(field, [runs.run_like(field.model, new(PICTURE, code=code, place=place))])
+    elif chosen := expressions.picture(field):
+        _replace(field, [runs.run_like(field.model, new(PICTURE, code=chosen, place=place))])
     elif (text := expressions.fixed_text(field)) is not None:
         _replace(field, runs.text_runs(field.model, text))
     else:

@@ -59,7 +59,8 @@ def content_of(element: Element) -> list[Element]:
     return [child for child in element if child.tag not in PROPERTIES]
 
 
-def enclosing(element: Element, tag: str) -> Element | None:
+def enclosing(element: Element, tag: str) -> Element:
+    """The nearest ancestor of this name, or None."""
     return next(element.iterancestors(tag), None)
 
 

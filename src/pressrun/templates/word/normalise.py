@@ -61,7 +61,7 @@ def _language(package: Package) -> str:
 
 def _properties(package: Package) -> dict[str, str]:
     """By their names in small letters. Those that the author added begin with "custom" or "variable"."""
-    found = {}
+    found: dict[str, str] = {}
     for kind in ("extended-properties", "core-properties"):
         for name in package.related("", kind):
             found |= {local_name(each).casefold(): each.text or "" for each in package.tree(name)}

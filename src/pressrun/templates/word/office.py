@@ -32,6 +32,7 @@ INSTALL = {
     "sudo apt install libreoffice-writer-nogui "
     "fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation",
 )
+NOT_INSTALLED = f"a Word template needs LibreOffice, which is not installed. Run: {INSTALL}"
 _USUAL_PLACES = (
     "/Applications/LibreOffice.app/Contents/MacOS/soffice",
     os.path.expandvars(r"%ProgramFiles%\LibreOffice\program\soffice.exe"),
@@ -108,7 +109,7 @@ class _Running:
     def __init__(self, scratch: Path, fonts: list[Path]) -> None:
         program = find_program()
         if not program:
-            raise EngineError(f"a Word template needs LibreOffice, which is not installed. Run: {INSTALL}")
+            raise EngineError(NOT_INSTALLED)
         cleanup = ExitStack()
         self.end = weakref.finalize(self, _end, cleanup, os.getpid())
         try:

@@ -22,6 +22,7 @@ from pressrun.templates.word.markup import CONTROL, PICTURE, PLACEHOLDER, VALUE,
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.pictures import Pictures
 from pressrun.templates.word.runs import TEXT, TEXT_BOX
+from pressrun.templates.word.switches import text_of
 
 _NAME = "word template"
 # Halves of surrogate pairs, which no record's text can hold.
@@ -194,7 +195,7 @@ class Program:
 
     def _choose(self, value: Any) -> str:
         if not isinstance(value, Picture):
-            if merge_filters.text_of(value).strip():
+            if text_of(value).strip():
                 raise RenderError("a tag that prints a picture cannot print text too: give each its own")
             return ""
         self._chosen.append(value)

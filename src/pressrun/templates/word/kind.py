@@ -1,0 +1,29 @@
+"""A Word file, as a kind of template."""
+
+from pathlib import Path
+
+from pressrun.model.errors import needing_extra
+from pressrun.templates.assets import AssetFolder
+from pressrun.templates.kinds import STANDARDS, Snapshot, TemplateKind, TemplateSettings, WarmTemplate
+
+
+# The coordinator prepares and the workers render, and neither waits for the other's imports.
+def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
+    with needing_extra("word", "a Word template"):
+        from pressrun.templates.word import snapshot
+
+    return snapshot.take_snapshot(root, main, folder, settings)
+
+
+def warm_up(
+    snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
+) -> WarmTemplate:
+    with needing_extra("word", "a Word template"):
+        from pressrun.templates.word.rendering import WarmWord
+
+    return WarmWord(snapshot, folder, assets, settings)
+
+
+KIND = TemplateKind(
+    title="a Word template", standards=STANDARDS, take_snapshot=take_snapshot, warm_up=warm_up
+)

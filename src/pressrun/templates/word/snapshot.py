@@ -1,0 +1,82 @@
+"""Prepares a Word file once for all workers, and refuses one that can work for no record."""
+
+from pathlib import Path, PurePosixPath
+
+import msgspec
+from jinja2 import meta
+from msgspec import Struct
+
+from pressrun.model.errors import TemplateError
+from pressrun.model.origins import digest_of
+from pressrun.model.rendering import TemplateIdentity
+from pressrun.templates.files import copy_template, read_file, write_file
+from pressrun.templates.html.snapshot import attributes_in
+from pressrun.templates.kinds import Snapshot, TemplateSettings
+from pressrun.templates.word import office
+from pressrun.templates.word.details import PACKAGE_FILE, Details
+from pressrun.templates.word.field_expressions import SCOPE, TODAY
+from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
+from pressrun.templates.word.normalise import normalise
+from pressrun.templates.word.package import Package
+from pressrun.templates.word.program import Program
+
+
+class _Table(Struct, forbid_unknown_fields=True):
+    """`[word]` in pressrun.toml."""
+
+    engine: str = "auto"
+
+
+def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
+    """Fills `folder` with the normalised package, and `folder/fonts`."""
+    engine, name, content = _engine(settings), PurePosixPath(main).name, read_file(root / main)
+    digest = copy_template(root, main, {main: content}, folder)
+    (folder / "files" / main).unlink()
+    try:
+        package = Package.read(content)
+        findings = normalise(package, name)
+        for number, font in enumerate(take_embedded_fonts(package)):
+            write_file(folder / "fonts" / f"embedded-{number}.ttf", font)
+        fonts = Fonts(folder / "fonts")
+        stand_ins = put_in_stand_ins(package, fonts)
+        write_file(folder / PACKAGE_FILE, package.write())
+        program = Program(package)
+    except TemplateError as error:
+        raise TemplateError(f"{main}: {error}") from None
+    tree = program.jinja.parse(program.source)
+    variables = meta.find_undeclared_variables(tree)
+    if not variables - {"today", TODAY}:
+        raise TemplateError(
+            f"{main} never reads its record, so every document would be the same. "
+            "Print a field with {{ name }}, or with Mailings > Insert Merge Field."
+        )
+    if not office.find_program():
+        raise TemplateError(office.NOT_INSTALLED)
+    details = Details(
+        engine=engine,
+        language=findings.language,
+        fonts=fonts.known,
+        stand_ins=stand_ins,
+        variables=sorted(variables - {"today", "record", TODAY, SCOPE}),
+        merge_fields=findings.merge_fields,
+    )
+    return Snapshot(
+        identity=TemplateIdentity(
+            digest_of(digest, name) if findings.reads_file_name else digest,
+            reads_date=not variables.isdisjoint(("today", TODAY)),
+        ),
+        main=main,
+        files=[main],
+        fields=sorted({*details.variables, *details.merge_fields, *attributes_in(tree)}),
+        details=msgspec.to_builtins(details),
+    )
+
+
+def _engine(settings: TemplateSettings) -> str:
+    try:
+        engine = msgspec.convert(settings.table("word"), _Table).engine
+    except msgspec.ValidationError as error:
+        raise TemplateError(f"[word] in pressrun.toml: {error}") from None
+    if engine not in ("auto", "libreoffice"):
+        raise TemplateError(f'[word] in pressrun.toml: engine is "auto" or "libreoffice", not {engine!r}')
+    return engine
