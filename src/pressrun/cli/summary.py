@@ -8,8 +8,8 @@ from pressrun.cli.exits import Exit
 from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
-from pressrun.model.summary import ProcessingSummary
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
+from pressrun.model.summary import ProcessingSummary
 from pressrun.operations.causes import by_cause
 from pressrun.options.groups import DEFAULT_STATE, DeliveryOptions
 from pressrun.press.result import RunResult

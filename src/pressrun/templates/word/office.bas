@@ -4,14 +4,14 @@
 Sub Serve
     On Error GoTo Finished
     connector = CreateUnoService("com.sun.star.connection.Connector")
-    connection = connector.connect("socket,host=127.0.0.1,tcpNoDelay=1,port=" & Environ("PRESSRUN_PORT"))
-    token = Environ("PRESSRUN_TOKEN")
+    connection = connector.connect("socket,host=127.0.0.1,tcpNoDelay=1,port=" & Environ("CONVERSION_PORT"))
+    token = Environ("CONVERSION_TOKEN")
     For at = 1 To Len(token)
         connection.write(Array(Asc(Mid(token, at, 1))))
     Next
     request = Array()
     Do While connection.read(request, 1) = 1
-        connection.write(Array(Converted(Environ("PRESSRUN_FOLDER"), request(0))))
+        connection.write(Array(Converted(Environ("CONVERSION_FOLDER"), request(0))))
         Wait 0 ' LibreOffice frees a closed document only when it is idle.
     Loop
 Finished:

@@ -147,9 +147,9 @@ class _Running:
 
     def _start(self, program: Path, port: int, token: str) -> "subprocess.Popen[bytes]":
         variables = {
-            "PRESSRUN_PORT": str(port),
-            "PRESSRUN_TOKEN": token,
-            "PRESSRUN_FOLDER": self.folder.as_uri(),
+            "CONVERSION_PORT": str(port),
+            "CONVERSION_TOKEN": token,
+            "CONVERSION_FOLDER": self.folder.as_uri(),
             **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.folder)),
         }
         with (self.folder / "log").open("wb") as log:
