@@ -15,7 +15,7 @@ from servers import program
 
 import pressrun as library
 from pressrun.operations import merge as merging
-from pressrun.press.history import RunHistory
+from pressrun.press.batch_choice import open_batch
 
 TEMPLATE = """#let r = json("data.json")
 #set page(flipped: r.pages == 3)
@@ -31,7 +31,8 @@ def run(lengths=LENGTHS, **options):
 
 
 def merge(max_pages=100, **options):
-    return merging.merge_run(RunHistory(), "print", max_pages=max_pages, **options)
+    with open_batch() as batch:
+        return merging.merge_batch(batch, "print", max_pages=max_pages, **options)
 
 
 def printed():

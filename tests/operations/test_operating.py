@@ -122,7 +122,7 @@ def test_during_a_run_the_state_answers_and_so_do_the_metrics():
             assert 'pressrun_dead_letters_total{code="SPEC-RENDER-422"} 1.0' in metrics()
             [run] = summary("status")["runs"]
             assert (run["status"], run["final_committed_offset"], run["dead_lettered"]) == ("running", 100, 1)
-            assert (len(failures()), summary("verify")["checked"]) == (1, 99)
+            assert (len(failures()), summary("verify", code=1)["checked"]) == (1, 99)
             assert "still at work" in pressrun("retry", code=2).stderr
             assert "running" in pressrun("prune", "--older-than", "0").stdout
         finally:
@@ -257,4 +257,3 @@ def test_slices_that_could_replace_each_others_documents_are_refused():
     prepare(1)
     assert "slices" in pressrun(*RUN, "--shard", "1/2", "--overwrite", "--key", "{text}", code=2).stderr
     pressrun(*RUN, "--shard", "1/2", "--overwrite", "--key", "k{n}")
-    assert "only slice 1/2" in pressrun("verify").stderr

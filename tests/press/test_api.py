@@ -16,7 +16,7 @@ import pytest
 from pdfs import files_in, text_of, write
 
 import pressrun
-from pressrun.press.history import RunHistory
+from pressrun.press.batch_choice import open_batch
 from pressrun.testing import FakeClock
 
 
@@ -47,7 +47,8 @@ def interrupted(records, at, **options):
 
     with pytest.raises(KeyboardInterrupt):
         run(records, template=render, **options)
-    saved = RunHistory().checkpoint.offset
+    with open_batch() as batch:
+        saved = batch.runs[0].checkpoint.offset
     assert 32 <= saved <= at
     return saved
 

@@ -6,12 +6,14 @@ from textwrap import indent
 import msgspec
 
 from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.logs import log
 from pressrun.cli.printing import counted, print_csv, print_json, say
-from pressrun.cli.shared import Flag, Json, RunId, State
+from pressrun.cli.shared import All, Flag, Json, RunId, State
 from pressrun.cli.summary import cause_lines
 from pressrun.model.outcomes import DeadLetter
 from pressrun.operations import causes
-from pressrun.press.history import RunHistory
+from pressrun.press.batch import Batch
+from pressrun.press.batch_choice import open_batch
 
 _COLUMNS = ("source_offset", "source_line", "job_id", "target", "error_code", "error_message", "attempts")
 
@@ -20,11 +22,12 @@ def failures(
     *,
     state: State = None,
     run_id: RunId = None,
+    all: All = False,
     by_cause: Flag = False,
     csv: Flag = False,
     json: Json = False,
 ) -> Exit:
-    """List the records that a run could not deliver, and why.
+    """List the records that a batch could not deliver, and why.
 
     Parameters
     ----------
@@ -34,30 +37,28 @@ def failures(
         Print CSV that is safe to open in a spreadsheet.
     """
 
-    def show() -> Exit:
-        history = RunHistory(state, run_id)
+    def work() -> Exit:
+        with open_batch(state, run_id, whole_destination=all) as batch:
+            show(batch)
+            for reason in batch.unfinished:
+                log.warning("%s", reason)
+        return Exit.DELIVERED
+
+    def show(batch: Batch) -> None:
         if csv:
-            print_csv(
-                _COLUMNS, ([getattr(letter, name) for name in _COLUMNS] for letter in history.failures())
-            )
+            print_csv(_COLUMNS, ([getattr(letter, name) for name in _COLUMNS] for letter in batch.failures()))
         elif json:
             objects = (
-                causes.by_cause(history.failures())
-                if by_cause
-                else map(DeadLetter.to_dict, history.failures())
+                causes.by_cause(batch.failures()) if by_cause else map(DeadLetter.to_dict, batch.failures())
             )
             for item in objects:
                 print_json(msgspec.to_builtins(item))
         elif by_cause:
-            say(
-                "\n".join(cause_lines(history.failures(), shown=1000))
-                or f"0 failures in run {history.run_id}."
-            )
+            say("\n".join(cause_lines(batch.failures(), shown=1000)) or f"0 failures in {batch.name}.")
         else:
-            say(f"{counted(list_in_full(history.failures()), 'failure')} in run {history.run_id}.")
-        return Exit.DELIVERED
+            say(f"{counted(list_in_full(batch.failures()), 'failure')} in {batch.name}.")
 
-    return exit_code_of(show, as_json=False)
+    return exit_code_of(work, as_json=False)
 
 
 def list_in_full(letters: Iterable[DeadLetter]) -> int:

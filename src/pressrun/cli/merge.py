@@ -3,8 +3,9 @@
 import msgspec
 
 from pressrun.cli.exits import Exit, exit_code_of
-from pressrun.cli.printing import counted, print_json, say
-from pressrun.cli.shared import Flag, Json, RunId, State
+from pressrun.cli.printing import counted, print_json, say, say_unfinished
+from pressrun.cli.shared import All, Flag, Json, RunId, State
+from pressrun.press.batch_choice import open_batch
 
 
 def merge(
@@ -15,9 +16,10 @@ def merge(
     overwrite: Flag = False,
     state: State = None,
     run_id: RunId = None,
+    all: All = False,
     json: Json = False,
 ) -> Exit:
-    """Join a run's documents into print files, in source order, with bookmarks and an index.
+    """Join a batch's documents into print files, in source order, with bookmarks and an index.
 
     Parameters
     ----------
@@ -32,30 +34,28 @@ def merge(
     """
 
     def work() -> Exit:
-        from pressrun.operations.merge import (
-            merge_run,  # Here, so that other commands do not wait for pikepdf.
-        )
-        from pressrun.press.history import RunHistory
+        from pressrun.operations.merge import merge_batch  # Here, so that --help does not wait for pikepdf.
 
-        result = merge_run(
-            RunHistory(state, run_id), out, max_pages=max_pages, duplex=duplex, overwrite=overwrite
-        )
+        with open_batch(state, run_id, whole_destination=all) as batch:
+            result = merge_batch(batch, out, max_pages=max_pages, duplex=duplex, overwrite=overwrite)
         if json:
             print_json({**msgspec.to_builtins(result), "ok": result.ok})
             return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION
         if result.files:
             say(
-                f"{counted(result.documents, 'document')} of run {result.run_id}: "
+                f"{counted(result.documents, 'document')} of {result.covered}: "
                 f"{counted(result.pages, 'page')} in {counted(len(result.files), 'file')}. See {result.index}"
             )
         else:
-            say(f"Run {result.run_id} has no document to print.")
+            say(f"There is no document to print in {result.covered}.")
+        say_unfinished(result.unfinished)
         if result.left_out:
             say(f"{counted(result.left_out, 'document')} left out:")
             for omission in result.omissions[:10]:
                 say(f"  {omission.key} is {omission.reason}")
         if result.dead_lettered:
-            say(f"{counted(result.dead_lettered, 'record')} made no document. See: pressrun failures")
+            failed = counted(result.dead_lettered, "record")
+            say(f"{failed} made no document. See: pressrun failures{' --all' * all}")
         return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION
 
     return exit_code_of(work, as_json=json)

@@ -18,6 +18,11 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
     print(visible(text).encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
 
 
+def say_unfinished(reasons: Sequence[str]) -> None:
+    if reasons:
+        say(f"The batch is unfinished. {' '.join(reasons)}")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

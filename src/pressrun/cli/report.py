@@ -7,9 +7,9 @@ from cyclopts import Parameter
 
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import print_json, say, write_output
-from pressrun.cli.shared import Json, RunId, State
+from pressrun.cli.shared import All, Json, RunId, State
 from pressrun.operations.report import report_page
-from pressrun.press.history import RunHistory
+from pressrun.press.batch_choice import open_batch
 
 
 def report(
@@ -17,9 +17,10 @@ def report(
     output: Annotated[Path, Parameter(alias=["-o", "--out"])] = Path("report.html"),
     state: State = None,
     run_id: RunId = None,
+    all: All = False,
     json: Json = False,
 ) -> Exit:
-    """Write one self-contained HTML page about a run.
+    """Write one self-contained HTML page about a batch.
 
     Parameters
     ----------
@@ -28,12 +29,12 @@ def report(
     """
 
     def work() -> Exit:
-        history = RunHistory(state, run_id)
-        write_output(output, report_page(history).encode(), is_private=True)
+        with open_batch(state, run_id, whole_destination=all) as batch:
+            write_output(output, report_page(batch).encode(), is_private=True)
         if json:
-            print_json({"run_id": history.run_id, "output": str(output)})
+            print_json({"run_id": batch.run_id, "covered": batch.name, "output": str(output)})
         else:
-            say(f"Wrote {output}, about run {history.run_id}.")
+            say(f"Wrote {output}, about {batch.name}.")
         return Exit.DELIVERED
 
     return exit_code_of(work, as_json=json)

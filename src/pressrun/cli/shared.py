@@ -7,7 +7,8 @@ from cyclopts import Parameter
 State = Annotated[
     str | None, Parameter(help="The state's folder or postgresql:// URL. By default, .pressrun")
 ]
-RunId = Annotated[str | None, Parameter(help="By default, the latest run.")]
+RunId = Annotated[str | None, Parameter(help="The batch of this run. By default, the latest batch.")]
+All = Annotated[bool, Parameter(help="Cover the whole destination, and not one batch.", show_default=False)]
 Json = Annotated[
     bool, Parameter(help="Print JSON.", env_var="PRESSRUN_JSON", show_default=False, show_env_var=False)
 ]

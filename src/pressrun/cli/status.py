@@ -3,14 +3,13 @@
 import msgspec
 
 from pressrun.cli.exits import Exit, exit_code_of
-from pressrun.cli.printing import print_json, say
+from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError
-from pressrun.operations.status import statuses
+from pressrun.operations.status import overview
 from pressrun.options.values import setting
 from pressrun.state import stores as stored
 
-_SHOWN_RUNS = 20
 _HEADS = ("run", "status", "started", "records", "delivered", "skipped", "failed", "")
 
 
@@ -27,19 +26,17 @@ def status(*, state: State = None, run_id: str | None = None, all: Flag = False,
 
     def show() -> Exit:
         with stored.State(state or setting("state"), create=False) as opened:
-            run_ids = (
-                [run_id] if run_id else opened.checkpoints.run_ids()[::-1][: None if all else _SHOWN_RUNS]
-            )
-            runs = list(statuses(opened, run_ids))
-        if run_id and not runs:
+            found = overview(opened, every_run=all, run_id=run_id)
+        if run_id and not found.runs:
             raise ConfigurationError(f"the state in {opened.address} has no run {run_id}")
         if json:
-            print_json({"runs": msgspec.to_builtins(runs)})
+            print_json(msgspec.to_builtins(found))
             return Exit.DELIVERED
         rows: list[tuple[str, ...]] = [_HEADS]
-        for run in runs:
+        for run in found.runs:
             counts = (run.final_committed_offset, run.committed, run.skipped, run.dead_lettered)
             note = f"{run.purpose} of {run.parent_id}" if run.parent_id else run.out or ""
+            note += " (submissions)" * (run.purpose == "submit")
             started = f"{run.started_at.astimezone():%Y-%m-%d %H:%M}"
             rows.append(
                 (
@@ -57,6 +54,11 @@ def status(*, state: State = None, run_id: str | None = None, all: Flag = False,
                 for cell, side, width in zip(row, "<<<>>>><", widths, strict=True)
             )
             say("  ".join(cells).rstrip())
+        if totals := found.submissions:
+            say(
+                f"Submissions, over {counted(totals['runs'], 'run')}: {totals['committed']:,} delivered, "
+                f"{totals['skipped']:,} skipped, {totals['dead_lettered']:,} failed."
+            )
         return Exit.DELIVERED
 
     return exit_code_of(show, as_json=json)

@@ -4,14 +4,13 @@ from typing import Any
 
 from pressrun.cli.arguments import taking
 from pressrun.cli.exits import Exit, exit_code_of
-from pressrun.cli.printing import counted, print_json, say
-from pressrun.cli.shared import Flag, Json, RunId, State
+from pressrun.cli.printing import counted, print_json, say, say_unfinished
+from pressrun.cli.shared import All, Flag, Json, RunId, State
 from pressrun.model.errors import ConfigurationError
 from pressrun.operations import verify as verifying
-from pressrun.operations.repair import repair_documents
-from pressrun.operations.stored_options import options_of_run
+from pressrun.operations.repair import repair_batch
 from pressrun.options.groups import WorkerOptions
-from pressrun.press.history import RunHistory
+from pressrun.press.batch_choice import open_batch
 
 _SHOWN_NAMES = 20
 
@@ -21,13 +20,14 @@ def verify(
     *,
     state: State = None,
     run_id: RunId = None,
+    all: All = False,
     repair: Flag = False,
     overwrite: Flag = False,
     source: str | None = None,
     json: Json = False,
     **given: Any,
 ) -> Exit:
-    """Hold every receipt of a run against the bytes in the store.
+    """Hold every receipt of a batch against the bytes in the store.
 
     Parameters
     ----------
@@ -42,17 +42,16 @@ def verify(
     def work() -> Exit:
         if overwrite and not repair:
             raise ConfigurationError("--overwrite goes with --repair")
-        history = RunHistory(state, run_id)
-        found = verifying.verify(history)
-        checked, collected, repaired, events_pending = found.checked, found.collected, 0, 0
-        if repair and (wanted := {*found.missing, *(found.altered if overwrite else ())}):
-            events_pending = repair_documents(
-                history, options_of_run(history, {**given, "source": source}), wanted
-            )
-            damaged = {*found.missing, *found.altered}
-            found = verifying.verify(history, damaged)
-            repaired = len(damaged - {*found.missing, *found.altered})
-        ok = not (found.missing or found.altered or events_pending)
+        with open_batch(state, run_id, whole_destination=all) as batch:
+            unfinished, found = batch.unfinished, verifying.verify(batch)
+            checked, collected, repaired, events_pending = found.checked, found.collected, 0, 0
+            all_failed = not checked and next(batch.failures(), None) is not None
+            if repair and (wanted := found.missing | (found.altered if overwrite else {})):
+                events_pending = repair_batch(batch, wanted, {**given, "source": source})
+                damaged = found.missing | found.altered
+                found = verifying.verify(batch, damaged)
+                repaired = len(damaged) - len(found.missing) - len(found.altered)
+        ok = not (found.missing or found.altered or events_pending or unfinished or all_failed)
         names = {
             "missing": [target.key for target in found.missing],
             "altered": [target.key for target in found.altered],
@@ -64,12 +63,25 @@ def verify(
                 "repaired": repaired,
                 "events_pending": events_pending,
             }
-            print_json({"run_id": history.run_id, "ok": ok, **totals, **names})
+            print_json(
+                {
+                    "run_id": batch.run_id,
+                    "covered": batch.name,
+                    "unfinished": unfinished,
+                    "ok": ok,
+                    **totals,
+                    **names,
+                }
+            )
             return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
         say(
-            f"Run {history.run_id}: {counted(checked, 'document')} checked, {len(found.missing):,} missing, "
-            f"{len(found.altered):,} altered{f', {repaired:,} repaired' if repair else ''}."
+            f"{batch.name[0].upper()}{batch.name[1:]}: {counted(checked, 'document')} checked, "
+            f"{len(found.missing):,} missing, {len(found.altered):,} altered"
+            f"{f', {repaired:,} repaired' if repair else ''}."
         )
+        say_unfinished(unfinished)
+        if all_failed:
+            say("Every record failed, so there was nothing to check. See: pressrun failures")
         if collected:
             say(f"{collected:,} have been collected, as the run expects.")
         for fault, keys in names.items():

@@ -1,4 +1,4 @@
-"""A run's documents as print files, in source order."""
+"""A batch's documents as print files, in source order."""
 
 import os
 import re
@@ -14,8 +14,8 @@ from pressrun.finish.print_file import PrintableDocument, PrintFile
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ConfigurationError
 from pressrun.operations.safe_text import CSV_ENCODING, csv_table
+from pressrun.press.batch import Batch
 from pressrun.press.destination import read_document
-from pressrun.press.history import RunHistory
 from pressrun.storage.local_folders import create_folder
 
 INDEX_NAME = "index.csv"
@@ -34,6 +34,8 @@ class Omission(Struct, frozen=True):
 
 class MergeResult(Struct, kw_only=True):
     run_id: str
+    covered: str
+    unfinished: list[str]
     files: list[str] = []
     index: str | None = None
     documents: int = 0
@@ -44,16 +46,18 @@ class MergeResult(Struct, kw_only=True):
 
     @property
     def ok(self) -> bool:
-        return bool(self.documents) and not (self.left_out or self.dead_lettered)
+        return bool(self.documents) and not (self.left_out or self.dead_lettered or self.unfinished)
 
 
-def merge_run(
-    history: RunHistory, out: str, *, max_pages: int, duplex: bool = False, overwrite: bool = False
+def merge_batch(
+    batch: Batch, out: str, *, max_pages: int, duplex: bool = False, overwrite: bool = False
 ) -> MergeResult:
     if max_pages < 1 + duplex:
         raise ConfigurationError(f"--max-pages must be at least {1 + duplex}, not {max_pages}")
     folder = Path(create_folder(out, "--out"))
-    result = MergeResult(run_id=history.run_id, dead_lettered=sum(1 for _ in history.failures()))
+    result = MergeResult(run_id=batch.run_id, covered=batch.name, unfinished=batch.unfinished)
+    result.dead_lettered = sum(1 for _ in batch.failures())
+    receipts = (document.receipt for document in batch.documents())
     try:
         earlier = [name for name in os.listdir(folder) if name == INDEX_NAME or _FILE_NAME.fullmatch(name)]
         if earlier and not overwrite:
@@ -61,7 +65,7 @@ def merge_run(
         with TemporaryDirectory(prefix=".merging-", dir=folder) as scratch:
             staging = Path(scratch)
             with open(staging / INDEX_NAME, "w", encoding=CSV_ENCODING, newline="") as index:
-                names = _write(history.receipts(), staging, index, result, max_pages, duplex)
+                names = _write(receipts, staging, index, result, max_pages, duplex)
             if names:
                 # The index goes first and comes last, so a set that has one is whole.
                 for name in sorted(earlier):
@@ -122,5 +126,5 @@ def _fetch(receipt: CommitReceipt) -> PrintableDocument:
     if content is None:
         raise ValueError("missing")
     if sha256(content).hexdigest() != receipt.sha256:
-        raise ValueError("changed since this run")
+        raise ValueError("changed since this batch")
     return PrintableDocument(content)

@@ -6,15 +6,18 @@ from datetime import UTC, datetime, timedelta
 
 from pressrun.channels.state_backlog import runs_with_unsent_events
 from pressrun.model.errors import RunLockedError
-from pressrun.operations.status import RunStatus, statuses
-from pressrun.press.history import RunHistory
+from pressrun.operations.status import RunStatus, status_of
+from pressrun.press.batch import Batch
+from pressrun.press.run_groups import RunGroup
+from pressrun.state.recipes import ListedRun
 from pressrun.state.stores import State
 
 
 def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str], dict[str, str]]:
     """Returns the runs that were pruned, and for each old one that was not, why."""
     limit = datetime.now(UTC) - older_than
-    runs = list(statuses(state, state.checkpoints.run_ids()))
+    listed = {run.run_id: run for run in state.recipes.runs()}
+    runs = [status_of(state, run) for run in listed.values()]
     # A run and its retries go together, since each holds part of the other's story.
     families: defaultdict[str, list[RunStatus]] = defaultdict(list)
     for run in runs:
@@ -29,13 +32,13 @@ def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str
             with ExitStack() as locks:
                 for run in family:
                     locks.enter_context(state.checkpoints.lock(run.run_id, patient=False))
-                if set(members).intersection(state.checkpoints.unsettled_runs()):
+                if not all(map(state.checkpoints.is_settled, members)):
                     kept[head] = "it has outcomes or events that are not written yet; run its command again"
                 elif not force and unsent.intersection(members):
                     kept[head] = "it has events for a webhook; use pressrun relay, or --force"
-                elif not force and _holds_the_only_copy(state, head):
+                elif not force and _holds_the_only_copy(state, listed[head]):
                     kept[head] = (
-                        "it read a stream, so its failures hold the only copy of their "
+                        "it read no file, so its failures hold the only copy of their "
                         "records; use pressrun retry, or --force"
                     )
                 else:
@@ -44,13 +47,13 @@ def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str
                     pruned += members
         except RunLockedError:
             kept[head] = "it is running"
+    state.checkpoints.remove_unused_locks()
     if pruned and not any(run.status == "running" for run in runs):
         state.database.compact()  # It would keep a running writer waiting.
     return pruned, kept
 
 
-def _holds_the_only_copy(state: State, run_id: str) -> bool:
-    recipe = state.recipes.load(run_id)
-    if recipe and recipe.options["source"] not in (None, "-"):
+def _holds_the_only_copy(state: State, run: ListedRun) -> bool:
+    if run.recipe and run.purpose != "submit" and run.recipe.options["source"] not in (None, "-"):
         return False
-    return next(RunHistory(state.address, run_id, quiet=True).failures(), None) is not None
+    return next(Batch(state, RunGroup(run, is_whole=False)).failures(), None) is not None

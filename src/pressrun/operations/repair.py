@@ -1,13 +1,42 @@
 """Makes delivered documents again, as they were, from their run's source."""
 
-from pressrun.model.errors import ConfigurationError
+import logging
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from pressrun.model.errors import ConfigurationError, SourceError
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.targets import OutputObjectKey
+from pressrun.operations.stored_options import options_of_run
 from pressrun.options.groups import Options
 from pressrun.options.values import changed
+from pressrun.press.batch import Batch
 from pressrun.press.history import RunHistory
 from pressrun.press.inputs import Manifests
 from pressrun.press.press import Press
+
+log = logging.getLogger("pressrun")
+
+
+def repair_batch(batch: Batch, damaged: Mapping[OutputObjectKey, str], changes: Mapping[str, Any]) -> int:
+    """Remake each target with the options of the run that it maps to. Returns how many events stay pending.
+
+    A run whose source is not at hand does not keep the other runs' documents from being made.
+    """
+    by_run: defaultdict[str, set[OutputObjectKey]] = defaultdict(set)
+    for target, run_id in damaged.items():
+        by_run[run_id].add(target)
+    events_pending = 0
+    for run_id, targets in by_run.items():
+        history = RunHistory(batch.state, run_id)
+        try:
+            events_pending += repair_documents(history, options_of_run(history, changes), targets)
+        except (ConfigurationError, SourceError) as error:
+            if len(by_run) == 1:
+                raise
+            log.warning("%s", error)
+    return events_pending
 
 
 def repair_documents(history: RunHistory, options: Options, targets: set[OutputObjectKey]) -> int:

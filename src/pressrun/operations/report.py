@@ -1,4 +1,4 @@
-"""One self-contained HTML page about a run. It holds no script, and all text in it is escaped."""
+"""One self-contained HTML page about a batch. It holds no script, and all text in it is escaped."""
 
 import bisect
 import heapq
@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
 
 from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.operations.causes import by_cause
-from pressrun.operations.status import statuses
-from pressrun.press.history import RunHistory
-from pressrun.state.stores import State
+from pressrun.press.batch import Batch
 
 _RENDER_LIMITS_MS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 60_000)
 _SLOWEST = 10
@@ -21,14 +20,14 @@ _TIME_BARS = 60
 _SHOWN_CAUSES = 50
 
 
-def report_page(history: RunHistory) -> str:
-    with State(history.state, create=False) as state:
-        [run] = statuses(state, [history.run_id])
+def report_page(batch: Batch) -> str:
+    runs = batch.runs
+    counts = sum((Counter(run.checkpoint.totals) for run in runs), Counter[str]())
     by_second: Counter[int] = Counter()
     render_times: Counter[int] = Counter()
     slowest: list[tuple[int, int, str]] = []
     written_bytes = 0
-    for outcome in history.outcomes():
+    for outcome in chain.from_iterable(run.outcomes() for run in runs):
         by_second[int(outcome.occurred_at.timestamp())] += 1
         if outcome.delivery and outcome.render_us:
             written_bytes += outcome.delivery.receipt.bytes_written
@@ -38,23 +37,25 @@ def report_page(history: RunHistory) -> str:
             )
             if len(slowest) > _SLOWEST:
                 heapq.heappop(slowest)
-    causes = by_cause(history.failures())
+    causes = by_cause(batch.failures())
     failing = sum(cause.count for cause in causes)
+    mended = counts[JobTerminalStatus.DEAD_LETTERED] - failing
     totals = {
-        "records": f"{run.final_committed_offset:,}",
-        "delivered": f"{run.committed:,}",
-        "skipped": f"{history.checkpoint.totals.get(JobTerminalStatus.SKIPPED, 0):,}",
+        "records": f"{sum(run.checkpoint.offset for run in runs):,}",
+        "delivered": f"{counts[JobTerminalStatus.COMMITTED]:,}",
+        "skipped": f"{counts[JobTerminalStatus.SKIPPED]:,}",
         "failed": f"{failing:,}",
-        **({"mended by retry": f"{run.dead_lettered - failing:,}"} if history.last_retry else {}),
+        **({"mended since": f"{mended:,}"} if mended else {}),
         "written": f"{written_bytes / 2**20:,.1f} MB",
     }
+    started = datetime.fromtimestamp(min(run.checkpoint.started_us for run in runs) / 1e6, UTC)
     span = timedelta(seconds=max(by_second, default=0) - min(by_second, default=0) + 1)
-    place = f" · to {run.out}" if run.out else ""
+    place = f" · to {recipe.options['out']}" if (recipe := runs[0].recipe) else ""
     return Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).substitute(
-        run_id=escape(run.run_id),
+        title=escape(batch.name[0].upper() + batch.name[1:]),
         facts=escape(
-            f"{run.status} · started {run.started_at:%Y-%m-%d %H:%M:%S} UTC · {span} from "
-            f"first to last record{place}"
+            f"{' '.join(batch.unfinished) or 'finished'} · started {started:%Y-%m-%d %H:%M:%S} UTC · "
+            f"{span} from first to last record{place}"
         ),
         totals="".join(
             f'<div class="{"bad" if name == "failed" and failing else ""}"><b>{value}</b>{name}</div>'

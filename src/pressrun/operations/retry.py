@@ -1,16 +1,17 @@
 """Runs a run's dead letters again, from their stored records, with the template as it is now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from pressrun.model.errors import ConfigurationError, RunLockedError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
-from pressrun.model.outcomes import Mark
+from pressrun.model.outcomes import DeadLetter, Mark
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.targets import OutputObjectKey
 from pressrun.options.groups import Options
 from pressrun.options.values import changed
+from pressrun.press.batch import Batch
 from pressrun.press.history import RunHistory
 from pressrun.press.inputs import Manifests
 from pressrun.press.press import Press
@@ -20,14 +21,15 @@ from pressrun.stream.jobs import target_name
 
 
 def retry_failures(
-    history: RunHistory, options: Options, probes: Sequence[StreamProcessorProbe] = ()
+    batch: Batch, history: RunHistory, options: Options, probes: Sequence[StreamProcessorProbe] = ()
 ) -> RunResult:
+    """Retry those failures of one of the batch's runs that no amendment has mended."""
     run, recipe = history.checkpoint, history.recipe
     assert recipe is not None
     # As a later run, a retry would be free to replace what its parent must not. So each job is judged here.
     with Press.with_options(changed(options, overwrite=False, date=run.today, shard=None)) as press:
         state = press.parts.state()
-        if state.checkpoints.is_running(run.run_id):
+        if not history.takes_submissions and state.checkpoints.is_running(run.run_id):
             raise RunLockedError(f"run {run.run_id} is still at work. Retry its failures once it has ended.")
         if different := run.changed_settings(press.parts.rendering.finishing.settings):
             raise ConfigurationError(
@@ -36,7 +38,9 @@ def retry_failures(
                 "Restore the variables and files that it had, or start a new run."
             )
         return press.deliver(
-            lambda: _manifests(history, state, overwrite=options.delivery.overwrite),
+            lambda: _manifests(
+                batch.failures_of(history), history, state, overwrite=options.delivery.overwrite
+            ),
             f"the failures of {history.last_retry or run.run_id}",
             probes=probes,
             calibration=recipe.calibration,
@@ -46,10 +50,12 @@ def retry_failures(
         )
 
 
-def _manifests(history: RunHistory, state: State, *, overwrite: bool) -> Manifests:
+def _manifests(
+    letters: Iterable[DeadLetter], history: RunHistory, state: State, *, overwrite: bool
+) -> Manifests:
     fold = bool(history.recipe and history.recipe.fold_names)
     replaced: set[OutputObjectKey] = set()
-    for letter in history.failures():
+    for letter in letters:
         manifest = letter.manifest
         if manifest is None:
             yield UnreadableRecord(

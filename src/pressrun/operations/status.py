@@ -1,18 +1,25 @@
 """How the runs of a state stand."""
 
-from collections.abc import Iterator
+from collections import Counter, deque
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from pressrun.model.outcomes import JobTerminalStatus
+from pressrun.state.recipes import ListedRun
 from pressrun.state.stores import State
+
+_SHOWN_RUNS = 20
+_SHOWN_OF_SUBMISSIONS = 3
+
+# Idle: a host's run, or one of submissions, which has no known end.
+Status = Literal["running", "finished", "stopped", "idle"]
 
 
 class RunStatus(Struct, frozen=True, kw_only=True):
     run_id: str
-    status: Literal["running", "finished", "stopped", "idle"]  # Idle: a host's run, which has no known end.
+    status: Status
     purpose: str
     parent_id: str | None
     started_at: datetime
@@ -24,24 +31,40 @@ class RunStatus(Struct, frozen=True, kw_only=True):
     pruned: bool
 
 
-def statuses(state: State, run_ids: list[str]) -> Iterator[RunStatus]:
-    for run_id in run_ids:
-        is_running = state.checkpoints.is_running(run_id)
-        saved, recipe = state.checkpoints.load(run_id), state.recipes.load(run_id)
-        if saved is None:
-            continue
-        run = saved.checkpoint
-        ended: Literal["finished", "stopped"] = "finished" if state.recipes.is_finished(run_id) else "stopped"
-        yield RunStatus(
-            run_id=run_id,
-            status="running" if is_running else ended if recipe else "idle",
-            purpose=recipe.purpose if recipe else "run",
-            parent_id=recipe.parent_id if recipe else None,
-            started_at=datetime.fromtimestamp(run.started_us / 1e6, UTC),
-            out=recipe.options["out"] if recipe else None,
-            final_committed_offset=run.offset,
-            committed=run.totals.get(JobTerminalStatus.COMMITTED, 0),
-            skipped=run.totals.get(JobTerminalStatus.SKIPPED, 0),
-            dead_lettered=run.totals.get(JobTerminalStatus.DEAD_LETTERED, 0),
-            pruned=0 < run.offset == state.checkpoints.pruned_offset(run_id),
-        )
+class Overview(Struct, frozen=True):
+    runs: list[RunStatus]  # Newest first.
+    submissions: dict[str, int]  # How many `runs` took single documents, and their totals by status.
+
+
+def overview(state: State, *, every_run: bool = False, run_id: str | None = None) -> Overview:
+    """By default the latest runs, among which those of submissions never crowd the others out."""
+    others: deque[ListedRun] = deque(maxlen=None if every_run else _SHOWN_RUNS)
+    submitted: deque[ListedRun] = deque(maxlen=None if every_run else _SHOWN_OF_SUBMISSIONS)
+    totals: Counter[str] = Counter()
+    for run in state.recipes.runs():
+        if run_id in (None, run.run_id):
+            (submitted if run.purpose == "submit" else others).append(run)
+            if run.purpose == "submit":
+                totals.update({status: run.checkpoint.totals.get(status, 0) for status in JobTerminalStatus})
+                totals["runs"] += 1
+    shown = [*submitted, *(others if every_run else list(others)[len(submitted) - _SHOWN_RUNS :])]
+    shown.sort(key=lambda run: -run.checkpoint.started_us)
+    return Overview([status_of(state, run) for run in shown], {str(name): n for name, n in totals.items()})
+
+
+def status_of(state: State, run: ListedRun) -> RunStatus:
+    checkpoint = run.checkpoint
+    ended: Status = "finished" if run.is_finished else "stopped" if run.has_work_left else "idle"
+    return RunStatus(
+        run_id=run.run_id,
+        status="running" if state.checkpoints.is_running(run.run_id) else ended,
+        purpose=run.purpose,
+        parent_id=run.parent_id,
+        started_at=datetime.fromtimestamp(checkpoint.started_us / 1e6, UTC),
+        out=run.recipe.options["out"] if run.recipe else None,
+        final_committed_offset=checkpoint.offset,
+        committed=checkpoint.totals.get(JobTerminalStatus.COMMITTED, 0),
+        skipped=checkpoint.totals.get(JobTerminalStatus.SKIPPED, 0),
+        dead_lettered=checkpoint.totals.get(JobTerminalStatus.DEAD_LETTERED, 0),
+        pruned=0 < checkpoint.offset == run.pruned_offset,
+    )

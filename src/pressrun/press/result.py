@@ -32,10 +32,10 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
         return list(self.iter_failures())
 
     def iter_receipts(self) -> Iterator[CommitReceipt]:
-        return RunHistory(self.state, self.run_id, quiet=True).receipts()
+        return RunHistory(self.state, self.run_id).receipts()
 
     def iter_failures(self) -> Iterator[DeadLetter]:
-        return RunHistory(self.state, self.run_id, quiet=True).failures()
+        return RunHistory(self.state, self.run_id).failures()
 
     def to_dict(self) -> dict[str, Any]:
         return {**msgspec.structs.asdict(self), "state": str(self.state), "ok": self.ok}

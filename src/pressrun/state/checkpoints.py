@@ -1,5 +1,6 @@
 """Checkpoints, and the outcomes that they carry: one row for each interval, kept as the run's log."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -8,7 +9,7 @@ import msgspec
 from pressrun.model.checkpoints import Checkpoint, SavedRun
 from pressrun.model.errors import RunLockedError, StateError
 from pressrun.model.outcomes import Outcome
-from pressrun.state.database import BUSY_TIMEOUT_S, pack
+from pressrun.state.database import BUSY_TIMEOUT_S, Database, pack
 from pressrun.state.sqlite import DatabaseStore
 
 _PATIENCE_S = 0.3  # A writer that has just been killed may keep its lock for a moment.
@@ -20,12 +21,23 @@ _SAVE_INTERVAL = """
 INSERT INTO intervals VALUES (?, ?, ?, ?, ?) ON CONFLICT (run_id, first_offset)
 DO UPDATE SET on_trust = excluded.on_trust, events = excluded.events, outcomes = excluded.outcomes
 """
+_UNSETTLED = "applied_offset < saved_offset OR (owes_events AND emitted_offset < saved_offset)"
+_NOTE_RESUME = """
+UPDATE runs SET resumed_us = 1 + (
+    SELECT MAX(CASE WHEN resumed_us > started_us THEN resumed_us ELSE started_us END) FROM runs
+) WHERE run_id = ?
+"""
 _INTERVAL_HOLDING = """
 SELECT outcomes FROM intervals WHERE run_id = ? AND first_offset <= ? ORDER BY first_offset DESC LIMIT 1
 """
 
 
 class FilesystemCheckpointStore(DatabaseStore):
+    def __init__(self, directory: str | os.PathLike[str] | Database) -> None:
+        super().__init__(directory)
+        # Runs that a writer has taken up again. A resume counts from its first save, as it may be refused.
+        self._resuming: set[str] = set()
+
     @contextmanager
     def lock(self, run_id: str, *, patient: bool = True) -> Iterator[None]:
         """A run's lock is taken behind a gate, for which everyone waits.
@@ -44,12 +56,17 @@ class FilesystemCheckpointStore(DatabaseStore):
             with self._database.lock(f"run {run_id}", _PATIENCE_S if patient else 0):
                 if patient:
                     gate.close()
-                yield
+                    self._resuming.add(run_id)
+                try:
+                    yield
+                finally:
+                    self._resuming.discard(run_id)
 
     def begin(self, checkpoint: Checkpoint) -> SavedRun:
         row = (checkpoint.run_id, checkpoint.started_us, checkpoint.started_us, pack(checkpoint, sealed=True))
         with self._database.lock("the order of runs", BUSY_TIMEOUT_S):
             self._database.write((_BEGIN, [row]))
+        self._resuming.discard(checkpoint.run_id)
         saved = self.load(checkpoint.run_id)
         assert saved is not None
         return saved
@@ -77,7 +94,9 @@ class FilesystemCheckpointStore(DatabaseStore):
                 "UPDATE runs SET checkpoint = ?, saved_offset = ?, owes_events = ? WHERE run_id = ?",
                 [(pack(checkpoint, sealed=True), checkpoint.offset, owes_events, run_id)],
             ),
+            *([(_NOTE_RESUME, [(run_id,)])] if run_id in self._resuming else []),
         )
+        self._resuming.discard(run_id)
 
     def outcomes(self, run_id: str, after_offset: int = 0) -> Iterator[list[Outcome]]:
         saved = self.load(run_id)
@@ -100,10 +119,11 @@ class FilesystemCheckpointStore(DatabaseStore):
         self._database.write((statement, [(applied_offset, emitted_offset, run_id)]))
 
     def unsettled_runs(self) -> list[str]:
-        query = """SELECT run_id FROM runs
-                   WHERE applied_offset < saved_offset OR (owes_events AND emitted_offset < saved_offset)
-                   ORDER BY started_us"""
+        query = f"SELECT run_id FROM runs WHERE {_UNSETTLED} ORDER BY started_us"
         return [run_id for (run_id,) in self._database.read(query)]
+
+    def is_settled(self, run_id: str) -> bool:
+        return not self._database.read(f"SELECT 1 FROM runs WHERE run_id = ? AND ({_UNSETTLED})", (run_id,))
 
     def run_ids(self) -> list[str]:
         """Oldest first."""

@@ -1,6 +1,6 @@
 """The latest delivery to each target, and of each explicit key."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pressrun.model.outcomes import Mark
 from pressrun.state.database import pack
@@ -24,6 +24,15 @@ class FilesystemIdempotencyStore(DatabaseStore):
             for name, blob in self._database.read(query, some):
                 marks[name] = self._database.unpack(blob, Mark)
         return marks
+
+    def latest_deliveries(self) -> Iterator[Mark]:
+        """The mark of every target, in no particular order."""
+        query, after = "SELECT name, mark FROM marks WHERE name > ? ORDER BY name LIMIT 1000", ""
+        while page := self._database.read(query, (after,)):
+            after = page[-1][0]
+            yield from (
+                self._database.unpack(blob, Mark) for name, blob in page if name.startswith("target ")
+            )
 
     def save(self, marks: Mapping[str, Mark]) -> None:
         rows = [(name, mark.run_started_us, mark.offset, pack(mark)) for name, mark in marks.items()]

@@ -55,6 +55,8 @@ CREATE TABLE recipes (
 """
 
 _FROM_1_TO_2 = """
+ALTER TABLE runs ADD COLUMN resumed_us BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX recipes_by_parent ON recipes (parent_id);
 -- From here on, runs.relayed_offset and rejected_events tell which events no receiver has accepted.
 CREATE TABLE relay_receivers (
     receiver TEXT NOT NULL,  -- A digest of its URL.

@@ -1,0 +1,133 @@
+"""A batch's documents and open failures, in a temporary database, so that memory does not grow with them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.outcomes import DeadLetter, Mark
+from pressrun.press.history import RunHistory
+from pressrun.sources.spill import open_spill
+
+# A step is one command, with all its shards, and is numbered by its start. A record's place in the batch is
+# the step that first had it, and then its place in that step's source.
+_SCHEMA = """
+CREATE TABLE documents (
+    target TEXT PRIMARY KEY, first_step INTEGER, place INTEGER, line INTEGER,
+    step INTEGER, run_started_us INTEGER, source_offset INTEGER, document BLOB
+);
+CREATE TABLE failures (
+    run_id TEXT, source_offset INTEGER, target TEXT, input TEXT, step INTEGER, first_step INTEGER,
+    place INTEGER, line INTEGER, PRIMARY KEY (run_id, source_offset)
+);
+CREATE INDEX by_target ON failures (target, input, line);
+"""
+_PUT_DOCUMENT = """
+INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (target) DO UPDATE SET
+    step = excluded.step, run_started_us = excluded.run_started_us, source_offset = excluded.source_offset,
+    document = excluded.document
+WHERE (excluded.run_started_us, excluded.source_offset) >= (run_started_us, source_offset)
+"""
+# A failure that has no name of its own is known by its line.
+_OF_RECORD = "(target = ? OR (target IS NULL AND input = ? AND line = ?))"
+
+Place = tuple[int, int, int | None]
+
+
+class Document(Struct, frozen=True, array_like=True):
+    """One document of a batch, as it was last delivered within that batch."""
+
+    run_id: str  # The run whose source and options make it.
+    job_id: str
+    delivery: Mark
+    source_line: int | None = None  # Where the batch first had its record.
+
+    @property
+    def receipt(self) -> CommitReceipt:
+        return msgspec.structs.replace(self.delivery.receipt, job_id=self.job_id)
+
+
+_decode = msgspec.msgpack.Decoder(Document).decode
+
+
+class BatchIndex:
+    def __init__(self) -> None:
+        self._database = open_spill(self)
+        self._database.executescript(_SCHEMA)
+        self._has_failures = False
+
+    def add(self, runs: Sequence[RunHistory], input_name: str) -> None:
+        """Apply one step. What it made of a record, document or failure, replaces an earlier failure."""
+        step = runs[0].checkpoint.started_us
+        for run in runs:
+            for outcome in run.documents():
+                assert outcome.delivery is not None
+                line, target = outcome.source_line, str(outcome.delivery.receipt.target)
+                # A program's own manifests may give any line, in any order.
+                place: Place = (step, (run.recipe and line) or outcome.offset, line)
+                if not run.takes_submissions:
+                    place = self._take_failure(target, input_name, line, step) or place
+                self._put(Document(run.run_id, outcome.job_id, outcome.delivery), step, place)
+            for mark in run.repairs():
+                self._put(Document(run.run_id, mark.receipt.job_id, mark), step, (step, mark.offset, None))
+        for run in runs:
+            for letter in run.failures():
+                self._add_failure(letter, input_name, step, by_time=run.takes_submissions)
+
+    def add_latest(self, marks: Iterable[Mark]) -> None:
+        """Apply deliveries that the runs' own details may no longer show."""
+        query = "SELECT document FROM documents WHERE target = ?"
+        for mark in marks:
+            known = self._database.execute(query, (str(mark.receipt.target),)).fetchone()
+            if not known or _decode(known[0]).delivery.receipt.sha256 != mark.receipt.sha256:
+                step = mark.run_started_us
+                document = Document(mark.run_id, mark.receipt.job_id, mark)
+                self._put(document, step, (step, mark.offset, mark.source_line))
+
+    def has_record(self, target: str, input_name: str, line: int | None) -> bool:
+        query = f"""SELECT 1 FROM documents WHERE target = ?
+                    UNION ALL SELECT 1 FROM failures WHERE {_OF_RECORD}"""
+        return bool(self._database.execute(query, (target, target, input_name, line)).fetchone())
+
+    def is_open(self, letter: DeadLetter) -> bool:
+        query = "SELECT 1 FROM failures WHERE run_id = ? AND source_offset = ?"
+        return bool(self._database.execute(query, (letter.run_id, letter.source_offset)).fetchone())
+
+    def documents(self) -> Iterator[Document]:
+        query = "SELECT document, line FROM documents ORDER BY first_step, place, rowid"
+        for blob, line in self._database.execute(query):
+            yield msgspec.structs.replace(_decode(blob), source_line=line)
+
+    def _put(self, document: Document, step: int, place: Place) -> None:
+        mark = document.delivery
+        row = (str(mark.receipt.target), *place, step, *mark.position, msgspec.msgpack.encode(document))
+        self._database.execute(_PUT_DOCUMENT, row)
+
+    def _add_failure(self, letter: DeadLetter, input_name: str, step: int, *, by_time: bool) -> None:
+        """Submissions overlap other runs, so only the time tells whether a delivery has mended theirs."""
+        line, target = letter.source_line, str(letter.target) if letter.target else None
+        query = "SELECT step, document FROM documents WHERE target = ?"
+        delivered = self._database.execute(query, (target,)).fetchone()
+        place: Place = (step, line or letter.source_offset, line)
+        if not by_time:
+            place = self._take_failure(target, input_name, line, step) or place
+            if delivered and delivered[0] == step:
+                target = None  # The name belongs to another record.
+        elif delivered and _decode(delivered[1]).receipt.committed_at > letter.occurred_at:
+            return
+        row = (letter.run_id, letter.source_offset, target, input_name, step, *place)
+        self._database.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._has_failures = True
+
+    def _take_failure(self, target: str | None, input_name: str, line: int | None, step: int) -> Place | None:
+        """Forget that this record failed in an earlier step, and return the place that it had there."""
+        if not self._has_failures:
+            return None
+        where, values = f"FROM failures WHERE {_OF_RECORD} AND step != ?", (target, input_name, line, step)
+        place: Place | None = self._database.execute(
+            f"SELECT first_step, place, line {where}", values
+        ).fetchone()
+        if place:
+            self._database.execute(f"DELETE {where}", values)
+        return place
