@@ -49,6 +49,7 @@ def invoice(guideline):
                 "CityName",
                 "PaymentReference",
                 "BuyerTradeParty/{*}PostalTradeAddress",
+                "BuyerTradeParty/{*}SpecifiedTaxRegistration",
             ),
         ],
     }.get(guideline.rpartition(":")[2], [])
@@ -109,7 +110,7 @@ def test_verapdf_passes_the_other_containers():
 @pytest.mark.parametrize("guideline", [EN, XRECHNUNG, FRENCH, ZUGFERD])
 def test_a_broken_rule_is_named_unless_the_check_is_off(guideline):
     wrong = with_wrong_total(invoice(guideline))
-    with pytest.raises(FinishError, match=r"^the Factur-X invoice breaks the rule BR-\S*CO-16 of"):
+    with pytest.raises(FinishError, match=r"^the Factur-X invoice breaks the rule BR-\S*CO-16 in"):
         embedded(wrong)
     assert embedded(wrong, schematron=False).pdf
 

@@ -98,7 +98,7 @@ def test_a_radio_group_shows_one_button():
     form = Form()
     group = form.group("size", "Btn", Ff=RADIO, V=Name("/0"), Opt=["small", "groß"])
     form.add(group, (20, 20, 40, 40), AP=form.states("0")).add(group, (60, 20, 80, 40), AP=form.states("1"))
-    template = form.add("a").template()
+    template = form.template()
     assert ink(template.render({"size": "Groß"})) == (60, 260, 80, 280)
     assert ink(template.render({"size": "small"})) == (20, 260, 40, 280)
     with pytest.raises(RenderError, match="one of small, groß"):
@@ -171,7 +171,7 @@ def test_the_result_is_flat_and_links_survive_on_every_copy():
         page.Annots.append(
             form.pdf.make_indirect(Dictionary(Subtype=Name.Link, Rect=[0, 0, 9, 9], **entries))
         )
-    pdf = form.template().render({"a": "x", "items": [{"what": 1}, {"what": 2}]})
+    pdf = form.template(optional=["*price"]).render({"a": "x", "items": [{"what": 1}, {"what": 2}]})
     check_structure(pdf)
     with pikepdf.open(io.BytesIO(pdf)) as filled:
         everything = b"".join(each.unparse(True) for each in filled.objects if isinstance(each, Dictionary))
@@ -187,11 +187,25 @@ def test_a_filled_form_can_be_the_base_of_another():
     assert sorted(pages_of(pdf)[0]) == ["first", "next"]
 
 
-@pytest.mark.parametrize("user_password", ["", "secret"])
-def test_an_encrypted_form_is_refused(user_password):
-    Form().add("a").pdf.save("form.pdf", encryption=pikepdf.Encryption(owner="x", user=user_password))
-    with pytest.raises(TemplateError, match="is encrypted"):
-        Template("form.pdf")
+@pytest.mark.parametrize("revision", [3, 4, 6])
+def test_an_encrypted_form_is_filled_if_it_opens_and_allows_that(revision):
+    def saved(user="", **rights):
+        form = Form().add("a")
+        form.pdf.pages[0].Contents = form.pdf.make_stream(b"0 0 10 10 re f")
+        allow = pikepdf.Permissions(**dict.fromkeys(pikepdf.Permissions._fields, False) | rights)
+        is_new = revision > 3
+        lock = pikepdf.Encryption(owner="x", user=user, R=revision, allow=allow, aes=is_new, metadata=is_new)
+        form.pdf.save("form.pdf", encryption=lock)
+        return Template("form.pdf")
+
+    for right in ("modify_form", "modify_annotation"):
+        pdf = saved(**{right: True}).render({"a": "x"})
+        check_structure(pdf)
+        assert pages_of(pdf) == [["x"]] and ink(pdf)[::3] == (0, 300) and b"/Encrypt" not in pdf
+    with pytest.raises(TemplateError, match="does not allow filling"):
+        saved(print_highres=True)
+    with pytest.raises(TemplateError, match="needs a password"):
+        saved("secret", modify_form=True)
 
 
 def test_other_unusable_forms_are_refused():
@@ -245,7 +259,7 @@ def test_no_field_takes_on_the_style_of_the_one_before():
     form = Form(2)
     for at, style in enumerate(styles):
         form.add(f"f{at}", (20, 270 - 30 * at, 200, 295 - 30 * at), DA=style)
-    template = form.add("again", page=1, DA=styles[-1]).template()
+    template = form.add("again", page=1, DA=styles[-1]).template(optional=["*"])
     whole = template.render({f"f{at}": "Text" for at in range(len(styles))} | {"again": "Text"})
     for at in range(len(styles)):
         strip = (0, 5 + 30 * at, 400, 30 + 30 * at)

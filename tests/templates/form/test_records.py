@@ -127,7 +127,7 @@ def test_boxes_make_slots_and_a_pattern_serves_a_column():
 
 
 def test_no_row_or_cell_is_lost_in_silence():
-    template = Form().add("a").slots(range(2)).template()
+    template = Form().add("a").slots(range(2)).template(optional=["a"])
     with pytest.raises(RenderError, match=r"no field 'items\.\*\.price'"):
         template.render({"items": [*rows(2), {"what": "x"}]})
     with pytest.raises(RenderError, match="not a list of rows"):

@@ -81,7 +81,7 @@ def test_the_shipped_font_needs_no_other_and_its_text_can_be_copied(text, size):
 
 def test_a_character_that_no_font_has_is_named():
     template = Form().add("a").template()
-    for text, name in (("a漢", r"U\+6F22"), ("a\x00", r"U\+0000")):
+    for text, name in (("a漢", r"U\+6F22"), ("a\U000f0000", r"U\+F0000")):
         with pytest.raises(RenderError, match=f"no font has a character.*\n.*{name}"):
             template.render({"a": text})
 

@@ -34,7 +34,7 @@ def check_rules(invoice: Any, profile: Profile) -> list[str]:
         rules = list(dict.fromkeys(finding.rule for finding in errors))
         raise FinishError(
             f"the Factur-X invoice breaks the rule{'s' * (len(rules) > 1)} {', '.join(rules)} "
-            f"of the profile {profile.name}\n" + "\n".join(finding.text for finding in errors)
+            f"in the profile {profile.name}\n" + "\n".join(finding.text for finding in errors)
         )
     return [
         f"an invoice gets the warning {rule} from the Schematron of the profile {profile.name}"
@@ -52,16 +52,12 @@ def _findings(invoice: Any, profile: Profile) -> list[_Finding]:
         text = " ".join(found.findtext(f"{_SVRL}text", "").split())
         place = _NAMESPACE_IN_PATH.sub("", found.get("location", ""))
         named = _RULE_IN_TEXT.match(text)
-        rule = named[1] if named else found.get("id") or f"against an unused {_last_step(place)}"
+        rule = named[1] if named else found.get("id") or f"on {place.rpartition('/')[2].partition('[')[0]}"
         # A report marks what one profile leaves out of CII, which a profile that only borrows it may use.
         is_borrowed = profile.base_id is not None and found.tag.endswith("report")
         is_error = found.get("flag", "").lower() not in _NOT_ERRORS and not is_borrowed
         findings.append(_Finding(rule, f"{text} ({place})", is_error))
     return findings
-
-
-def _last_step(place: str) -> str:
-    return f"element or attribute at {place.rpartition('/')[2].partition('[')[0]}"
 
 
 def _report(xml: str, profile: Profile) -> Any:

@@ -4,7 +4,8 @@ import pikepdf
 
 from pressrun.model.errors import TemplateError
 from pressrun.templates.form import drawings
-from pressrun.templates.form.plan import Box, Field, place
+from pressrun.templates.form.geometry import place, points_per_unit, visible_area
+from pressrun.templates.form.plan import Box, Field
 from pressrun.templates.form.settings import POINTS, BoxSettings, FormSettings
 
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
@@ -51,9 +52,11 @@ def _locate(
             f"the box {name!r} is on page {number}, and the PDF ends at page {len(pdf.pages)}"
         )
     page = pdf.pages[number - 1]
-    shown = pikepdf.Rectangle(page.cropbox)
+    shown, unit = visible_area(page), points_per_unit(page)
     turn = int(page.obj.get("/Rotate", 0)) % 360
-    width, height = (shown.height, shown.width) if turn % 180 else (shown.width, shown.height)
+    width, height = shown.width * unit, shown.height * unit
+    if turn % 180:
+        width, height = height, width
     if not (left >= 0 and top >= 0 and right <= width + _ROUNDING_PT and bottom <= height + _ROUNDING_PT):
         raise TemplateError(
             f"the box {name!r} leaves the page, which is {width:.0f} by {height:.0f} pt. "
@@ -64,4 +67,7 @@ def _locate(
         180: (width - right, top, width - left, bottom),
         270: (height - bottom, width - right, height - top, width - left),
     }.get(turn, (left, height - bottom, right, height - top))
-    return place(number - 1, shown.llx + x0, shown.lly + y0, shown.llx + x1, shown.lly + y1, turn)
+    area = pikepdf.Rectangle(
+        shown.llx + x0 / unit, shown.lly + y0 / unit, shown.llx + x1 / unit, shown.lly + y1 / unit
+    )
+    return place(number - 1, area, turn, unit)

@@ -10,20 +10,20 @@ from pressrun.model.patterns import MISSING, look_up
 from pressrun.model.records import decode_record
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.pdf.fonts import Used
-from pressrun.pdf.shaping import load_typefaces
+from pressrun.pdf.shaping import Typeface, load_typefaces
 from pressrun.pdf.writer import write_document
 from pressrun.templates.form import survey
 from pressrun.templates.form.fitting import Draw, Pen, TextBox
 from pressrun.templates.form.patterns import Shortcut
-from pressrun.templates.form.plan import Box, Plan
+from pressrun.templates.form.plan import Box, Field, Plan
 from pressrun.templates.form.values import Expected, Reader, is_needed, missing
 
 MAX_PAGES = 10_000
 
 
-# A box: its reader's `key`, `is_verbatim`, `shortcut` and `read`, and how it looks with and without a value.
-# Only a plain tuple unpacks quickly.
-_Place = tuple[str | None, bool, Shortcut, Callable[..., str], Draw, str]
+# A box: its reader's `key`, `is_verbatim`, `shortcut` and `read`, and how it looks with a value, with a blank
+# one, and with none. Only a plain tuple unpacks quickly.
+_Place = tuple[str | None, bool, Shortcut, Callable[..., str | None], Draw, str, Callable[[Pen], str]]
 
 
 class _Sheet:
@@ -46,14 +46,17 @@ class WarmForm:
             reader = Reader(field, locale)
             pages = [box.page for box in field.boxes]
             for box in field.boxes:
-                draw = (
-                    _button(box)
-                    if box.state
-                    else TextBox(field, box, typefaces[box.font], plan.min_size).draw
-                )
-                sheet, place = (
-                    self._sheets[box.page],
-                    (reader.key, reader.is_verbatim, reader.shortcut, reader.read, draw, box.off),
+                draw = _drawer(field, box, typefaces, plan.min_size)
+                unfilled = _as_saved(box, reader.preset(), draw)
+                sheet = self._sheets[box.page]
+                place = (
+                    reader.key,
+                    reader.is_verbatim,
+                    reader.shortcut,
+                    reader.read,
+                    draw,
+                    box.off,
+                    unfilled,
                 )
                 if field.slot:
                     sheet.slots[field.slot.list, field.slot.row].append(place)
@@ -65,6 +68,7 @@ class WarmForm:
                 elif field.only == "last" and box.page == max(pages):
                     sheet.last.append(place)
                     sheet.last_frames += box.frame
+        self._expected_without_survey = survey.expected_without_survey(plan)
         self._paths = survey.record_paths(plan)
         self._line_counts = survey.line_counts(plan)
 
@@ -77,7 +81,9 @@ class WarmForm:
         for name, count in self._line_counts.items():
             if type(lines := look_up(record, name)) is list and len(lines) > count:
                 raise RenderError(f"the list {name!r} has more entries than the form's {count} fields for it")
-        expected = survey.expected_fields(job.calibration)
+        expected = (
+            survey.expected_fields(job.calibration) if job.calibration else self._expected_without_survey
+        )
         lists, copies = self._paginate(record, expected)
         plan = self._plan
         record[plan.page_count] = str(sum(copies))
@@ -132,11 +138,11 @@ class WarmForm:
         drawn = [sheet.first_frames * is_first, sheet.last_frames * is_last]
 
         def fill(places: list[_Place], values: dict[Any, Any], row: Any = None, rows: Any = ()) -> None:
-            for key, is_verbatim, shortcut, read, draw, off in places:
+            for key, is_verbatim, shortcut, read, draw, off, unfilled in places:
                 text = values.get(key)
                 if not is_verbatim or type(text) is not str:
                     text = shortcut(text) or read(record, expected, row, rows)
-                drawn.append(draw(text, pen) if text else off)
+                drawn.append(draw(text, pen) if text else unfilled(pen) if text is None else off)
 
         fill(sheet.always + sheet.first * is_first + sheet.last * is_last, record)
         for (name, slot), places in sheet.slots.items():
@@ -149,9 +155,32 @@ class WarmForm:
                 fill(places, {})
             else:
                 for place in places:
-                    drawn.append(place[-1])
+                    drawn.append(place[-2])
         return "".join(drawn)
 
 
-def _button(box: Box) -> Draw:
-    return lambda state, pen: box.on if state == box.state else box.off
+def _drawer(field: Field, box: Box, typefaces: dict[str, Typeface], min_size: float) -> Draw:
+    def refuse(text: str, pen: Pen) -> str:
+        if box.state and text != box.state:
+            return ""
+        raise RenderError(
+            f"the field {field.general_name!r} lies outside the visible part of page {box.page + 1}, so its "
+            f"value would be lost. To leave it out, add --field '{field.general_name}='"
+        )
+
+    if box.is_off_page:
+        is_shown_elsewhere = any(other.state == box.state and not other.is_off_page for other in field.boxes)
+        return (lambda text, pen: "") if is_shown_elsewhere else refuse
+    if box.state:
+        on = box.backdrop + box.on
+        return lambda state, pen: on if state == box.state else box.off
+    draw = TextBox(field, box, typefaces[box.font], min_size).draw
+    return (lambda text, pen: box.backdrop + draw(text, pen)) if box.backdrop else draw
+
+
+def _as_saved(box: Box, preset: str, draw: Draw) -> Callable[[Pen], str]:
+    """How a box looks that the record does not fill."""
+    if box.saved is None and preset:
+        return lambda pen: draw(preset, pen)
+    look = box.off if box.saved is None else box.saved
+    return lambda pen: look

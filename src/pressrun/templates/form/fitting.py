@@ -18,6 +18,7 @@ _AUTOMATIC_MULTILINE_PT = 12
 _LEADING = 1.2
 _SHRINK_STEP_PT = 0.5
 _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\t\x0e-\x1f\x7f-\x84\x86-\x9f]")  # All but those that end a line.
 
 
 class Pen:
@@ -90,8 +91,9 @@ class TextBox:
 
     def _draw_any(self, text: str, used: Used) -> str:
         field = self._field
+        text = _CONTROL.sub(" ", text)
         # Leading spaces choose the cells of a comb.
-        text = (text.rstrip() if field.comb else text.strip()).replace("\t", " ")
+        text = text.rstrip() if field.comb else text.strip()
         if len(text) > self._max_length and (
             len(text) > MAX_CHARACTERS or len(clusters(text)) > self._max_length
         ):

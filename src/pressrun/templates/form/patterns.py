@@ -13,6 +13,7 @@ from pressrun.templates.form.plan import Field
 _FIXED_POINT = re.compile(r",?\.[1-9]f")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _CACHED_DATES = 512
+_ROUNDING_ERROR = 1e-9  # What sums of amounts leave behind in floats, such as -5.5e-17, is far below this.
 
 # The text of a usual value, without the work that others need. Empty for those.
 Shortcut = Callable[[object], str]
@@ -36,6 +37,8 @@ class FieldPattern(Pattern):
         value = record[field]
         if not spec and type(value) is str:
             return value if value.strip() else ""
+        if not spec and type(value) is float:
+            return number_text(value)
         return "" if is_blank(value) else super()._value(record, field, spec)
 
     def shortcut(self) -> Shortcut:
@@ -68,7 +71,7 @@ def _amount(before: str, spec: str, after: str) -> Shortcut:
     exact = re.compile(rf"(?:-(?=[0.]*[1-9]))?(?:({as_wanted})|{unrounded})").fullmatch
 
     def amount(value: object) -> str:
-        text = value if type(value) is str else number_text(value)
+        text = str(value) if type(value) in (str, int, float) else ""
         if not (found := exact(text)):
             return ""
         return f"{before}{text if found.lastindex else format(Decimal(text), spec)}{after}"
@@ -77,4 +80,10 @@ def _amount(before: str, spec: str, after: str) -> Shortcut:
 
 
 def number_text(value: object) -> str:
-    return str(value) if type(value) is int or type(value) is float else ""
+    """A number in plain digits, and nothing for any other value."""
+    if type(value) is not float:
+        return str(value) if type(value) is int else ""
+    if abs(value) < _ROUNDING_ERROR:
+        return "0" if value else "0.0"
+    text = str(value)
+    return format(Decimal(text), "f") if "e" in text else text

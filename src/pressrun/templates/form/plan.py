@@ -1,6 +1,5 @@
 """A prepared form: all that a worker needs, with no PDF left to parse."""
 
-import math
 from pathlib import Path
 from typing import Literal
 
@@ -20,16 +19,20 @@ class Box(Struct, kw_only=True):
     y: float
     width: float
     height: float
-    matrix: str = ""  # Turns the box, if it is not upright in the page's own space.
+    matrix: str = ""  # Turns the box, if it is not upright and in points in the page's own space.
     font: str = "Helvetica"
     size: float = 0  # 0 is automatic.
     color: str = "0 g"
     align: float = 0  # The share of the spare width that goes to the left.
     inset: float = 0
-    frame: str = ""
+    frame: str = ""  # Drawn whatever the record holds.
+    backdrop: str = ""  # The frame of a box that looks otherwise while it is not filled.
+    saved: str | None = None  # How it looks if the record does not fill it. None draws `preset` anew.
+    prints: bool = True
+    is_off_page: bool = False
     state: str = ""  # The value that turns a button on.
     on: str = ""
-    off: str = ""
+    off: str = ""  # How it looks with a blank value, or with its button off.
 
     def turned(self, drawing: str) -> str:
         return f"q {self.matrix} cm {drawing} Q\n" if self.matrix else drawing
@@ -64,6 +67,11 @@ class Field(Struct, kw_only=True):
     only: Literal["first", "last"] | None = None
 
     @property
+    def is_blank_unless_filled(self) -> bool:
+        """Whether a printout has a gap here, and not a saved value or a field that does not print."""
+        return not self.preset and any(box.prints and not box.saved for box in self.boxes)
+
+    @property
     def general_name(self) -> str:
         """One name for all the slots of a column."""
         return f"{self.slot.list}.*.{self.slot.column}" if self.slot and self.pattern is None else self.name
@@ -90,17 +98,3 @@ class Plan(Struct, frozen=True, kw_only=True):
     @classmethod
     def load(cls, folder: Path) -> "Plan":
         return msgspec.msgpack.decode((folder / _FILE).read_bytes(), type=cls)
-
-
-def place(page: int, left: float, bottom: float, right: float, top: float, turn: int) -> Box:
-    """The box of a rectangle whose content is turned anticlockwise by a multiple of 90 degrees."""
-    quarter = turn // 90 % 4
-    width, height = right - left, top - bottom
-    if not quarter:
-        return Box(page=page, x=left, y=bottom, width=width, height=height)
-    x, y = {1: (right, bottom), 2: (right, top), 3: (left, top)}[quarter]
-    cos, sin = round(math.cos(quarter * math.pi / 2)), round(math.sin(quarter * math.pi / 2))
-    if quarter != 2:
-        width, height = height, width
-    matrix = f"{cos} {sin} {-sin} {cos} {x:.2f} {y:.2f}"
-    return Box(page=page, x=0, y=0, width=width, height=height, matrix=matrix)

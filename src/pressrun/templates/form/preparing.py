@@ -76,16 +76,18 @@ def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) ->
 
 @contextmanager
 def _opened(name: str, content: bytes) -> Iterator[pikepdf.Pdf]:
-    encrypted = TemplateError(
-        f"{name} is encrypted. Save a copy with no password or restrictions, and use that"
-    )
     try:
         with pikepdf.open(io.BytesIO(content)) as pdf:
-            if pdf.is_encrypted:
-                raise encrypted
+            # The right to add comments includes that to fill in fields.
+            if not (pdf.allow.modify_form or pdf.allow.modify_annotation or pdf.owner_password_matched):
+                raise TemplateError(
+                    f"{name} is encrypted, and does not allow filling. Ask its publisher for a copy that does"
+                )
             yield pdf
     except pikepdf.PasswordError:
-        raise encrypted from None
+        raise TemplateError(
+            f"{name} is encrypted, and needs a password to open. Save a copy with none, and use that"
+        ) from None
     except (pikepdf.PdfError, TypeError, ValueError, AttributeError) as error:
         # pikepdf raises the last three where an entry is not of the type that PDF prescribes.
         raise TemplateError(f"{name} is not a readable PDF\n{str(error).rpartition('>: ')[2]}") from error

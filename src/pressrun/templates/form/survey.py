@@ -60,7 +60,14 @@ def mismatch(plan: Plan, records: Sequence[Record]) -> str:
 
 @lru_cache(64)
 def expected_fields(calibration: bytes) -> frozenset[str]:
-    return msgspec.json.decode(calibration or b"[]", type=frozenset[str])
+    return msgspec.json.decode(calibration, type=frozenset[str])
+
+
+def expected_without_survey(plan: Plan) -> frozenset[str]:
+    """With no records to judge by, any gap in the text may be a misspelt name."""
+    return frozenset(
+        field.general_name for field in plan.fields if field.kind == "text" and field.is_blank_unless_filled
+    )
 
 
 def take_survey(plan: Plan, sample: Sample) -> Calibration:
@@ -89,8 +96,15 @@ def take_survey(plan: Plan, sample: Sample) -> Calibration:
         elif not field.required:
             sparse.insert(0, field)
 
-    unfilled = [field for field in unfilled if not field.optional and not field.required]
-    kept = [field for field in unfilled if field.preset not in ("", "Off")]
+    if sample.is_of_stream:
+        expected = sorted({*expected, *expected_without_survey(plan)})
+    unfilled = [
+        field
+        for field in unfilled
+        if not (field.optional or field.required or field.general_name in expected)
+        and any(box.prints for box in field.boxes)
+    ]
+    kept = [field for field in unfilled if field.preset != "Off" and not field.is_blank_unless_filled]
     groups = {
         "nothing fills these fields of the form, so they stay empty": [
             each for each in unfilled if each not in kept

@@ -1,5 +1,6 @@
 """What a record puts into a field."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,9 @@ from pressrun.templates.form.plan import Field
 
 _YES = {"true", "yes", "y", "on", "x", "1", "checked"}
 _NO = {"false", "no", "n", "off", "0", "unchecked"}
+_WHOLE_NUMBER = re.compile(r"-0(?:\.0+)?|([0-9]+)\.0+")  # As a column of floats holds 0 and 1.
 
-# The fields that most of a run's first records have.
+# The fields that every record of a run must have.
 Expected = frozenset[str]
 
 
@@ -37,11 +39,14 @@ class Reader:
         self._options = {
             spelling.strip().casefold(): shown
             for value, shown in field.options.items()
-            for spelling in (shown, value)
+            # A button's state may be no more than its index, which no record means.
+            for spelling in ((shown, value) if field.kind == "choice" or not shown.isdecimal() else (value,))
         }
 
-    def read(self, record: Mapping[str, Any], expected: Expected, row: Any = None, rows: Any = ()) -> str:
-        """For a slot, `row` is the one of `rows` that it shows."""
+    def read(
+        self, record: Mapping[str, Any], expected: Expected, row: Any = None, rows: Any = ()
+    ) -> str | None:
+        """None if the record does not fill the field. A slot shows `row`, which is one of `rows`."""
         field = self._field
         values = {}
         for path, column in self._paths:
@@ -53,7 +58,9 @@ class Reader:
             values[path] = "\n".join(self._lines(path, value)) if type(value) is list else value
         if field.pattern is None:
             self._check_absent(field.reads[-1], rows, expected)
-            return self._preset()
+            return None
+        if values and all(value is MISSING for value in values.values()):
+            return None
         if self._pattern is None or (values and all(map(is_blank, values.values()))):
             return ""  # Not a lone currency sign or comma.
         try:
@@ -78,14 +85,15 @@ class Reader:
         if is_needed(field, expected) or in_other_rows:
             raise missing(self._general(path))
 
-    def _preset(self) -> str:
+    def preset(self) -> str:
+        """What the form was saved with."""
         field = self._field
         if field.kind == "choice":
             return "\n".join(field.options.get(line, line) for line in field.preset.split("\n"))
         return field.preset
 
     def _lines(self, path: str, values: list[Any]) -> list[str]:
-        lines = [as_text(value) for value in values if not is_blank(value)]
+        lines = [number_text(value) or as_text(value) for value in values if not is_blank(value)]
         if None in lines or not self._field.multiline:
             raise RenderError(f"the field {self._general(path)!r} is not a single value")
         return [line for line in lines if line]
@@ -95,7 +103,7 @@ class Reader:
             return value
         if is_blank(value):
             return ""
-        text = as_text(value)
+        text = number_text(value) or as_text(value)
         lines = (
             [text]
             if text is not None
@@ -105,6 +113,13 @@ class Reader:
 
     def _option(self, text: str) -> str:
         field, word = self._field, text.strip().casefold()
+        if word not in self._options and (number := _WHOLE_NUMBER.fullmatch(word)):
+            word = number[1] or "0"
+        is_lone_button = field.kind != "choice" and len(field.options) == 1
+        if word in ("0", "false") and (field.kind == "check" or is_lone_button):
+            return ""
+        if is_lone_button and word in _NO and text not in field.options:
+            return ""  # Only its exact export value ticks a box that is called No.
         if text in field.options:
             return field.options[text]
         if word in self._options:

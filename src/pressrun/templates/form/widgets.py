@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import pikepdf
-from pikepdf import Array, Dictionary, Matrix, Name, Rectangle, Stream
+from pikepdf import Array, Dictionary, Name, Rectangle, Stream
 
 from pressrun.templates.form import drawings
-from pressrun.templates.form.plan import Box, Field, place
+from pressrun.templates.form.appearances import Printing, font_descriptor, ink_of, is_portable, placed
+from pressrun.templates.form.geometry import overlap, place, points_per_unit, visible_area
+from pressrun.templates.form.plan import Box, Field
 
-_HIDDEN, _PRINTED = 1 << 1, 1 << 2
+_HIDDEN = 1 << 1
+_READ_ONLY = 1
 _REQUIRED, _MULTILINE, _PASSWORD, _RADIO, _PUSH = 1 << 1, 1 << 12, 1 << 13, 1 << 15, 1 << 16
 _COMBO, _EDITABLE, _COMB = 1 << 17, 1 << 18, 1 << 24
 _MAX_DEPTH = 64
+# The share of a box that must lie on the page. Text moves into what is left, and cells and ticks cannot.
+_LEAST_FOR_TEXT, _LEAST_FOR_CELLS = 0.5, 0.9
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 _FONT = re.compile(rf"(/[^\s/]+)\s+({_NUMBER})\s+Tf")
 _COLOR = re.compile(rf"(?<!\S)((?:{_NUMBER}\s+){{1,4}})(?:g|rg|k)\b")
@@ -25,13 +30,19 @@ class Widgets:
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self._form: Any = pdf.Root.get("/AcroForm") or Dictionary()
+        self._printing = Printing(pdf)
         self.fields: dict[str, Field] = {}
-        self.pictures = [""] * len(pdf.pages)  # Of push buttons that print, which often hold a logo.
+        self.pictures = [""] * len(pdf.pages)  # Of push buttons, which often hold a logo, and places to sign.
         self.embedded_fonts: dict[str, bytes] = {}
         for index, page in enumerate(pdf.pages):
             for widget in annotations(page):
                 if widget.get("/Subtype") == "/Widget" and not int(widget.get("/F", 0)) & _HIDDEN:
                     self._read(widget, page, index)
+        for field in self.fields.values():
+            if field.kind in ("text", "choice"):
+                # A widget that does not print shows a value only where the value would otherwise be lost.
+                field.boxes = [box for box in field.boxes if box.prints] or field.boxes
+                field.required &= field.is_blank_unless_filled
 
     def _inherited(self, widget: Any, key: str, default: Any = None) -> Any:
         return next((node[key] for node in (*_lineage(widget), self._form) if key in node), default)
@@ -39,28 +50,73 @@ class Widgets:
     def _read(self, widget: Any, page: pikepdf.Page, index: int) -> None:
         kind, flags = self._inherited(widget, "/FT"), int(self._inherited(widget, "/Ff", 0))
         area = Rectangle(widget.get("/Rect") or Array([0, 0, 0, 0]))
-        if kind not in ("/Tx", "/Btn", "/Ch") or not area.width or not area.height:
+        if kind not in ("/Tx", "/Btn", "/Ch", "/Sig") or not area.width or not area.height:
             return
-        if kind == "/Btn" and flags & _PUSH:
-            if int(widget.get("/F", 0)) & _PRINTED:
-                self.pictures[index] += _placed(widget.get("/AP", {}).get("/N"), area, page)
+        if kind == "/Sig" or (kind == "/Btn" and flags & _PUSH):
+            # The picture of a signature would vouch for a document that is no longer the signed one.
+            if self._printing.shows(widget) and not (kind == "/Sig" and self._inherited(widget, "/V")):
+                self.pictures[index] += placed(self._appearance(widget), area, page)
             return
         name = ".".join(reversed([str(node.T) for node in _lineage(widget) if "/T" in node]))
         if name not in self.fields:
             self.fields[name] = self._field(widget, name, str(kind), flags)
         field = self.fields[name]
-        looks, border = widget.get("/MK", {}), widget.get("/BS", {})
-        box = place(index, area.llx, area.lly, area.urx, area.ury, int(looks.get("/R", 0)))
+        box = self._box(widget, field, area, page, index)
+        if kind == "/Btn":
+            self._button(widget, field, box, area, page)
+        elif box.prints:
+            self._keep_appearance(widget, field, box, area, page)
+        if not box.prints:
+            box.backdrop, box.frame, box.saved, box.off = box.frame, "", "", ""
+        field.boxes.append(box)
+
+    def _box(self, widget: Any, field: Field, area: Rectangle, page: pikepdf.Page, index: int) -> Box:
+        looks, border, unit = widget.get("/MK", {}), widget.get("/BS", {}), points_per_unit(page)
+        turn, shown = int(looks.get("/R", 0)), overlap(area, visible_area(page))
+        whole = place(index, area, turn, unit)
+        is_fixed = field.comb or field.kind in ("check", "radio")
+        box = place(index, shown, turn, unit) if shown and not is_fixed else whole
+        share = shown.width * shown.height / (area.width * area.height) if shown else 0
+        box.is_off_page = share < (_LEAST_FOR_CELLS if is_fixed else _LEAST_FOR_TEXT)
+        box.prints = not box.is_off_page and self._printing.shows(widget)
         self._style(widget, box)
-        thickness = float(border.get("/W", 1))
+        box.size *= unit
+        thickness = float(border.get("/W", 1)) * unit
         background, edge = (drawings.fill_color([*map(float, looks.get(key, ()))]) for key in ("/BG", "/BC"))
         box.inset = max(2, thickness + 1) if edge else 2
         style = "round" if field.kind == "radio" else str(border.get("/S", "/S"))
         cells = (field.comb and field.max_length) or 1
-        box.frame = drawings.frame(box, background, edge, thickness, style, cells)
-        if kind == "/Btn":
-            self._button(widget, field, box, area, page)
-        field.boxes.append(box)
+        box.frame = drawings.frame(whole, background, edge, thickness, style, cells)
+        return box
+
+    def _appearance(self, widget: Any) -> Stream | None:
+        normal = widget.get("/AP", {}).get("/N")
+        if isinstance(normal, Dictionary):
+            normal = normal.get(widget.get("/AS", Name.Off))
+        if not isinstance(normal, Stream):
+            return None
+        if "/Resources" not in normal and "/DR" in self._form:
+            normal.Resources = self._form.DR  # Where viewers look for its fonts.
+        return normal
+
+    def _keep_appearance(
+        self, widget: Any, field: Field, box: Box, area: Rectangle, page: pikepdf.Page
+    ) -> None:
+        """Let a text or a choice that the record does not fill look as it was saved."""
+        appearance = self._appearance(widget)
+        if appearance is None:
+            return
+        ink = ink_of(appearance)
+        if self._form.get("/NeedAppearances"):
+            # The form says that its appearances may be stale. Only those that no value would give are kept.
+            is_editable = not int(self._inherited(widget, "/Ff", 0)) & _READ_ONLY
+            if not ink.has_value or (ink.has_text and is_editable):
+                return
+        drawing = placed(appearance, area, page) if ink.paints else ""
+        if drawing and not ink.has_value and not field.preset:
+            box.frame = drawing
+        else:
+            box.saved, box.backdrop, box.off, box.frame = drawing, box.frame, box.frame, ""
 
     def _field(self, widget: Any, name: str, kind: str, flags: int) -> Field:
         field = Field(name=name, kind="text", boxes=[], description=_text(self._inherited(widget, "/TU")))
@@ -68,7 +124,7 @@ class Widgets:
         if kind == "/Btn":
             field.kind = "radio" if flags & _RADIO else "check"
             return field
-        field.required = bool(flags & _REQUIRED) and not field.preset
+        field.required = bool(flags & _REQUIRED)
         if kind == "/Ch":
             field.kind, field.multiline, field.takes_any = (
                 "choice",
@@ -95,7 +151,7 @@ class Widgets:
             font: Any = next((fonts[found[1]] for fonts in holders if found[1] in fonts), {})
             full_name = _text(font.get("/BaseFont")) or _ACROBAT_FONTS.get(found[1], found[1][1:])
             box.font = full_name.rpartition("+")[2]
-            program = _descriptor(font).get("/FontFile2")
+            program = font_descriptor(font).get("/FontFile2")
             if program is not None and box.font == full_name and box.font not in self.embedded_fonts:
                 self.embedded_fonts[box.font] = program.read_bytes()  # A `+` would mark a subset.
 
@@ -108,14 +164,16 @@ class Widgets:
         if value.isdecimal() and int(value) < len(exported):
             value = _text(exported[int(value)])
         field.options[value] = box.state
-        box.off = (_is_portable(states.get("/Off")) and _placed(states["/Off"], area, page)) or ""
-        if _is_portable(states.get(key)):
-            box.on = _placed(states[key], area, page)
+        box.off = (is_portable(states.get("/Off")) and placed(states["/Off"], area, page)) or ""
+        if is_portable(states.get(key)):
+            box.on = placed(states[key], area, page)
         if not box.on:
             letter = str(widget.get("/MK", {}).get("/CA", "l" if field.kind == "radio" else "4"))
             box.on = box.off + drawings.mark(box, letter)
         if box.off:
             box.frame = ""
+        if "/AS" in widget:  # It is what prints, even where the field's value says otherwise.
+            box.saved = box.on if _text(widget.AS) == box.state else box.off
 
 
 def annotations(page: pikepdf.Page) -> list[Any]:
@@ -148,37 +206,3 @@ def _decoded(name: bytes) -> str:
         return name.decode()
     except UnicodeDecodeError:
         return name.decode("latin-1")
-
-
-def _descriptor(font: Any) -> Any:
-    return font.get("/DescendantFonts", [font])[0].get("/FontDescriptor", {})
-
-
-def _is_portable(appearance: Any) -> bool:
-    """False if it draws nothing, or draws with a font that a viewer may not have."""
-    if not isinstance(appearance, Stream):
-        return False
-    content: Any = pikepdf.parse_content_stream(appearance)
-    resources: Any = appearance.get("/Resources", {})
-    for operands, operator in content:
-        if str(operator) == "Tf":
-            font = resources.get("/Font", {}).get(operands[0], {})
-            if not any(key in _descriptor(font) for key in ("/FontFile", "/FontFile2", "/FontFile3")):
-                return False
-    return any(str(operator) in ("Tj", "TJ", "Do", "f", "f*", "S", "s", "B", "b") for _, operator in content)
-
-
-def _placed(appearance: Any, area: Rectangle, page: pikepdf.Page) -> str:
-    """Operators that draw an appearance stream where a viewer would."""
-    if not isinstance(appearance, Stream) or "/BBox" not in appearance:
-        return ""
-    form: Any = appearance
-    bounds = Matrix(form.get("/Matrix", Array([1, 0, 0, 1, 0, 0]))).transform(Rectangle(form.BBox))
-    if not bounds.width or not bounds.height:
-        return ""
-    form.Subtype = Name.Form
-    name = Name(f"/Widget{form.objgen[0]}")
-    page.add_resource(form, Name.XObject, name)
-    across, up = area.width / bounds.width, area.height / bounds.height
-    x, y = area.llx - bounds.llx * across, area.lly - bounds.lly * up
-    return f"q 0 g {across:.4f} 0 0 {up:.4f} {x:.2f} {y:.2f} cm {name} Do Q\n"
