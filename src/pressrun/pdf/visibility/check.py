@@ -1,6 +1,7 @@
 """Refuses a PDF with text that is off its page, cut off, covered, or printed over other text."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pikepdf
@@ -58,10 +59,14 @@ def _faults(page: PageMarks) -> Iterator[tuple[str, str, str]]:
             yield f"text runs past the {edge} edge of the page", quoted(run.text), cause
     covers = [area for area in page.areas if area.is_opaque and area.runs_before]
     pairs = overlapping([mark.box for mark in runs] + [mark.box for mark in covers])
+    touched: defaultdict[TextRun, list[TextRun]] = defaultdict(list)
     for first, second in pairs:
         if second < len(runs):
             under, over = runs[first], runs[second]
-            if _collide(under, over) and not _is_overlay(under, over, covers, page):
+            touched[under].append(over)
+            touched[over].append(under)
+            is_wedged = _is_wedged(under, touched[under]) or _is_wedged(over, touched[over])
+            if (is_wedged or _collide(under, over)) and not _is_overlay(under, over, covers, page):
                 texts = f"{quoted(under.text)} and {quoted(over.text)}"
                 yield "text is printed over other text", texts, _OVERRUN
         elif first < len(runs):
@@ -104,7 +109,7 @@ def _collide(under: TextRun, over: TextRun) -> bool:
     """Whether letters lie on letters. An accent, a tick in a box and a name on a line of dots do not."""
     shared = under.box.shared_with(over.box).shared_with(under.clip).shared_with(over.clip)
     em = min(under.size, over.size)
-    width, height = (0.2 * em, 0.05 * em) if under.angle % 180 == 0 else (0.05 * em, 0.2 * em)
+    width, height = (0.2 * em, 0.1 * em) if under.angle % 180 == 0 else (0.1 * em, 0.2 * em)
     if under.angle != over.angle or shared.width <= width or shared.height <= height:
         return False
     if len(under.text) == len(over.text) == 1 and under.baseline != over.baseline:
@@ -113,6 +118,19 @@ def _collide(under: TextRun, over: TextRun) -> bool:
     within = (part for box in first if (part := box.shared_with(shared)).width > width)
     overlaps = (part.shared_with(box) for part in within for box in second)
     return any(box.width > width and box.height > height for box in overlaps)
+
+
+def _is_wedged(run: TextRun, touched: list[TextRun]) -> bool:
+    """Whether it is squeezed between two lines of another text, as happens in cells that are centred."""
+    if len(touched) < 2:
+        return False
+    above, below = touched[-2:]
+    return (
+        above.baseline - run.size / 2 > run.baseline > below.baseline + run.size / 2
+        and (above.index < run.index) == (below.index < run.index)
+        and all(sum(glyph.is_letter for glyph in each.glyphs) > 1 for each in (above, run, below))
+        and all(each.clip.contains(each.box) for each in (above, run, below))
+    )
 
 
 def _is_overlay(under: TextRun, over: TextRun, covers: list[Area], page: PageMarks) -> bool:

@@ -9,6 +9,7 @@ IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 
 # A line of text is taken to reach from its baseline to this share of its size, about as high as a capital.
 TEXT_HEIGHT_EM = 0.66
+TOUCHING_PT = 1.25  # With a smaller gap, the tails of one line reach into the next.
 STAMP_SIZE_RATIO = 3  # Text this many times as large as other text may lie on it.
 
 
@@ -63,7 +64,7 @@ def placed(left: float, bottom: float, right: float, top: float, matrix: Matrix)
 
 
 def overlapping(boxes: Sequence[tuple[float, float, float, float]]) -> Iterator[tuple[int, int]]:
-    """The pairs of boxes that share more than half a point each way, as indexes, from the page's top down."""
+    """The pairs of boxes that overlap, or that touch above and below, as indexes from the page's top down."""
     reaching: list[tuple[float, float, float, int]] = []  # The boxes above that reach down to this one.
     for index in sorted(range(len(boxes)), key=lambda index: -boxes[index][3]):
         left, bottom, right, top = boxes[index]
@@ -71,4 +72,4 @@ def overlapping(boxes: Sequence[tuple[float, float, float, float]]) -> Iterator[
         for _, other_left, other_right, other in reaching:
             if other_left < right and left < other_right:
                 yield min(index, other), max(index, other)
-        reaching.append((bottom + 0.5, left + 0.5, right - 0.5, index))
+        reaching.append((bottom - TOUCHING_PT, left + 0.5, right - 0.5, index))

@@ -115,7 +115,7 @@ class _Document:
             if under in texts and over in texts:
                 smaller, larger = sorted((texts[under][1], texts[over][1]))
                 return larger < STAMP_SIZE_RATIO * smaller
-            return under in texts
+            return under in texts and Box(*boxes[under]).shared_with(Box(*boxes[over])).height > 0
 
         return (
             unread > 0
