@@ -91,6 +91,8 @@ def render_one(renderer: TemplateRenderer, job: RenderJob) -> RenderResult:
 
 
 def _failure(offset: int, error: BaseException) -> RenderResult:
+    if isinstance(error, RenderError) and error.spec_code is ErrorCode.WORKER:
+        return RenderCrashed(offset, storable(error))
     if isinstance(error, RenderError | TemplateError):
         return RenderFailed(offset, storable(error), error.spec_code or ErrorCode.RENDER)
     if isinstance(error, TimeoutError):

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from contextlib import suppress
 from time import monotonic
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +19,7 @@ from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, Ren
 from pressrun.model.resources import check_spare_threads, shortage_behind
 from pressrun.workers.worker_main import (
     MAX_REQUEST_PDF_BYTES,
+    Overhead,
     Ready,
     Reply,
     Request,
@@ -27,6 +29,8 @@ from pressrun.workers.worker_main import (
     send,
 )
 
+if TYPE_CHECKING:
+    import psutil
 if sys.platform == "linux":
     import fcntl
 if sys.platform == "win32":
@@ -63,6 +67,8 @@ class Worker:
         self._busy: tuple[RenderJob | None, float] | None = (None, monotonic())
         self._was_killed = False
         self._kill_result: RenderResult | None = None
+        self._overheads = 0  # That it has begun and not ended.
+        self._helpers: list[psutil.Process] = []  # The programs that it started in one.
         self._jobs_done = 0
         self._memory_bytes = 0
         self._first_memory_bytes = 0
@@ -116,6 +122,7 @@ class Worker:
     def enforce_limits(self) -> None:
         import psutil  # Here, so that a run that renders nothing does not wait for it.
 
+        is_overhead = self._overheads > 0  # Read first, since the clock is set anew before it falls.
         if self._was_killed or (busy := self._busy) is None:
             return
         (job, since), limits = busy, self._limits
@@ -127,14 +134,17 @@ class Worker:
             self._memory_bytes = psutil.Process(self._process.pid).memory_info().rss
         if self._jobs_done and not self._first_memory_bytes:
             self._first_memory_bytes = self._memory_bytes
-        if self._memory_bytes > limits.max_memory_bytes:
+        most_bytes = self._memory_bytes
+        for helper in self._helpers:
+            with suppress(psutil.Error):
+                most_bytes = max(most_bytes, helper.memory_info().rss)
+        timeout_s = max(limits.timeout_s, _START_TIMEOUT_S) if is_overhead else limits.timeout_s
+        if most_bytes > limits.max_memory_bytes:
             limit = f"{limits.max_memory_bytes / 2**20:,.0f} MB"
             self._kill_result = RenderCrashed(job.offset, f"rendering exceeded the memory limit of {limit}")
             self.kill()
-        elif monotonic() - since > limits.timeout_s:
-            self._kill_result = RenderTimedOut(
-                job.offset, f"rendering timed out after {limits.timeout_s:g} s"
-            )
+        elif monotonic() - since > timeout_s:
+            self._kill_result = RenderTimedOut(job.offset, f"rendering timed out after {timeout_s:g} s")
             self.kill()
 
     def kill(self) -> None:
@@ -154,10 +164,20 @@ class Worker:
             self._requests.close()
 
     def _receive(self) -> RenderResult | Ready:
-        reply = _reply_decoder.decode(receive(self._replies))
+        while isinstance(reply := _reply_decoder.decode(receive(self._replies)), Overhead):
+            self._note_overhead(reply.begins)
         if isinstance(reply, Unable):
             raise EngineError(reply.message)
         return reply
+
+    def _note_overhead(self, begins: bool) -> None:
+        import psutil
+
+        if self._busy:
+            self._busy = (self._busy[0], monotonic())
+        self._overheads += 1 if begins else -1
+        with suppress(psutil.Error):
+            self._helpers = psutil.Process(self._process.pid).children(recursive=True)
 
     def _cause_of_death(self) -> str:
         code = self._process.returncode

@@ -13,6 +13,7 @@ from typing import IO
 import msgspec
 from msgspec import Struct
 
+from pressrun.model import overhead
 from pressrun.model.errors import EngineError
 from pressrun.model.rendering import Rendered, RenderJob, RenderResult
 from pressrun.workers.renderers import render_one
@@ -33,6 +34,12 @@ class Unable(Struct, tag=True):
     message: str
 
 
+class Overhead(Struct, tag=True):
+    """The worker begins or ends work that no job's time limit counts."""
+
+    begins: bool
+
+
 class Request(Struct):
     """Jobs to render, and a pickled `FinishingStep` for their documents, if there is one."""
 
@@ -40,7 +47,7 @@ class Request(Struct):
     last_step: bytes
 
 
-Reply = RenderResult | Ready | Unable
+Reply = RenderResult | Ready | Unable | Overhead
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
@@ -75,6 +82,7 @@ def main(parent_id: int) -> None:
     def reply(message: Reply) -> None:
         send(replies, msgspec.msgpack.encode(message))
 
+    overhead.listeners.append(lambda begins: reply(Overhead(begins)))
     with suppress(EOFError, BrokenPipeError):
         pickled = receive(requests)
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 import uharfbuzz as hb
 
 from pressrun.pdf.font_catalogue import Catalogue, Face
+from pressrun.templates.word.cache import file_versions
 from pressrun.templates.word.markup import A, Element, R, W, remove
 from pressrun.templates.word.package import Package
 
@@ -32,6 +33,10 @@ _STAND_INS = {
 _BY_CLASS = {"roman": _SERIF, "modern": _MONO}
 # LibreOffice knows their characters, and draws them with its OpenSymbol.
 SYMBOL_FONTS = re.compile(r"symbol$|wingdings|webdings|.*dingbats|mt extra|marlett|opensymbol", re.IGNORECASE)
+# ASCII, spaces, and the marks that only steer the shaping.
+_NEEDS_NO_SEARCH = re.compile(
+    r"[ -~\s\xad\u034f\u061c\u200b-\u200f\u2011\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+)
 _LATIN = (W + "ascii", W + "hAnsi")
 _NAME_IDS = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY)
 
@@ -50,7 +55,7 @@ class Fonts:
             if all(Path(p).exists() for p, _ in files)
         }
         self.face = lru_cache(1024)(self._face)
-        self.has_glyph = lru_cache(65536)(self._has_glyph)
+        self._has_glyph = lru_cache(65536)(self._find_glyph)
 
     @property
     def own_files(self) -> list[Path]:
@@ -75,19 +80,29 @@ class Fonts:
             self.known[key] = [(str(face.path), face.index) for face in self._system.get(key, [])]
         return [_load(*file) for file in self.known[key]]
 
+    def first_missing(self, text: str) -> str | None:
+        """The first character that needs a glyph, and that no font has."""
+        characters = dict.fromkeys(_NEEDS_NO_SEARCH.sub("", text))
+        return next((each for each in characters if not self._has_glyph(each)), None)
+
+    def version(self) -> object:
+        """It changes with the system's fonts that the template uses."""
+        return file_versions(sorted({Path(path) for files in self.known.values() for path, _ in files}))
+
     @cached_property
     def _system(self) -> dict[str, list[Face]]:
         return _by_family(self._catalogue.system)
 
     def _face(self, family: str, is_bold: bool, is_italic: bool) -> Face | None:
         """None where LibreOffice would slant or thicken another face."""
-        faces = [] if SYMBOL_FONTS.match(family) else self.faces(self.choose(family))
+        is_recoded = SYMBOL_FONTS.match(family) and family != "OpenSymbol"
+        faces = [] if is_recoded else self.faces(self.choose(family))
         upright = [
             face for face in faces if face.is_italic == is_italic and (face.weight >= 600 or not is_bold)
         ]
         return min(upright, key=lambda face: abs(face.weight - (700 if is_bold else 400)), default=None)
 
-    def _has_glyph(self, character: str) -> bool:
+    def _find_glyph(self, character: str) -> bool:
         def candidates() -> Iterator[Face]:
             yield from self._catalogue.own
             yield from (_load(*file) for files in list(self.known.values()) for file in files)

@@ -19,24 +19,13 @@ from xml.sax.saxutils import escape
 
 import psutil
 
-from pressrun.model.errors import EngineError, RenderError
+from pressrun.model.errors import EngineError, ErrorCode, RenderError
+from pressrun.model.overhead import overhead
+from pressrun.templates.word.installation import NOT_INSTALLED, find_program
 
 _START_TIMEOUT_S = 120
 _MAX_GROWTH_BYTES = 200 * 2**20  # It leaks, and is started afresh before a job can be blamed for that.
 _REQUESTS = {None: b"\1", "a-2b": b"\2", "a-3b": b"\3", "ua-1": b"\4"}
-INSTALL = {
-    "darwin": "brew install --cask libreoffice",
-    "win32": "winget install TheDocumentFoundation.LibreOffice",
-}.get(
-    sys.platform,
-    "sudo apt install libreoffice-writer-nogui "
-    "fonts-crosextra-carlito fonts-crosextra-caladea fonts-liberation",
-)
-NOT_INSTALLED = f"a Word template needs LibreOffice, which is not installed. Run: {INSTALL}"
-_USUAL_PLACES = (
-    "/Applications/LibreOffice.app/Contents/MacOS/soffice",
-    os.path.expandvars(r"%ProgramFiles%\LibreOffice\program\soffice.exe"),
-)
 _SETTINGS = {
     "Setup/Office/ooSetupInstCompleted": "true",
     "Setup/L10N/ooSetupSystemLocale": "en-US",  # The same pages, whatever the machine's language.
@@ -53,21 +42,10 @@ _SETTINGS = {
 _LIBRARY = 'xmlns:library="http://openoffice.org/2000/library"'
 
 
-class OfficeDied(Exception):
-    """LibreOffice ended, or ran out of time, in the middle of a document."""
+class OfficeDied(RenderError):
+    """LibreOffice ended in the middle of a document, which is tried again as after a worker's death."""
 
-
-def find_program() -> Path | None:
-    found = shutil.which("soffice") or shutil.which("libreoffice")
-    found = found or next(filter(os.path.isfile, _USUAL_PLACES), None)
-    return Path(found).resolve() if found else None
-
-
-def version() -> str:
-    """Text that changes when LibreOffice is updated. Asking LibreOffice itself would take a start."""
-    program = find_program()
-    files = [program, *sorted(program.parent.glob("version*"))] if program else []
-    return str([(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files])
+    spec_code = ErrorCode.WORKER
 
 
 class Office:
@@ -76,16 +54,19 @@ class Office:
     It keeps its files in a new folder within `scratch`, and has the fonts in `fonts` besides the system's.
     """
 
-    def __init__(self, scratch: Path, fonts: list[Path], timeout_s: float | None = None) -> None:
-        self._scratch, self._fonts, self._timeout_s = scratch, fonts, timeout_s
+    def __init__(self, scratch: Path, fonts: list[Path]) -> None:
+        self._scratch, self._fonts = scratch, fonts
         self._running: _Running | None = None
 
     def convert(self, docx: bytes, standard: str | None = None) -> bytes:
-        running = self._running = self._running or _Running(self._scratch, self._fonts)
+        if not self._running:
+            with overhead():
+                self._running = _Running(self._scratch, self._fonts)
+        running = self._running
         source, target = running.folder / "in.docx", running.folder / "out.pdf"
         try:
             source.write_bytes(docx)
-            if not running.ask(_REQUESTS[standard], self._timeout_s):
+            if not running.ask(_REQUESTS[standard]):
                 raise RenderError("LibreOffice cannot open the filled document")
             pdf = target.read_bytes()
             source.unlink()
@@ -127,14 +108,14 @@ class _Running:
         self._first_memory_bytes = 0
         self._remove_named_sockets()
 
-    def ask(self, request: bytes, timeout_s: float | None) -> bool:
+    def ask(self, request: bytes) -> bool:
         answer = b""
         with suppress(OSError):
-            self._connection.settimeout(timeout_s)
+            self._connection.settimeout(None)
             self._connection.sendall(request)
             answer = self._connection.recv(1)
         if not answer:
-            raise OfficeDied("LibreOffice ended or hung while it laid out the document")
+            raise OfficeDied("LibreOffice ended while it laid out the document")
         return answer == b"\1"
 
     def has_grown(self) -> bool:

@@ -51,8 +51,15 @@ class _Step(NamedTuple):
 class Program:
     """It fills one record at a time. Raises `TemplateError` for a tag that Jinja cannot read."""
 
-    def __init__(self, package: Package, locale: str = "en-US", assets: AssetFolder | None = None) -> None:
+    def __init__(
+        self,
+        package: Package,
+        locale: str | None = None,
+        language: str = "en-US",
+        assets: AssetFolder | None = None,
+    ) -> None:
         self.pictures = Pictures(assets)
+        self.taken: set[str] = set()  # The steps of the last record.
         self._parts = package.text_parts
         self._steps: dict[str, _Step] = {}
         self._places = ["", ""]  # Of each line's tag. Lines count from 1.
@@ -70,7 +77,7 @@ class Program:
             self._open = {around for each in holders for around in (each, *each.iterancestors())}
             self._write(root, 0)
         self.source = "".join(self._source)
-        self.jinja = self._compile(locale)
+        self.jinja = self._compile(locale or language)
 
     def fill(self, record: dict[str, Any], today: datetime.date) -> FilledParts:
         self.pictures.read.clear()
@@ -91,9 +98,11 @@ class Program:
         lists = {0: roots}  # The items of the node that is open at each depth.
         opened: list[tuple[list[Filled], int]] = []
         steps, closed, fixed = self._steps, _Kind.CLOSED, _Kind.FIXED
+        taken = self.taken = set()
         for step in printed.split(_STEP)[1:]:
             values: list[Any] = step.split(_VALUE)
-            kind, depth, node, details = steps[values.pop(0)]
+            taken.add(number := values.pop(0))
+            kind, depth, node, details = steps[number]
             siblings = lists[depth]
             if kind is closed:
                 siblings.append((node, values))

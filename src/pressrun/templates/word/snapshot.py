@@ -1,5 +1,6 @@
 """Prepares a Word file once for all workers, and refuses one that can work for no record."""
 
+import re
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -7,15 +8,17 @@ from jinja2 import meta
 from msgspec import Struct
 
 from pressrun.model.errors import TemplateError
+from pressrun.model.messages import missing_glyph
 from pressrun.model.origins import digest_of
 from pressrun.model.rendering import TemplateIdentity
 from pressrun.templates.files import copy_template, read_file, write_file
 from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.kinds import Snapshot, TemplateSettings
-from pressrun.templates.word import office
+from pressrun.templates.word import installation
 from pressrun.templates.word.details import PACKAGE_FILE, Details
 from pressrun.templates.word.field_expressions import SCOPE, TODAY
 from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
+from pressrun.templates.word.markup import text_of
 from pressrun.templates.word.normalise import normalise
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.program import Program
@@ -39,6 +42,11 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
             write_file(folder / "fonts" / f"embedded-{number}.ttf", font)
         fonts = Fonts(folder / "fonts")
         stand_ins = put_in_stand_ins(package, fonts)
+        fonts.faces("OpenSymbol")  # It has the bullets, and workers should not have to look for it.
+        texts = (text_of(package.tree(part)) for part in package.text_parts)
+        # Symbol fonts keep their signs among the private characters, and LibreOffice knows them.
+        if character := fonts.first_missing(re.sub("[\uf000-\uf0ff]", "", "".join(texts))):
+            raise TemplateError(missing_glyph(character))
         write_file(folder / PACKAGE_FILE, package.write())
         program = Program(package)
     except TemplateError as error:
@@ -50,8 +58,8 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
             f"{main} never reads its record, so every document would be the same. "
             "Print a field with {{ name }}, or with Mailings > Insert Merge Field."
         )
-    if not office.find_program():
-        raise TemplateError(office.NOT_INSTALLED)
+    if not installation.find_program():
+        raise TemplateError(installation.NOT_INSTALLED)
     details = Details(
         engine=engine,
         language=findings.language,

@@ -1,0 +1,47 @@
+"""Sets filled templates with LibreOffice, and refuses a document in which a value cannot be read."""
+
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+
+from pressrun.templates.kinds import TemplateSettings
+from pressrun.templates.word.docx_writer import DocxWriter
+from pressrun.templates.word.filled import FilledParts
+from pressrun.templates.word.fonts import Fonts
+from pressrun.templates.word.markup import Element
+from pressrun.templates.word.office import Office
+from pressrun.templates.word.package import Package
+from pressrun.templates.word.shown_values import ShownValues, check_all_printed, check_glyphs
+
+_TIMES = re.compile(rb"/CreationDate\(D:[^)]*\)|<xmp:(\w+Date)>[^<]*</xmp:\1>|/DocChecksum /\w+")
+_FILE_ID = re.compile(rb"(?<=<)[0-9A-F]{32}(?=>)")
+
+
+class OfficeEngine:
+    def __init__(self, package: Package, fonts: Fonts, scratch: Path, settings: TemplateSettings) -> None:
+        self._fonts, self._settings = fonts, settings
+        self._writer, self._shown = DocxWriter(package), ShownValues(package)
+        self.office = Office(scratch, fonts.own_files)
+
+    def render(self, parts: FilledParts) -> bytes:
+        from pressrun.pdf.visibility.check import check_visible
+
+        check_glyphs(parts, self._fonts)
+        pdf = _repeatable(self.render_unchecked(parts))
+        if self._settings.check_visibility:
+            check_all_printed(self._shown.of(parts), pdf)
+            check_visible(pdf)
+        return pdf
+
+    def render_unchecked(self, parts: FilledParts) -> bytes:
+        return self.office.convert(self._writer.write(parts), self._settings.standard)
+
+    def draw(self, trees: Mapping[str, Element]) -> bytes:
+        return self.office.convert(self._writer.with_parts(trees), self._settings.standard)
+
+
+def _repeatable(pdf: bytes) -> bytes:
+    """Without the time of its making. Each change keeps its length, so that no offset moves."""
+    body, mark, trailer = _TIMES.sub(lambda found: b" " * len(found[0]), pdf).rpartition(b"trailer")
+    return body + mark + _FILE_ID.sub(sha256(body).hexdigest()[:32].upper().encode(), trailer)
