@@ -26,6 +26,7 @@ USUAL = {
     "size": "typst_invoices",
     "one": "latency",
     "submit": "press",
+    "serve": "serving",
     "html": "html_invoices",
     "fields": "forms",
     "line-items": "forms",

@@ -5,6 +5,7 @@ import glob
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -161,3 +162,38 @@ class Postgres:
         on_debian = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))
         command = [on_debian[-1] if on_debian else program(name), "-D", f"{self._folder}/data", *words]
         subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def rabbitmq_server(folder):
+    """Yields its URL. Debian's launcher on PATH would change the user, so the real one is taken."""
+    real = "/usr/lib/rabbitmq/bin/rabbitmq-server"
+    launcher = real if os.path.exists(real) else program("rabbitmq-server")
+    port, names_port = free_port(), free_port()
+    environment = os.environ | {
+        "HOME": str(folder),
+        "RABBITMQ_MNESIA_BASE": str(folder),
+        "RABBITMQ_LOG_BASE": str(folder),
+        "RABBITMQ_ENABLED_PLUGINS_FILE": str(folder / "plugins"),
+        "RABBITMQ_PID_FILE": str(folder / "pid"),
+        "RABBITMQ_NODENAME": "test@localhost",
+        "RABBITMQ_NODE_IP_ADDRESS": "127.0.0.1",
+        "RABBITMQ_NODE_PORT": str(port),
+        "RABBITMQ_DIST_PORT": str(free_port()),
+        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-kernel inet_dist_use_interface {127,0,0,1}",
+        "ERL_EPMD_ADDRESS": "127.0.0.1",
+        "ERL_EPMD_PORT": str(names_port),
+    }
+    with (
+        running([program("epmd")], lambda: listens(names_port), env=environment),
+        running([launcher], lambda: listens(port), env=environment, start_new_session=True) as server,
+    ):
+        try:
+            yield f"amqp://guest:guest@127.0.0.1:{port}/"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -45,6 +45,7 @@ class Surroundings:
             "order.typ": self._order_template,
             "letterhead.pdf": self._letterhead,
             "company.p12": self._signing_key,
+            "8080": lambda: str(servers.free_port()),
             "s3://billing": self._bucket,
             "postgresql://billing@db/shop": self._database,
             "tcp://scheduler:8786": self._cluster,
@@ -59,7 +60,9 @@ class Surroundings:
 
     def localised(self, text):
         for address in re.findall(r"\w+://\S+", text):
-            assert address.startswith(tuple(self._addresses)), f"nothing stands in for {address}"
+            assert address.startswith(("http://127.0.0.1:", *self._addresses)), (
+                f"nothing stands in for {address}"
+            )
         for name, address in self._addresses.items():
             text = text.replace(name, address)
         return text

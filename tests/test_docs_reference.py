@@ -29,8 +29,10 @@ def documented_commands():
     commands = {}
     for usage, _, shared in rows_of(SECTIONS["commands"]):
         name = re.match(r"`([a-z ]*[a-z])", usage)[1]
+        shared, _, left_out = shared.partition("; not ")
         groups = [first_cells(anchor) for anchor in re.findall(r"\(#([\w-]+)\)", shared)]
         commands[name] = {*re.findall("[A-Z]+", usage), *OPTION.findall(" ".join([shared, *groups]))}
+        commands[name] -= set(OPTION.findall(left_out))
     for cell, options, *_ in rows_of(SECTIONS["options-of-one-command"]):
         name = cell.strip("`") or name
         commands[name] |= set(OPTION.findall(options))

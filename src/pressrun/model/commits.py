@@ -1,5 +1,6 @@
 """What passes between the stream, the committer and a storage client."""
 
+import hashlib
 from datetime import datetime
 from typing import Any
 
@@ -85,6 +86,9 @@ class CommitReceipt(Struct, frozen=True, array_like=True):
         stamp = stored.stamp
         stamped = (stamp.origin, stamp.replaces, stamp.replacement_id, stamp.run_started_us) if stamp else ()
         return cls(job_id, target, stored.sha256, written, reuse, now, stored.size, *stamped)
+
+    def describes(self, document: bytes) -> bool:
+        return hashlib.sha256(document).hexdigest() == self.sha256
 
     def reused_by(self, job_id: str) -> "CommitReceipt":
         return msgspec.structs.replace(self, job_id=job_id, bytes_written=0, idempotent_reuse=True)

@@ -1,6 +1,7 @@
-"""Prometheus metrics, served for as long as the run lasts."""
+"""Prometheus metrics of a press."""
 
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from prometheus_client import (
     CollectorRegistry,
@@ -19,8 +20,10 @@ _RENDER_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1,
 
 
 class Metrics:
-    def __init__(self, host: str, port: int) -> None:
-        registry = CollectorRegistry()
+    """A probe that counts what it sees into `registry`."""
+
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         jobs = Counter("pressrun_jobs", "Outcomes, by status.", ["status"], registry=registry)
         failures = Counter("pressrun_dead_letters", "Dead letters, by code.", ["code"], registry=registry)
@@ -40,17 +43,18 @@ class Metrics:
         self._saved_at = Gauge(
             "pressrun_checkpoint_timestamp_seconds", "When it last moved.", registry=registry
         )
+
+    @contextmanager
+    def served_on(self, host: str, port: int) -> Iterator[None]:
         try:
-            self._server, _ = start_http_server(port, host, registry)
+            server, _ = start_http_server(port, host, self.registry)
         except OSError as error:
             raise ConfigurationError(f"metrics cannot be served on {host}:{port}: {error.strerror}") from None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        with server:
+            try:
+                yield
+            finally:
+                server.shutdown()
 
     def observe(self, observation: Observation) -> None:
         if outcome := observation.outcome:

@@ -30,6 +30,7 @@ from pressrun.workers.renderers import catalog_of
 
 if TYPE_CHECKING:
     from pressrun.channels.background_relay import BackgroundRelay
+    from pressrun.press.metrics import Metrics
 
 Part = TypeVar("Part")
 
@@ -118,13 +119,17 @@ class Parts:
             state=InMemoryKeyedStateStore(),
             retry_policy=RetryPolicy(),
             clock=self._clock,
-            probe=with_logging([*probes, *self.metrics()]),
+            probe=with_logging([*probes, *self.metrics_in_use()]),
             durable_emitter=self._once("outbox", self._open_outbox),
             callbacks=self._callbacks,
         )
 
-    def metrics(self) -> list[StreamProcessorProbe]:
-        return [self._once("metrics", self._open_metrics)] if self.options.services.metrics_port else []
+    def metrics(self) -> "Metrics":
+        """From this call on, the press counts what it does."""
+        return self._once("metrics", self._open_metrics)
+
+    def metrics_in_use(self) -> list[StreamProcessorProbe]:
+        return [self.metrics()] if self.options.services.metrics_port or "metrics" in self._opened else []
 
     def engine(self) -> RenderEngine:
         return self._once("engine", lambda: self.rendering.open_engine(self.options.workers))
@@ -182,11 +187,13 @@ class Parts:
 
         return BackgroundRelay(self.state_address, url, str(self.destination.root))
 
-    def _open_metrics(self) -> StreamProcessorProbe:
+    def _open_metrics(self) -> "Metrics":
         with needing_extra("metrics", "--metrics-port"):
             from pressrun.press.metrics import Metrics
-        services = self.options.services
-        return self._cleanup.enter_context(Metrics(services.metrics_host, services.metrics_port or 0))
+        metrics, services = Metrics(), self.options.services
+        if services.metrics_port:
+            self._cleanup.enter_context(metrics.served_on(services.metrics_host, services.metrics_port))
+        return metrics
 
     def _open_cluster(self) -> OpenExecutor:
         with needing_extra("dask", "--cluster"):

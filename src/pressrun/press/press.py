@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ConfigurationError, RenderManifestError, error_of
 from pressrun.model.events import Callback
@@ -15,14 +17,16 @@ from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import StreamProcessorProbe
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, RenderResult, RenderWindow, failure_code
+from pressrun.model.targets import check_key
 from pressrun.options.declaration import path_from
 from pressrun.options.groups import InputOptions, Options, ReadingOptions
 from pressrun.options.values import changed, gather
 from pressrun.press import runs
-from pressrun.press.inputs import Manifests, RunInput, SingleRecords
+from pressrun.press.inputs import Item, Manifests, RunInput, SingleRecords
 from pressrun.press.parts import Parts
 from pressrun.press.result import RunResult
 from pressrun.press.submissions import Submissions
+from pressrun.stream.jobs import target_name
 
 Records = str | os.PathLike[str] | Iterable[Any]
 
@@ -74,32 +78,44 @@ class Press:
                 if self._submissions:
                     self._submissions.close()
 
-    def submit(self, record: Any, *, key: str | None = None, overwrite: bool | None = None) -> CommitReceipt:
+    def submit(
+        self,
+        record: Any,
+        *,
+        key: str | None = None,
+        overwrite: bool | None = None,
+        template: str | None = None,
+    ) -> CommitReceipt:
         """Deliver one record. On return its document and its event are durable.
 
         A record that was delivered before gives its receipt again, with `idempotent_reuse`. `key` is an
-        explicit idempotency key, and `overwrite` makes the record a correction. A record that fails raises a
-        `PressrunError` with a `spec_code`. After a `RunStoppedError`, submit it again.
+        explicit idempotency key, and `overwrite` makes the record a correction. `template` picks one from the
+        press's folder of templates. A record that fails raises a `PressrunError` with a `spec_code`. After a
+        `RunStoppedError`, submit it again.
         """
-        return self.begin_submit(record, key=key, overwrite=overwrite).result()
+        return self.begin_submit(record, key=key, overwrite=overwrite, template=template).result()
 
-    async def asubmit(
-        self, record: Any, *, key: str | None = None, overwrite: bool | None = None
-    ) -> CommitReceipt:
+    async def asubmit(self, record: Any, **keywords: Any) -> CommitReceipt:
         """`submit`, for asyncio. Cancelling the wait does not take the record back."""
         import asyncio  # Here, so that other programs do not wait for it.
 
         if self._submissions is None:
             await asyncio.to_thread(self.prepare_for_submits)
-        return await asyncio.wrap_future(self.begin_submit(record, key=key, overwrite=overwrite))
+        return await asyncio.wrap_future(self.begin_submit(record, **keywords))
 
     def begin_submit(
-        self, record: Any, *, key: str | None = None, overwrite: bool | None = None
+        self,
+        record: Any,
+        *,
+        key: str | None = None,
+        overwrite: bool | None = None,
+        template: str | None = None,
     ) -> Future[CommitReceipt]:
         """Queue a record without waiting. Records for one name or key take effect in the calls' order."""
         submissions = self.prepare_for_submits()
         overwrite = self.parts.options.delivery.overwrite if overwrite is None else overwrite
-        return submissions.add(self._single_records.to_deliver(record, key), overwrite=bool(overwrite))
+        item = self._with_template(self._single_records.to_deliver(record, key), template)
+        return submissions.add(item, overwrite=bool(overwrite))
 
     def prepare_for_submits(self) -> Submissions:
         """Open the destination and the state now, and not at the first submit."""
@@ -113,16 +129,27 @@ class Press:
                 self._submissions = self._submissions or Submissions(self.parts)
         return self._submissions
 
-    def render(self, record: Any) -> bytes:
+    def render(self, record: Any, *, template: str | None = None) -> bytes:
         """The finished PDF of one record, or a `RenderError`. It touches no destination and no state."""
         self.parts.check_usable()
-        manifest = self._single_records.to_render(record)
+        manifest = self._with_template(self._single_records.to_render(record), template)
         if isinstance(manifest, UnreadableRecord):
             raise RenderManifestError(manifest.message)
         result = self.render_manifest(manifest)
         if not isinstance(result, Rendered):
             raise error_of(failure_code(result), result.message)
         return result.pdf
+
+    def receipt_of(self, name: str) -> CommitReceipt | None:
+        """The receipt of the latest delivery under this name, if the state knows one."""
+        root = self.parts.destination.root
+        mark_name = target_name(replace(root, key=root.key + name), fold=self.parts.folds_names())
+        try:
+            check_key(name)
+        except RenderManifestError:
+            return None
+        mark = self.parts.state().idempotency.load([mark_name]).get(mark_name)
+        return mark.receipt if mark else None
 
     def run(self, records: Records | None = None, **options: Any) -> RunResult:
         """Deliver a source's records as one run, as `pressrun.run` does.
@@ -184,8 +211,24 @@ class Press:
     def _single_records(self) -> SingleRecords:
         return SingleRecords(self.parts)
 
+    def _with_template(self, item: Item, template: str | None) -> Item:
+        rendering = self.parts.rendering
+        if rendering.is_folder and not self.parts.options.naming.manifests:
+            if template is None:
+                raise ConfigurationError(
+                    'this press has a folder of templates: pick one, as template="a.typ"'
+                )
+            return replace(item, template=template) if isinstance(item, RenderManifest) else item
+        if template not in (None, rendering.template_name):
+            raise ConfigurationError("template= picks from a folder of templates, and this press has none")
+        return item
+
     def _read(self, options: Options, *, is_trial: bool) -> RunInput:
         self.parts.check_usable()
+        if self.parts.rendering.is_folder and not options.naming.manifests:
+            raise ConfigurationError(
+                f"the template {options.template.template} is a folder: name a file, or give --manifests"
+            )
         if not is_trial:
             _check_out(options)
         run_input = RunInput(self.parts, options)

@@ -25,11 +25,13 @@ class Rendering:
         if options.template is None:
             raise ConfigurationError("--template is needed, as in --template invoice.typ")
         self._options = options
-        self._is_folder = naming.manifests
+        self._has_manifests = naming.manifests
+        # Each record then has its template named: by its manifest, or by the call that submits it.
+        self.is_folder = naming.manifests or _is_folder(options.template)
         self._cleanup = cleanup
         self.finishing = plan_finishing(
             finishing,
-            template_root=_root_of(options.template, is_folder=naming.manifests),
+            template_root=_root_of(options.template, is_folder=self.is_folder),
             public_fields=[field for field, _ in naming.public_fields()],
             locale=options.locale,
         )
@@ -73,11 +75,11 @@ class Rendering:
             word=options.word,
         )
         if isinstance(template, str):
-            if self._is_folder and not os.path.isdir(template):
+            if self._has_manifests and not os.path.isdir(template):
                 raise ConfigurationError(
                     f"with --manifests, --template names the folder of templates, not {template}"
                 )
-            template = TemplateFolder(template, settings) if self._is_folder else Template(template, settings)
+            template = TemplateFolder(template, settings) if self.is_folder else Template(template, settings)
             self._cleanup.callback(template.close)
         # To a function, the locale says only how its records are read.
         defaults = TemplateSettings(locale=None if isinstance(template, TemplateFolder) else options.locale)
@@ -92,7 +94,7 @@ class Rendering:
                     "template_version is for a function: a template file is its own version"
                 )
             return template
-        if not callable(template) or self._is_folder:
+        if not callable(template) or self._has_manifests:
             raise ConfigurationError("template must be a path, a Template or, without manifests, a function")
         if options.template_version is None:
             raise ConfigurationError(
@@ -101,6 +103,12 @@ class Rendering:
                 "from a delivered one."
             )
         return RecordFunction(template, str(options.template_version))
+
+
+def _is_folder(template: object) -> bool:
+    if isinstance(template, str):
+        return os.path.isdir(template)
+    return isinstance(template, TemplateFolder) and not isinstance(template, Template)
 
 
 def _root_of(template: object, *, is_folder: bool) -> Path | None:

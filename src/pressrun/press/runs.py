@@ -84,7 +84,7 @@ def deliver(
     config = run_config(parts, options)
     with ExitStack() as cleanup:
         open_executor = parts.cluster()
-        parts.metrics()
+        parts.metrics_in_use()
         parts.engine()
         recipe = new_recipe(parts, options, **lineage)
         config = replace(

@@ -108,6 +108,10 @@ class TemplateKind:
     calibrate: Callable[[Snapshot, Path, AssetFolder, TemplateSettings, Sample], Calibration] | None = None
 
 
+def is_template(file_name: str) -> bool:
+    return PurePosixPath(file_name).suffix.lower() in _KINDS
+
+
 def kind_of(main: str) -> TemplateKind:
     return _load(_name_of(main), f"the template {main}")
 

@@ -1,0 +1,1 @@
+"""The HTTP server: a thin way in to one `Press`."""

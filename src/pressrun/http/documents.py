@@ -1,0 +1,117 @@
+"""The routes that make documents and give them out."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack, asynccontextmanager
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp
+
+from pressrun.http import json_lines, limits
+from pressrun.http.outcomes import describe, status_of
+from pressrun.http.problems import Problem
+from pressrun.http.templates import OfferedTemplates
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.errors import ErrorCode
+from pressrun.model.records import MAX_RECORD_BYTES, parse_record
+from pressrun.press.destination import read_document
+from pressrun.press.press import Press
+
+_PDF = "application/pdf"
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Documents:
+    def __init__(self, press: Press) -> None:
+        self._press = press
+        self.templates = OfferedTemplates(press)
+        self.requests = limits.Allowance(limits.MAX_WAITING_REQUESTS)
+        self._bytes = limits.Allowance(limits.MAX_WAITING_BYTES)
+        self._streams = limits.Allowance(limits.MAX_STREAMS)
+
+    async def deliver(self, request: Request) -> ASGIApp:
+        query = _query(request, "template", "overwrite")
+        template, key = self.templates.choose(query.get("template")), _idempotency_key(request)
+        if query.get("overwrite") not in (None, "true", "false"):
+            raise Problem(400, "?overwrite= must be true or false", ErrorCode.MANIFEST)
+        overwrite = query["overwrite"] == "true" if "overwrite" in query else None
+
+        def submit(body: bytes) -> Future[CommitReceipt]:
+            return self._press.begin_submit(_record(body), key=key, overwrite=overwrite, template=template)
+
+        if _media_types(request, "content-type")[0] in json_lines.MEDIA_TYPES:
+            if key is not None:
+                detail = "an Idempotency-Key names one document: for JSON Lines, start the server with --key"
+                raise Problem(400, detail, ErrorCode.MANIFEST)
+            limits.check_declared_body(request, limits.MAX_STREAM_BYTES)
+            return json_lines.JsonLinesResponse(self._press, submit, self._streams)
+        async with self._body_of(request) as body:
+            receipt = await asyncio.wrap_future(submit(body))
+            described = describe(self._press, receipt)
+            headers = {"Location": described["location"]}
+            if _PDF in _media_types(request, "accept"):
+                return await _stored_pdf(receipt, status_of(receipt), headers)
+        return JSONResponse(described, status_of(receipt), headers)
+
+    async def render(self, request: Request) -> Response:
+        template = self.templates.choose(_query(request, "template").get("template"))
+        async with self._body_of(request) as body:
+            pdf = await run_in_threadpool(self._press.render, _record(body), template=template)
+        return Response(pdf, media_type=_PDF)
+
+    async def fetch(self, request: Request) -> Response:
+        with self.requests.take():
+            receipt = await run_in_threadpool(self._press.receipt_of, request.path_params["name"])
+            if receipt is None:
+                raise Problem(404, "no document of that name has been delivered")
+            return await _stored_pdf(receipt, 200, {})
+
+    @asynccontextmanager
+    async def _body_of(self, request: Request) -> AsyncIterator[bytes]:
+        """The request takes its place in the queue once it has arrived, so that slow ones fill no places."""
+        limits.check_declared_body(request, MAX_RECORD_BYTES)
+        self.requests.check()
+        with ExitStack() as shares:
+            chunks = []
+            async for chunk in limits.chunks_of(request, MAX_RECORD_BYTES, limits.RECORD_BODY_S):
+                shares.enter_context(self._bytes.take(len(chunk)))
+                chunks.append(chunk)
+            with self.requests.take():
+                yield b"".join(chunks)
+
+
+def _record(body: bytes) -> Mapping[str, Any]:
+    return parse_record(body.removeprefix(_BYTE_ORDER_MARK))
+
+
+def _query(request: Request, *known: str) -> Mapping[str, str]:
+    """A mistyped parameter is refused, or its request would quietly get the default."""
+    if unknown := request.query_params.keys() - known:
+        detail = f"there is no parameter {min(unknown)!r}, only {' and '.join(known)}"
+        raise Problem(400, detail, ErrorCode.MANIFEST)
+    return request.query_params
+
+
+def _idempotency_key(request: Request) -> str | None:
+    """The header's specification puts the key in quotes, and most clients do not."""
+    key = request.headers.get("idempotency-key")
+    if key is not None and not (key := key.strip('"')):
+        raise Problem(400, "the Idempotency-Key is empty", ErrorCode.MANIFEST)
+    return key
+
+
+def _media_types(request: Request, header: str) -> list[str]:
+    return [each.partition(";")[0].strip().lower() for each in request.headers.get(header, "").split(",")]
+
+
+async def _stored_pdf(receipt: CommitReceipt, status: int, headers: Mapping[str, str]) -> Response:
+    pdf = await run_in_threadpool(read_document, receipt.target)
+    if pdf is None:
+        raise Problem(410, "the document was delivered, and has since been taken from the destination")
+    if not receipt.describes(pdf):
+        raise Problem(409, "the destination holds other bytes than were delivered", ErrorCode.CONFLICT)
+    return Response(pdf, status, {**headers, "ETag": f'"{receipt.sha256}"'}, _PDF)

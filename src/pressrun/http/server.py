@@ -1,0 +1,57 @@
+"""Runs the application on uvicorn, until a signal ends it."""
+
+import socket
+from contextlib import suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from pressrun.http import limits
+from pressrun.http.connection import BoundedConnection
+from pressrun.model.errors import ConfigurationError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(address[:2], family=family, backlog=limits.MAX_CONNECTIONS)
+    except OSError as error:
+        raise ConfigurationError(
+            f"nothing can be served on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run_until_signalled(app: ASGIApp, listener: socket.socket) -> None:
+    """On return, every request that was accepted has been answered."""
+    _allow_more_open_files()
+    config = uvicorn.Config(
+        app,
+        http=BoundedConnection,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=limits.IDLE_S,
+        backlog=limits.MAX_CONNECTIONS,
+    )
+    with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has stopped.
+        uvicorn.Server(config).run([listener])
+
+
+def _allow_more_open_files() -> None:
+    """The usual limit of 1,024 would let waiting connections starve the press of files."""
+    with suppress(ImportError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * limits.MAX_CONNECTIONS
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
