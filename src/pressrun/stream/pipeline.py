@@ -59,7 +59,7 @@ class Pipeline:
         self._outcomes = OutcomeFactory(run, parts.clock)
         self._admission = Admission(config, run, parts.catalog, self._outcomes)
 
-        self._sizes = _WindowSizes(config, parts.engine.max_batch_size)
+        self._sizes = WindowSizes(config, parts.engine.max_batch_size)
         self._window: list[_Place] = []  # Read, and not yet admitted.
         self._window_bytes = 0
         self._queue: deque[_Place] = deque()  # Admitted, and not yet finalised.
@@ -267,7 +267,7 @@ def _local_executor(parts: Collaborators, config: StreamProcessorConfig, run: Ch
     return LocalExecutor(delivery, engine.workers + 2 if engine.concurrent else 0)
 
 
-class _WindowSizes:
+class WindowSizes:
     """How many jobs go into a window, and behind a checkpoint."""
 
     def __init__(self, config: StreamProcessorConfig, max_batch_size: int) -> None:
