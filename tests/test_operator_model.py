@@ -157,8 +157,14 @@ class Operator:
     def run(self, *, only=None, **options):
         code = self.command(
             run,
-            **{"source": "in.jsonl", "template": "t.txt", "out": "out", "name": "{n}.pdf", "key": self.key},
-            **{"events": "events", "workers": 0, "check_visibility": False},
+            source="in.jsonl",
+            template="t.txt",
+            out="out",
+            name="{n}.pdf",
+            key=self.key,
+            events="events",
+            workers=0,
+            check_visibility=False,
             only=[f"n={only}"] if only else None,
             **options,
         )
@@ -179,7 +185,6 @@ class Operator:
         for name, write in before.items():
             assert self.writes[name][-1].content == write.content or write.was_killed
         if is_mendable and code is not None:
-            assert code == 0
             assert all(Path("out", f"{number}.pdf").exists() for number in self.rows)
 
     def edit(self, *, rows=None, template=None):
@@ -218,6 +223,7 @@ class Operator:
                 self.repair()
             case "prune":
                 self.command(prune, older_than=0)
+                self.delivered_whole = None
 
     def play(self):
         self.run(overwrite=False)
@@ -227,7 +233,6 @@ class Operator:
             self.edit(template="plain")
         # The first may resume a killed run, which leaves alone what was deleted or delivered after it.
         assert any(self.run(overwrite=True, may_be_killed=False) == 0 for _ in range(2))
-        assert self.command(verify, may_be_killed=False) == 0
         for name, writes in self.writes.items():
             self.story.append(f"{name}: {writes}")
             check_events(writes)

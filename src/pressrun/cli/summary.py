@@ -91,9 +91,11 @@ def _advice(result: RunResult, options: DeliveryOptions, totals: Counter[str]) -
         )
     if result.missing:
         checked = counted(result.sampled, "delivered document")
+        # A resumed run leaves alone what its checkpoint covers, even with --overwrite.
+        remedy = "Run it once more" if options.overwrite else "Add --overwrite"
         yield (
             f"Missing from {options.out}: {len(result.missing):,} of {checked} checked, such as "
-            f"{result.missing[0]}. Add --overwrite to make them again, or --collected if a consumer takes "
+            f"{result.missing[0]}. {remedy} to make them again, or add --collected if a consumer takes "
             "them away."
         )
     if options.run_id and (outdated or totals[Remark.CHANGED] or result.missing):

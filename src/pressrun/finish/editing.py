@@ -13,6 +13,7 @@ from pikepdf import ObjectStreamMode
 
 from pressrun.finish.opening import open_pdf
 from pressrun.model.errors import FinishError
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.rendering import Rendered, RenderJob
 
 _ARCHIVE_PART = re.compile(rb"""pdfaid:part(?:\s*=\s*["']|[^<>]*>)\s*(\d)""")
@@ -76,14 +77,13 @@ class Editing:
             return msgspec.structs.replace(document, pdf=draft.save(), assets=assets, warnings=warnings)
 
     def asset_digest(self, path: str) -> str | None:
-        digests = (edit.asset_digest(path) for edit in self._edits if hasattr(edit, "asset_digest"))
+        digests = (Capabilities(edit).asset_digest(path) for edit in self._edits)
         return next(filter(None, digests), None)
 
     def conceal(self, message: str, job: RenderJob) -> str:
         """An error's message without the job's secrets."""
         for edit in self._edits:
-            if hasattr(edit, "conceal"):
-                message = edit.conceal(message, job)
+            message = Capabilities(edit).conceal(message, job)
         return message
 
 

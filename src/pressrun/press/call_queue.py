@@ -10,7 +10,7 @@ from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.resources import start_thread
-from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.jobs import Candidate
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,14 @@ class Call:
     """One submitted record, and where its caller waits."""
 
     number: int
-    job: IdentifiedJob | UnreadableRecord
+    candidate: Candidate | UnreadableRecord
     today: date
     overwrite: bool
     answer: Future[CommitReceipt] = field(default_factory=Future)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.job.names if isinstance(self.job, IdentifiedJob) else ()
+        return self.candidate.names if isinstance(self.candidate, Candidate) else ()
 
 
 class CallQueue:

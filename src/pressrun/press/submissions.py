@@ -23,7 +23,7 @@ from pressrun.state.stores import State
 from pressrun.stream import startup, submissions
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.jobs import Candidate
 
 _LOCK_POLL_S = 0.01
 
@@ -81,7 +81,7 @@ class Submissions:
 
     def _deliver(self, state: State, calls: list[Call]) -> list[CommitReceipt | BaseException]:
         collaborators, today = self._parts.collaborators(state), calls[0].today
-        jobs = {call.number: call.job for call in calls}
+        jobs = {call.number: call.candidate for call in calls}
         report = submissions.deliver_window(collaborators, self._configs[calls[0].overwrite], jobs, today)
         self._parts.warn(report.warnings)
         outcomes = {outcome.offset: outcome for outcome in report.outcomes}
@@ -95,8 +95,8 @@ class Submissions:
     def _answer(self, call: Call, outcome: Outcome) -> CommitReceipt | PressrunError:
         if letter := outcome.dead_letter:
             return error_of(letter.error_code, letter.error_message)
-        assert isinstance(call.job, IdentifiedJob)
-        target = call.job.request.output
+        assert isinstance(call.candidate, Candidate)
+        target = call.candidate.job.output
         if outcome.mark is None:
             return error_of(
                 ErrorCode.CONFLICT, f"the target holds another program's file, which is kept\n{target}"

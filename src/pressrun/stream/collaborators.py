@@ -20,8 +20,8 @@ from pressrun.model.seams import (
     RenderEngine,
     TemplateCatalog,
 )
-from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.delivery import WindowReport
+from pressrun.stream.jobs import Candidate
 
 
 class Executor(Protocol):
@@ -31,7 +31,7 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many windows it can work on at once."""
 
-    def submit(self, tasks: list[AdmittedJob]) -> None: ...
+    def submit(self, candidates: list[Candidate]) -> None: ...
 
     def receive(self, *, block: bool) -> WindowReport | None:
         """The next report, or None if there is none yet."""
@@ -45,6 +45,8 @@ OpenExecutor = Callable[["Collaborators", StreamProcessorConfig, Checkpoint], Ex
 
 @dataclass(frozen=True, kw_only=True)
 class Collaborators:
+    """The adapters of one run, each behind its seam."""
+
     engine: RenderEngine
     catalog: TemplateCatalog
     committer: OutputCommitter

@@ -22,7 +22,7 @@ from pressrun.model.rendering import (
 )
 from pressrun.model.resources import start_thread
 from pressrun.model.seams import OutputCommitter, RenderEngine
-from pressrun.stream.admission import AdmittedJob
+from pressrun.stream.jobs import Candidate
 from pressrun.stream.outcomes import OutcomeFactory
 from pressrun.stream.publisher import Publisher
 
@@ -63,37 +63,37 @@ class Delivery:
         self._publisher = Publisher(committer, clock, config, run)
         self._held_bytes: dict[int, int] = {}
 
-    def deliver(self, tasks: list[AdmittedJob]) -> WindowReport:
-        report = WindowReport(tasks[0].job.request.offset)
+    def deliver(self, candidates: list[Candidate]) -> WindowReport:
+        report = WindowReport(candidates[0].job.offset)
         try:
-            report.outcomes += self._publisher.found_in_place(tasks)
+            report.outcomes += self._publisher.found_in_place(candidates)
             settled = {outcome.offset for outcome in report.outcomes}
             self._attempt_until_settled(
-                [task for task in tasks if task.job.request.offset not in settled], report
+                [candidate for candidate in candidates if candidate.job.offset not in settled], report
             )
         except BaseException as error:  # Raised again in source order, once all before it is finalised.
             report.error = error
         return report
 
-    def _attempt_until_settled(self, tasks: list[AdmittedJob], report: WindowReport) -> None:
+    def _attempt_until_settled(self, candidates: list[Candidate], report: WindowReport) -> None:
         one_by_one = False
         for attempt in range(1, self._policy.max_attempts + 1):
-            if not tasks or self.abandoned.is_set():
+            if not candidates or self.abandoned.is_set():
                 return
             if attempt > 1:
                 self._clock.sleep(self._policy.delay_s(attempt - 1))
-                report.render_retries += len(tasks)
-            batches = deque([[task] for task in tasks] if one_by_one else [tasks])
-            tasks = []
+                report.render_retries += len(candidates)
+            batches = deque([[candidate] for candidate in candidates] if one_by_one else [candidates])
+            candidates = []
             while batches and not self.abandoned.is_set():
                 batch = batches.popleft()
                 report.render_batch_calls += 1
-                jobs = [task.job.request for task in batch]
+                jobs = [candidate.job for candidate in batch]
                 with RenderWindow(jobs, self.abandoned, self._held_bytes) as window:
                     results, is_answered = self._render(window)
                     one_by_one |= not is_answered
                     if not self.abandoned.is_set():
-                        postponed = self._settle(batch, results, attempt, report, to_retry=tasks)
+                        postponed = self._settle(batch, results, attempt, report, to_retry=candidates)
                         batches.extendleft([postponed] if postponed else [])
                     del results  # The documents leave memory before the next ones are rendered.
 
@@ -112,33 +112,33 @@ class Delivery:
 
     def _settle(
         self,
-        tasks: list[AdmittedJob],
+        candidates: list[Candidate],
         results: list[RenderResult],
         attempt: int,
         report: WindowReport,
-        to_retry: list[AdmittedJob],
-    ) -> list[AdmittedJob]:
+        to_retry: list[Candidate],
+    ) -> list[Candidate]:
         """Commit what was rendered and give up on what failed for good. Returns the postponed jobs."""
         rendered, postponed = [], []
-        for task, result in zip(tasks, results, strict=True):
+        for candidate, result in zip(candidates, results, strict=True):
             if isinstance(result, Rendered) and result.is_empty:
                 result = RenderFailed(result.offset, "the renderer returned no bytes")
             if isinstance(result, Rendered):
-                rendered.append((task, result))
+                rendered.append((candidate, result))
                 report.pdf_bytes += len(result.pdf or result.handle)
                 if result.engine:
                     report.engines.append((result.engine, result.engine_reason))
                 for warning in result.warnings:
-                    report.warnings.add(f"template {task.job.request.template}: {warning}")
+                    report.warnings.add(f"template {candidate.job.template}: {warning}")
             elif isinstance(result, RenderPostponed):
-                postponed.append(task)
+                postponed.append(candidate)
             elif isinstance(result, RenderFailed) or attempt == self._policy.max_attempts:
-                outcome = self._publisher.recognise(task, attempt)
+                outcome = self._publisher.recognise(candidate, attempt)
                 report.outcomes.append(
-                    outcome or self._outcomes.dead(task.job, failure_code(result), result.message, attempt)
+                    outcome or self._outcomes.dead(candidate, failure_code(result), result.message, attempt)
                 )
             else:
-                to_retry.append(task)
+                to_retry.append(candidate)
         if rendered:
             self._publisher.commit(rendered, attempt, report.outcomes)
         return postponed
@@ -152,7 +152,7 @@ class LocalExecutor:
 
     def __init__(self, delivery: Delivery, threads: int) -> None:
         self._delivery = delivery
-        self._windows: SimpleQueue[list[AdmittedJob] | None] = SimpleQueue()
+        self._windows: SimpleQueue[list[Candidate] | None] = SimpleQueue()
         self._reports: SimpleQueue[WindowReport] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         try:
@@ -163,11 +163,11 @@ class LocalExecutor:
             raise
         self.capacity = max(1, threads)
 
-    def submit(self, tasks: list[AdmittedJob]) -> None:
+    def submit(self, candidates: list[Candidate]) -> None:
         if self._threads:
-            self._windows.put(tasks)
+            self._windows.put(candidates)
         else:
-            self._reports.put(self._delivery.deliver(tasks))
+            self._reports.put(self._delivery.deliver(candidates))
 
     def receive(self, *, block: bool) -> WindowReport | None:
         try:
@@ -183,5 +183,5 @@ class LocalExecutor:
             thread.join()
 
     def _work(self) -> None:
-        while tasks := self._windows.get():
-            self._reports.put(self._delivery.deliver(tasks))
+        while candidates := self._windows.get():
+            self._reports.put(self._delivery.deliver(candidates))

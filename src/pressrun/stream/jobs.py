@@ -14,6 +14,7 @@ from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import RenderManifestError, TemplateError
 from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.origins import Origin, digest_of
+from pressrun.model.outcomes import Mark, Outcome
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import RenderJob
 from pressrun.model.seams import TemplateCatalog
@@ -25,19 +26,27 @@ _sketch.maxstring = _sketch.maxother = 200
 _sketch.maxlevel = 3
 
 
-class IdentifiedJob(Struct, frozen=True):
-    """A job with its origin, and the names under which the state files its delivery."""
+class Candidate(Struct, frozen=True):
+    """A job that may be delivered, with what the stream knows about it."""
 
-    request: RenderJob
+    job: RenderJob
     origin: Origin
-    has_identity: bool
-    # The names of its marks: the target's, then the explicit key's if it has one.
-    names: tuple[str, ...]
+    has_identity: bool  # Whether its template has one. If not, the origin is not stored with the document.
+    names: tuple[str, ...]  # Of its marks: the target's, then the explicit key's if it has one.
     problem: str | None  # Why it can never be delivered.
+    # Set on admission.
+    overwrite: bool = False
+    latest: Mark | None = None  # The latest delivery to its target.
+    # Given where `latest` is this very document: the outcome if the destination still holds it.
+    if_in_place: Outcome | None = None
 
-    def as_of(self, day: datetime.date) -> "IdentifiedJob":
-        request, origin = replace(self.request, today=day), replace(self.origin, date=day)
-        return replace(self, request=request, origin=origin)
+    def as_of(self, day: datetime.date) -> "Candidate":
+        return replace(self, job=replace(self.job, today=day), origin=replace(self.origin, date=day))
+
+    def admitted(
+        self, overwrite: bool, latest: Mark | None = None, if_in_place: Outcome | None = None
+    ) -> "Candidate":
+        return replace(self, overwrite=overwrite, latest=latest, if_in_place=if_in_place)
 
 
 def target_name(target: OutputObjectKey, *, fold: bool) -> str:
@@ -46,7 +55,7 @@ def target_name(target: OutputObjectKey, *, fold: bool) -> str:
 
 
 class JobIdentifier:
-    """Reads a run's items in order. `offset` and `consumed` cover all that it has read."""
+    """Turns a run's manifests into candidates. `offset` and `consumed` cover all that it has read."""
 
     def __init__(self, config: StreamProcessorConfig, run: Checkpoint, catalog: TemplateCatalog) -> None:
         self.offset = 0
@@ -58,11 +67,11 @@ class JobIdentifier:
         self._last_template = ""
         self._last_destination = ("", "")
 
-    def read(self, item: RenderManifest | UnreadableRecord) -> IdentifiedJob | UnreadableRecord:
+    def read(self, item: RenderManifest | UnreadableRecord) -> Candidate | UnreadableRecord:
         self.offset += 1
         if not isinstance(item, UnreadableRecord):
             try:
-                return self._job(item)
+                return self._candidate(item)
             except RenderManifestError as error:
                 line = item.source_line if isinstance(item, RenderManifest) else None
                 item = UnreadableRecord(
@@ -74,7 +83,7 @@ class JobIdentifier:
             self._consume(["unreadable", ascii(item.text)])
         return item
 
-    def _job(self, manifest: RenderManifest) -> IdentifiedJob:
+    def _candidate(self, manifest: RenderManifest) -> Candidate:
         _check_fields(manifest)
         target, key = manifest.output, manifest.idempotency_key
         record, sorted_record = encode_record(manifest.data)
@@ -97,7 +106,7 @@ class JobIdentifier:
             names = (target_name(target, fold=self._config.fold_names),)
             if key is not None:
                 names += (f"key {digest_of(self._config.key_scope, key)}",)
-        request = RenderJob(
+        job = RenderJob(
             offset=self.offset,
             job_id=manifest.job_id,
             template=manifest.template,
@@ -110,8 +119,8 @@ class JobIdentifier:
             source_line=manifest.source_line,
             calibration=self._config.calibration,
         )
-        return IdentifiedJob(
-            request, Origin.of(template, data, self._settings, date), identity is not None, names, problem
+        return Candidate(
+            job, Origin.of(template, data, self._settings, date), identity is not None, names, problem
         )
 
     def _consume(self, job: list[object]) -> None:

@@ -10,58 +10,67 @@ from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.messages import storable
 from pressrun.model.origins import Assets, derived_key, digest_of
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Mark, Outcome, Remark
-from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.jobs import Candidate
 
 _MAX_MESSAGE_CHARACTERS = 4000
 
 
 class OutcomeFactory:
+    """Makes each kind of outcome, with the run's id and the time."""
+
     def __init__(self, run: Checkpoint, clock: Clock) -> None:
         self._run = run
         self._clock = clock
 
     def committed(
-        self, job: IdentifiedJob, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
+        self, candidate: Candidate, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
     ) -> Outcome:
-        mark = self._mark(job, receipt, assets)
+        mark = self._mark(candidate, receipt, assets)
         return self._outcome(
-            job, JobTerminalStatus.COMMITTED, mark, job.names, attempts=attempts, render_us=render_us
+            candidate,
+            JobTerminalStatus.COMMITTED,
+            mark,
+            candidate.names,
+            attempts=attempts,
+            render_us=render_us,
         )
 
-    def adopted(self, job: IdentifiedJob, mark: Mark) -> Outcome:
+    def adopted(self, candidate: Candidate, mark: Mark) -> Outcome:
         """A new explicit key for a document that is delivered: a reuse that files the key."""
-        return self.committed(job, mark.receipt.reused_by(job.request.job_id), mark.assets, attempts=0)
+        return self.committed(
+            candidate, mark.receipt.reused_by(candidate.job.job_id), mark.assets, attempts=0
+        )
 
-    def skipped(self, job: IdentifiedJob, mark: Mark | None, remark: Remark | None = None) -> Outcome:
-        return self._outcome(job, JobTerminalStatus.SKIPPED, mark, remark=remark)
+    def skipped(self, candidate: Candidate, mark: Mark | None, remark: Remark | None = None) -> Outcome:
+        return self._outcome(candidate, JobTerminalStatus.SKIPPED, mark, remark=remark)
 
-    def confirmed(self, job: IdentifiedJob, mark: Mark) -> Outcome:
+    def confirmed(self, candidate: Candidate, mark: Mark) -> Outcome:
         """A skip that makes the delivery this run's own, so that no later job of the run overwrites it."""
-        ours = self._mark(job, mark.receipt, mark.assets)
-        return self._outcome(job, JobTerminalStatus.SKIPPED, ours, job.names)
+        ours = self._mark(candidate, mark.receipt, mark.assets)
+        return self._outcome(candidate, JobTerminalStatus.SKIPPED, ours, candidate.names)
 
     def dead(
         self,
-        job: IdentifiedJob,
+        candidate: Candidate,
         code: ErrorCode,
         message: str,
         attempts: int = 0,
         remark: Remark | None = None,
     ) -> Outcome:
-        request = job.request
+        job = candidate.job
         letter = DeadLetter(
             run_id=self._run.run_id,
-            source_offset=request.offset,
-            source_line=request.source_line,
-            job_id=request.job_id,
-            target=request.output,
+            source_offset=job.offset,
+            source_line=job.source_line,
+            job_id=job.job_id,
+            target=job.output,
             error_code=code,
             error_message=storable(message[:_MAX_MESSAGE_CHARACTERS]),
             attempts=attempts,
             occurred_at=utc_now(self._clock),
-            text=request.manifest.to_json(),
+            text=job.manifest.to_json(),
         )
-        outcome = self._outcome(job, JobTerminalStatus.DEAD_LETTERED, attempts=attempts, remark=remark)
+        outcome = self._outcome(candidate, JobTerminalStatus.DEAD_LETTERED, attempts=attempts, remark=remark)
         return msgspec.structs.replace(outcome, dead_letter=letter)
 
     def unreadable(self, offset: int, record: UnreadableRecord) -> Outcome:
@@ -87,15 +96,15 @@ class OutcomeFactory:
             dead_letter=letter,
         )
 
-    def _mark(self, job: IdentifiedJob, receipt: CommitReceipt, assets: Assets) -> Mark:
-        run, request = self._run, job.request
+    def _mark(self, candidate: Candidate, receipt: CommitReceipt, assets: Assets) -> Mark:
+        run, job = self._run, candidate.job
         return Mark(
-            receipt, job.origin, assets, run.run_id, run.started_us, request.offset, request.source_line
+            receipt, candidate.origin, assets, run.run_id, run.started_us, job.offset, job.source_line
         )
 
     def _outcome(
         self,
-        job: IdentifiedJob,
+        candidate: Candidate,
         status: JobTerminalStatus,
         mark: Mark | None = None,
         mark_names: tuple[str, ...] = (),
@@ -104,17 +113,17 @@ class OutcomeFactory:
         render_us: int = 0,
         remark: Remark | None = None,
     ) -> Outcome:
-        request = job.request
-        origin = job.origin.whole(mark.assets if mark else ())
+        job = candidate.job
+        origin = candidate.origin.whole(mark.assets if mark else ())
         return Outcome(
-            offset=request.offset,
-            source_line=request.source_line,
-            job_id=request.job_id,
-            idempotency_key=request.idempotency_key or derived_key(origin, request.output),
+            offset=job.offset,
+            source_line=job.source_line,
+            job_id=job.job_id,
+            idempotency_key=job.idempotency_key or derived_key(origin, job.output),
             status=status,
             occurred_at=utc_now(self._clock),
             attempts=attempts,
-            metadata=request.metadata,
+            metadata=job.metadata,
             remark=remark,
             mark=mark,
             mark_names=mark_names,

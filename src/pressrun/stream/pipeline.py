@@ -13,11 +13,11 @@ from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.outcomes import Mark, Outcome
 from pressrun.model.probes import Step
-from pressrun.stream.admission import Admission, AdmittedJob, put_in_doubt
+from pressrun.stream.admission import Admission, put_in_doubt
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators, Executor
 from pressrun.stream.delivery import Delivery, LocalExecutor, WindowReport
-from pressrun.stream.jobs import IdentifiedJob
+from pressrun.stream.jobs import Candidate
 from pressrun.stream.outcomes import OutcomeFactory
 
 # Loose, so that the other workers stay busy behind one slow document.
@@ -34,13 +34,13 @@ log = logging.getLogger("pressrun")
 
 
 class _Place(Struct):
-    """A job's place in the queue. It has a `job` for as long as that awaits admission."""
+    """A job's place in the queue. It has a `candidate` for as long as that awaits admission."""
 
     offset: int
     consumed: InputDigest
     names: tuple[str, ...]
     record_bytes: int
-    job: IdentifiedJob | None = None
+    candidate: Candidate | None = None
     outcome: Outcome | None = None
     error: BaseException | None = None
 
@@ -83,13 +83,17 @@ class Pipeline:
     def has_unsaved_work(self) -> bool:
         return bool(self._window or self._queue or self._unsaved)
 
-    def add(self, offset: int, job: IdentifiedJob | UnreadableRecord, consumed: InputDigest) -> None:
+    def add(self, offset: int, candidate: Candidate | UnreadableRecord, consumed: InputDigest) -> None:
         """Take the next job. It blocks while the work in flight is at a bound."""
-        if isinstance(job, IdentifiedJob):
-            place = _Place(offset, consumed, job.names, len(job.request.record), job)
+        if isinstance(candidate, Candidate):
+            place = _Place(offset, consumed, candidate.names, len(candidate.job.record), candidate)
         else:
             place = _Place(
-                offset, consumed, (), len(job.text), outcome=self._outcomes.unreadable(offset, job)
+                offset,
+                consumed,
+                (),
+                len(candidate.text),
+                outcome=self._outcomes.unreadable(offset, candidate),
             )
         self._window.append(place)
         self._window_bytes += place.record_bytes
@@ -150,15 +154,15 @@ class Pipeline:
         independent = []
         for place in window:
             # A job that shares a name with one in flight waits until it is at the head of the queue.
-            if place.job and self._claims.keys().isdisjoint(place.names):
+            if place.candidate and self._claims.keys().isdisjoint(place.names):
                 independent.append(place)
             for name in place.names:
                 self._claims[name] = place.offset
         names = [name for place in independent for name in place.names]
-        tasks = self._decide(independent, self._parts.idempotency.load(names) if names else {})
+        admitted = self._decide(independent, self._parts.idempotency.load(names) if names else {})
         self.counts["windows"] += 1
         self._parts.observe(Step.WINDOW_ADMITTED, self._config.run_id, window[-1].offset)
-        self._start(tasks)
+        self._start(admitted)
 
     def _admit_head(self, place: _Place) -> None:
         marks = self._parts.idempotency.load(place.names)
@@ -166,11 +170,11 @@ class Pipeline:
         for name in shared:
             if mark := self._unsaved_mark(name):
                 marks[name] = mark
-        tasks = self._decide([place], marks)
-        if tasks and shared:
+        admitted = self._decide([place], marks)
+        if admitted and shared:
             # Otherwise a replay could run the earlier job again after this one has taken effect.
             self._save()
-        self._start(tasks)
+        self._start(admitted)
 
     def _unsaved_mark(self, name: str) -> Mark | None:
         if mark := self._parts.state.get(self._config.run_id, name):
@@ -178,25 +182,25 @@ class Pipeline:
         outcomes = (place.outcome for place in reversed(self._unsaved) if place.outcome)
         return next((outcome.mark for outcome in outcomes if name in outcome.mark_names), None)
 
-    def _decide(self, places: list[_Place], marks: Mapping[str, Mark]) -> list[tuple[_Place, AdmittedJob]]:
-        tasks = []
+    def _decide(self, places: list[_Place], marks: Mapping[str, Mark]) -> list[tuple[_Place, Candidate]]:
+        admitted = []
         for place in places:
-            assert place.job is not None
-            decision = self._admission.decide(place.job, marks)
-            place.job = None
-            if isinstance(decision, AdmittedJob):
-                tasks.append((place, decision))
+            assert place.candidate is not None
+            decision = self._admission.decide(place.candidate, marks)
+            place.candidate = None
+            if isinstance(decision, Candidate):
+                admitted.append((place, decision))
             else:
                 place.outcome = decision
-        return tasks
+        return admitted
 
-    def _start(self, admitted: list[tuple[_Place, AdmittedJob]]) -> None:
+    def _start(self, admitted: list[tuple[_Place, Candidate]]) -> None:
         if not admitted:
             return
-        places, tasks = [place for place, _ in admitted], [task for _, task in admitted]
-        put_in_doubt(tasks, self._parts.idempotency)
+        places, candidates = [place for place, _ in admitted], [candidate for _, candidate in admitted]
+        put_in_doubt(candidates, self._parts.idempotency)
         self._under_way[places[0].offset] = places
-        self._executor.submit(tasks)
+        self._executor.submit(candidates)
 
     def _receive(self, report: WindowReport) -> None:
         places = self._under_way.pop(report.first_offset)
@@ -226,7 +230,7 @@ class Pipeline:
             block = False
         while self._queue:
             head = self._queue[0]
-            if head.job:
+            if head.candidate:
                 self._admit_head(head)
             if head.outcome is None:
                 if head.error:

@@ -10,7 +10,7 @@ from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.probes import Step
 from pressrun.stream.admission import ASSET_CHANGE, Admission
 from pressrun.stream.collaborators import Collaborators
-from pressrun.stream.jobs import IdentifiedJob, JobIdentifier
+from pressrun.stream.jobs import Candidate, JobIdentifier
 from pressrun.stream.outcomes import OutcomeFactory
 from pressrun.stream.publisher import Publisher
 
@@ -27,16 +27,16 @@ def fast_forward(
 ) -> None:
     """Consume the source up to the checkpoint. Raises `InputChangedError` before any work is done."""
     check, outdated = _DeliveryCheck(parts, config, run), None
-    jobs: list[IdentifiedJob] = []
+    candidates: list[Candidate] = []
     record_bytes = 0
     for item in islice(source, run.offset):
-        if isinstance(job := reader.read(item), IdentifiedJob) and job.names:
-            jobs.append(job)
-            record_bytes += len(job.request.record)
+        if isinstance(candidate := reader.read(item), Candidate) and candidate.names:
+            candidates.append(candidate)
+            record_bytes += len(candidate.job.record)
         is_due = reader.offset % _BATCH_JOBS == 0 or reader.offset == run.offset
         if is_due or record_bytes >= _BATCH_RECORD_BYTES:
-            outdated = outdated or check.first_outdated(jobs)
-            jobs, record_bytes = [], 0
+            outdated = outdated or check.first_outdated(candidates)
+            candidates, record_bytes = [], 0
             parts.observe(Step.FAST_FORWARDED, run.run_id, reader.offset)
     if reader.offset < run.offset:
         raise refusal(
@@ -73,24 +73,26 @@ class _DeliveryCheck:
         self._failed_offsets = self._read_failed_offsets()
         self._next_failed_offset = 0
 
-    def first_outdated(self, jobs: list[IdentifiedJob]) -> str | None:
+    def first_outdated(self, candidates: list[Candidate]) -> str | None:
         """Why the checkpoint is wrong about one of the jobs, if it is. Calls come in source order."""
-        if self._config.keep_existing or not jobs:  # Such a run accepts whatever a target holds.
+        if self._config.keep_existing or not candidates:  # Such a run accepts whatever a target holds.
             return None
-        marks = self._parts.idempotency.load([name for job in jobs for name in job.names])
+        marks = self._parts.idempotency.load([name for candidate in candidates for name in candidate.names])
         is_strict = self._config.strict_resume
-        for job in jobs:
-            offset, latest = job.request.offset, marks.get(job.names[0])
-            if latest is None or (latest.origin == job.origin and not (latest.assets or latest.in_doubt)):
+        for candidate in candidates:
+            offset, latest = candidate.job.offset, marks.get(candidate.names[0])
+            if latest is None or (
+                latest.origin == candidate.origin and not (latest.assets or latest.in_doubt)
+            ):
                 continue
             if latest.run_id == self._run.run_id and latest.offset > offset:
                 continue  # A later job of this run replaced it, and is checked in its turn.
-            changes = self._admission.obstacles_to_skipping(job, marks)
+            changes = self._admission.obstacles_to_skipping(candidate, marks)
             is_replaced = is_strict and (changes or self._publisher.was_replaced_unseen(latest))
             if changes == [ASSET_CHANGE] and not self._has_failed(offset):
                 return f"a file that record {offset:,} chose from assets/ changed"
             if is_replaced and not self._has_failed(offset):
-                return f"another run has replaced {job.request.output} since"
+                return f"another run has replaced {candidate.job.output} since"
         return None
 
     def _has_failed(self, offset: int) -> bool:

@@ -129,8 +129,8 @@ class _SourceReader:
                     break
                 self._waited_s = self._waited_s + waited_s if pipeline.has_unsaved_work else 0.0
                 saves = pipeline.saves
-                job = reader.read(item)
-                pipeline.add(reader.offset, job, reader.consumed)
+                candidate = reader.read(item)
+                pipeline.add(reader.offset, candidate, reader.consumed)
                 if pipeline.saves != saves:
                     self._waited_s = 0.0
         return None

@@ -17,11 +17,11 @@ from pressrun.model.outcomes import Outcome
 from pressrun.model.probes import Step
 from pressrun.model.seams import TemplateCatalog
 from pressrun.stream import startup
-from pressrun.stream.admission import Admission, AdmittedJob, put_in_doubt
+from pressrun.stream.admission import Admission, put_in_doubt
 from pressrun.stream.barrier import Barrier
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.delivery import Delivery, WindowReport
-from pressrun.stream.jobs import IdentifiedJob, JobIdentifier
+from pressrun.stream.jobs import Candidate, JobIdentifier
 from pressrun.stream.outcomes import OutcomeFactory
 
 # Stands in outcomes for the id of the run that will record them. No real run id may hold a colon.
@@ -34,7 +34,7 @@ def identify(
     item: RenderManifest | UnreadableRecord,
     number: int,
     today: date,
-) -> IdentifiedJob | UnreadableRecord:
+) -> Candidate | UnreadableRecord:
     """`number` counts the calls, and serves as the job's offset until the barrier."""
     identifier = JobIdentifier(config, Checkpoint(run_id=_UNRECORDED, started_us=0, today=today), catalog)
     identifier.offset = number - 1
@@ -44,12 +44,12 @@ def identify(
 def deliver_window(
     parts: Collaborators,
     config: StreamProcessorConfig,
-    jobs: dict[int, IdentifiedJob | UnreadableRecord],
+    jobs: dict[int, Candidate | UnreadableRecord],
     today: date,
 ) -> WindowReport:
     """`jobs` are by their number, and share no name. The caller holds their names until the barrier."""
     startup.settle_other_runs(parts, _UNRECORDED)
-    names = [name for job in jobs.values() if isinstance(job, IdentifiedJob) for name in job.names]
+    names = [name for job in jobs.values() if isinstance(job, Candidate) for name in job.names]
     marks = parts.idempotency.load(names)
     # Each window ranks as a run that starts now, so that a correction replaces whatever came before it.
     now_us = round(utc_now(parts.clock).timestamp() * 1e6)
@@ -58,11 +58,11 @@ def deliver_window(
     factory = OutcomeFactory(run, parts.clock)
     admission = Admission(config, run, parts.catalog, factory)
     decisions = [
-        admission.decide(job, marks) if isinstance(job, IdentifiedJob) else factory.unreadable(number, job)
+        admission.decide(job, marks) if isinstance(job, Candidate) else factory.unreadable(number, job)
         for number, job in jobs.items()
     ]
     report = WindowReport(next(iter(jobs)))
-    if admitted := [decision for decision in decisions if isinstance(decision, AdmittedJob)]:
+    if admitted := [decision for decision in decisions if isinstance(decision, Candidate)]:
         put_in_doubt(admitted, parts.idempotency)
         report = Delivery(
             parts.engine, parts.committer, parts.retry_policy, parts.clock, config, run

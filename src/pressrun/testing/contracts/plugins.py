@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.events import JobTerminalEvent
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.rendering import Rendered, RenderFailed, RenderJob, RenderWindow
@@ -47,6 +48,6 @@ class DurableEmitterContract:
         assert emitter.durable is True
         events = [JobTerminalEvent.of("run", outcome) for outcome in outcomes(1, 3)]
         for event in [*events[:2], *events]:
-            if not (hasattr(emitter, "has_event") and emitter.has_event(event.event_id)):
+            if not Capabilities(emitter).has_event(event.event_id):
                 emitter.emit(event)
         assert sorted(held_event_ids()) == [event.event_id for event in events]

@@ -19,9 +19,9 @@ from pressrun.model.errors import ConfigurationError, EngineError
 from pressrun.model.origins import digest_of
 from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.staging import RESERVED_PREFIX
-from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.collaborators import Collaborators
 from pressrun.stream.delivery import WindowReport
+from pressrun.stream.jobs import Candidate
 from pressrun.templates.template import TemplateFolder
 from pressrun.workers.dask import node
 
@@ -99,15 +99,15 @@ class _DaskExecutor:
             self._threads, self._counted_at = threads, monotonic()
         return 2 * self._threads + 2
 
-    def submit(self, tasks: list[AdmittedJob]) -> None:
-        offset = tasks[0].job.request.offset
-        bundles = {name: self._bundle(name) for name in {task.job.request.template for task in tasks}}
+    def submit(self, candidates: list[Candidate]) -> None:
+        offset = candidates[0].job.offset
+        bundles = {name: self._bundle(name) for name in {candidate.job.template for candidate in candidates}}
         future = self._client.submit(
             node.deliver_window,
             self._token,
             self._assignment,
             bundles,
-            msgspec.msgpack.encode(tasks),
+            msgspec.msgpack.encode(candidates),
             key=f"window-{self._token}-{offset}",
             priority=-offset,
         )

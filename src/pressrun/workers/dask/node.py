@@ -21,8 +21,8 @@ from pressrun.model.targets import OutputObjectKey
 from pressrun.storage.batching import BatchingClient
 from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.committer import ObjectStorageCommitter
-from pressrun.stream.admission import AdmittedJob
 from pressrun.stream.delivery import Delivery, WindowReport
+from pressrun.stream.jobs import Candidate
 from pressrun.templates.files import write_file
 from pressrun.templates.scratch import Scratch
 from pressrun.templates.template import TemplateFolder
@@ -117,7 +117,7 @@ _turn = threading.Lock()
 
 
 def deliver_window(
-    token: str, assignment: bytes, bundles: Mapping[str, Mapping[str, bytes]], tasks: bytes
+    token: str, assignment: bytes, bundles: Mapping[str, Mapping[str, bytes]], candidates: bytes
 ) -> WindowReport:
     with _turn:
         if token not in _nodes:
@@ -128,11 +128,11 @@ def deliver_window(
         if node.closing:
             node.closing.cancel()
     try:
-        job = node.assignment
-        client: Any = _CancellableClient(job.setup.client)
-        committer = ObjectStorageCommitter(client, job.setup.root.scheme)
-        delivery = Delivery(node.engine, committer, job.policy, SystemClock(), job.config, job.run)
-        return delivery.deliver(msgspec.msgpack.decode(tasks, type=list[AdmittedJob]))
+        given = node.assignment
+        client: Any = _CancellableClient(given.setup.client)
+        committer = ObjectStorageCommitter(client, given.setup.root.scheme)
+        delivery = Delivery(node.engine, committer, given.policy, SystemClock(), given.config, given.run)
+        return delivery.deliver(msgspec.msgpack.decode(candidates, type=list[Candidate]))
     finally:
         with _turn:
             node.users -= 1
