@@ -50,7 +50,7 @@ SAFEGUARDS = {
     "files are flushed": ("storage/staging.py", "flush_files(paths)", "pass", "storage/test_folder.py -k g6"),
     "a failed flush holds for every batch": ("storage/staging.py", "if self._failure:", "if False:", "storage/test_folder.py -k g7"),
     "workers' files are flushed": ("storage/folder.py", "holder.flush(paths)", "holder is staging and holder.flush(paths)", "storage/test_folder.py -k g7"),
-    "a busy file system is flushed": ("storage/flushing.py", "        _syncfs(descriptor)", "        pass", "storage/test_folder.py -k busy"),
+    "a busy file system is flushed": ("storage/flush.py", "        _syncfs(descriptor)", "        pass", "storage/test_folder.py -k busy"),
     "folders are flushed": ("storage/folder.py", "flush_path(folder)", "pass", "storage/test_folder.py -k g6"),
     "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "storage/test_folder.py -k g6"),
     "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "storage/test_folder.py -k unusable"),

@@ -20,7 +20,7 @@ from world import World
 import pressrun
 from pressrun import FolderStorageClient, ObjectWrite, Stamp
 from pressrun.press.destination import Destination
-from pressrun.storage import flushing
+from pressrun.storage import flush
 from pressrun.storage.staging import StagedWrite, stage, staging_in
 
 STAMP = Stamp("ab" * 32, 1, 1)
@@ -87,18 +87,18 @@ def test_g6_bytes_are_flushed_before_they_are_named_and_folders_after(
 @pytest.fixture
 def whole_flushes(out, monkeypatch):
     """The calls of `record_calls`, with each `syncfs`, on a clock that moves only when a test moves it."""
-    if not flushing.FileSystem(out.stat().st_dev).is_trusted:
+    if not flush.FileSystem(out.stat().st_dev).is_trusted:
         pytest.skip("needs a folder on ext4 or XFS")
-    seen, syncfs = SimpleNamespace(calls=record_calls(monkeypatch), now=0.0, takes_s=0.0), flushing._syncfs
+    seen, syncfs = SimpleNamespace(calls=record_calls(monkeypatch), now=0.0, takes_s=0.0), flush._syncfs
 
     def recorded(descriptor):
         seen.calls.append(("syncfs", len(list(out.glob(".pressrun-staging-*/*/*")))))
         seen.now += seen.takes_s
         syncfs(descriptor)
 
-    monkeypatch.setattr(flushing, "_syncfs", recorded)
-    monkeypatch.setattr(flushing, "monotonic", lambda: seen.now)
-    monkeypatch.setattr("pressrun.storage.staging.file_system_on", cache(flushing.FileSystem))
+    monkeypatch.setattr(flush, "_syncfs", recorded)
+    monkeypatch.setattr(flush, "monotonic", lambda: seen.now)
+    monkeypatch.setattr("pressrun.storage.staging.file_system_on", cache(flush.FileSystem))
     return seen
 
 
@@ -133,10 +133,10 @@ def test_a_flush_that_waited_for_other_programs_is_not_tried_again_soon(out, who
 
 def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, monkeypatch):
     write_many(out, whole_flushes)
-    before, syncfs = os.listdir(out), flushing._syncfs
+    before, syncfs = os.listdir(out), flush._syncfs
     with staging_in(str(out)) as folder:
-        for flush in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
-            monkeypatch.setattr(flushing, "_syncfs", flush)
+        for substitute in (lambda _: syncfs(-1), syncfs):  # The kernel reports a failure only once.
+            monkeypatch.setattr(flush, "_syncfs", substitute)
             files = [{"folder": folder, "path": stage(folder.path, b"pdf")} for _ in range(40)]
             writes = [StagedWrite(str(out), f"{uuid4()}", b"", "ab" * 32, **file) for file in files]
             with pytest.raises(OSError, match="Bad file"):
@@ -146,9 +146,9 @@ def test_g7_a_failed_flush_of_the_file_system_names_nothing(out, whole_flushes, 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has syncfs")
 def test_syncfs_is_not_trusted_on_other_file_systems_or_old_kernels(out, monkeypatch):
-    assert not flushing.FileSystem(os.stat("/proc").st_dev).is_trusted
+    assert not flush.FileSystem(os.stat("/proc").st_dev).is_trusted
     monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release="4.18.0-553.el8"))
-    assert not flushing.FileSystem(out.stat().st_dev).is_trusted
+    assert not flush.FileSystem(out.stat().st_dev).is_trusted
 
 
 def test_g5_on_any_folder_a_run_with_no_state_recognises_its_documents(out, stamp_keeping):
@@ -276,7 +276,7 @@ def test_a_document_gets_the_rights_that_its_own_folder_gives(out, workers):
 def test_what_another_host_staged_is_cleared_away_once_it_cannot_be_alive(
     out, monkeypatch, is_local, age_s, stays
 ):
-    monkeypatch.setattr(flushing.file_system_on(out.stat().st_dev), "is_local", is_local)
+    monkeypatch.setattr(flush.file_system_on(out.stat().st_dev), "is_local", is_local)
     # The second is how earlier releases named its folders.
     left = [out / f".pressrun-staging-u{os.getuid()}/0ther-1", out / ".pressrun-staging-0badcafe/1"]
     for folder in left:

@@ -26,9 +26,9 @@ DOCUMENTS = 4000
 SCRIPT = f"""
 import os, sys, time, pressrun
 from storage.test_power_cuts import options
-from pressrun.storage import flushing
+from pressrun.storage import flush
 # Whatever this machine's pace, so that each way of flushing is cut.
-flushing._QUICK_S_PER_FILE = flushing._HELD_UP_S = 600 if sys.argv[1] == "syncfs" else 0
+flush._QUICK_S_PER_FILE = flush._HELD_UP_S = 600 if sys.argv[1] == "syncfs" else 0
 if sys.argv[1] == "no fsync":
     os.fsync = os.posix_fadvise = lambda *_: None
 pressrun.run(({{"n": n}} for n in range({DOCUMENTS})), run_id="run", **options("live", int(sys.argv[2])))

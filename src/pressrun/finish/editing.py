@@ -12,8 +12,8 @@ import pikepdf
 from pikepdf import ObjectStreamMode
 
 from pressrun.finish.opening import open_pdf
-from pressrun.model.errors import FinishError
 from pressrun.model.capabilities import Capabilities
+from pressrun.model.errors import FinishError
 from pressrun.model.rendering import Rendered, RenderJob
 
 _ARCHIVE_PART = re.compile(rb"""pdfaid:part(?:\s*=\s*["']|[^<>]*>)\s*(\d)""")

@@ -15,12 +15,12 @@ from pressrun.press.press import Press
 from pressrun.press.processor import DocumentJobStreamProcessor
 from pressrun.press.runs import run_config
 from pressrun.state.stores import State
-from pressrun.storage.batching import BatchingClient
+from pressrun.storage.base_client import BaseClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.templates.scratch import Scratch
 
 
-class _Nowhere(BatchingClient):
+class _Nowhere(BaseClient):
     """Takes every document and keeps none. The state alone finds the name clashes."""
 
     concurrent = True

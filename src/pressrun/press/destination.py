@@ -12,7 +12,7 @@ from pressrun.model.errors import ConfigurationError, RenderManifestError, Store
 from pressrun.model.messages import cause_of
 from pressrun.model.seams import RenderEngine
 from pressrun.model.targets import OutputObjectKey, check_key
-from pressrun.storage.batching import BatchingClient
+from pressrun.storage.base_client import BaseClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.local_folders import create_folder, local_folder
@@ -88,7 +88,7 @@ def read_document(target: OutputObjectKey) -> bytes | None:
         raise StoreError(f"{target} cannot be read: {error.strerror}") from None
 
 
-def _new_client(scheme: str) -> BatchingClient:
+def _new_client(scheme: str) -> BaseClient:
     if scheme == "file":
         return FolderStorageClient()
     if scheme not in _CLOUD_SCHEMES:

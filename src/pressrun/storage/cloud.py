@@ -22,7 +22,7 @@ from obstore.exceptions import (
 
 from pressrun.model.commits import ObjectWrite, Stamp, StoredObject
 from pressrun.model.errors import OutputCommitConflictError, RenderManifestError, StoreError
-from pressrun.storage.batching import BatchingClient, Item, Result
+from pressrun.storage.base_client import BaseClient, Item, Result
 from pressrun.storage.cloud_settings import connect
 
 PROBE_NAME = ".pressrun-probe"
@@ -45,7 +45,7 @@ _PROTECTED = re.compile(
 _SIGNED_QUERY = re.compile(r"(https?://[^\s?]*)\?\S*")
 
 
-class CloudStorageClient(BatchingClient):
+class CloudStorageClient(BaseClient):
     """For the scheme `s3`, `gs` or `az`. Credentials and endpoints come from that cloud's usual variables."""
 
     durable = True

@@ -15,8 +15,8 @@ from pressrun.model.errors import RenderManifestError, StoreError
 from pressrun.model.resources import shortage_behind
 from pressrun.model.targets import check_key
 from pressrun.storage import stamps
-from pressrun.storage.batching import BatchingClient
-from pressrun.storage.flushing import flush_path
+from pressrun.storage.base_client import BaseClient
+from pressrun.storage.flush import flush_path
 from pressrun.storage.staging import (
     RESERVED_PREFIX,
     StagedWrite,
@@ -42,7 +42,7 @@ _FAULTS_OF_ONE_KEY = {
 _create_name = os.rename if sys.platform == "win32" else os.link
 
 
-class FolderStorageClient(BatchingClient):
+class FolderStorageClient(BaseClient):
     """Writes a file under a hidden name, flushes it, links it to its final name and flushes the folder."""
 
     durable = True

@@ -3,7 +3,7 @@
 import os
 
 from pressrun.model.errors import ConfigurationError
-from pressrun.storage.flushing import make_folder
+from pressrun.storage.flush import make_folder
 
 
 def local_folder(path: str, option: str) -> str:

@@ -17,7 +17,7 @@ from hashlib import sha256
 from itertools import islice
 
 from pressrun.model.commits import ObjectWrite
-from pressrun.storage.flushing import file_system_on, flush_files
+from pressrun.storage.flush import file_system_on, flush_files
 
 if sys.platform != "win32":
     import fcntl

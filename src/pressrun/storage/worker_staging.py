@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from pressrun.model.commits import CommitReceipt, CommitRequest, ObjectWrite
 from pressrun.model.rendering import Rendered, RenderJob
 from pressrun.storage.committer import ObjectStorageCommitter
-from pressrun.storage.flushing import file_system_on
+from pressrun.storage.flush import file_system_on
 from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.staging import StagedWrite, StagingFolder, stage
 

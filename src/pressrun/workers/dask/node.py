@@ -18,7 +18,7 @@ from pressrun.model.config import RetryPolicy, StreamProcessorConfig
 from pressrun.model.errors import EngineError, PressrunError
 from pressrun.model.seams import FinishingStep, Renderer
 from pressrun.model.targets import OutputObjectKey
-from pressrun.storage.batching import BatchingClient
+from pressrun.storage.base_client import BaseClient
 from pressrun.storage.cloud import CloudStorageClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.stream.delivery import Delivery, WindowReport
@@ -42,7 +42,7 @@ class WorkerSetup:
     steps: Sequence[FinishingStep]
     timeout_s: float
     max_memory_bytes: int
-    client: BatchingClient
+    client: BaseClient
     root: OutputObjectKey
 
 
@@ -97,7 +97,7 @@ class _CancellableClient:
 
     concurrent = True
 
-    def __init__(self, client: BatchingClient) -> None:
+    def __init__(self, client: BaseClient) -> None:
         self._client = client
         worker = get_worker()
         self._task = worker.state.tasks[worker.get_current_task()]

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class BatchingClient(ABC):
+class BaseClient(ABC):
     """The base of the folder and cloud clients."""
 
     @abstractmethod
