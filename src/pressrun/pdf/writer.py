@@ -4,16 +4,25 @@ import struct
 import zlib
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    from pressrun.pdf.fonts import Font, Usage
 
 ENTRY = struct.Struct(">BIH")
 # Below this, compressing costs more than all else that a document needs, to save a block or two of a disk.
 _COMPRESS_FROM_BYTES = 12_000
+
+
+class EmbeddableFont(Protocol):
+    """What the writer needs of a font."""
+
+    @property
+    def resource(self) -> str: ...
+
+    def embed(self, usage: frozenset[Any], number: int, /) -> Sequence[bytes]: ...
+
+
+UsedFont = TypeVar("UsedFont", bound=EmbeddableFont)
 
 
 class Page(Struct, frozen=True):
@@ -51,7 +60,7 @@ def packed_stream(entries: str, content: bytes) -> bytes:
 def write_document(
     base: BaseDocument,
     sheets: Sequence[tuple[int, str]],
-    used: Mapping["Font", set["Usage"]],
+    used: Mapping[UsedFont, set[Any]],
     salt: bytes,
 ) -> bytes:
     """`sheets` holds, for each page to write, the index of its page in the form and what to draw on it."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from pressrun.model.rendering import RenderJob, RenderPostponed, RenderResult, RenderWindow
 from pressrun.model.seams import Renderer, TemplateRenderer
@@ -26,7 +27,7 @@ class InProcessRenderEngine:
         for job in window:
             if results and window.is_full:
                 return results + [RenderPostponed(job.offset) for job in window[len(results) :]]
-            with self._turn:
+            with nullcontext() if self.concurrent else self._turn:
                 results.append(render_one(self.renderer, job))
             window.hold(results[-1])
         return results
