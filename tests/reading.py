@@ -1,5 +1,6 @@
 """A source's records and manifests as plain values."""
 
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,6 +30,7 @@ def manifests_of(source, known_fields=(), **options):
     rendering = SimpleNamespace(template=None, template_name="t.typ", fields=known_fields)
     destination = SimpleNamespace(root=OutputObjectKey("file", "/out", ""), is_folder=False)
     no_state = {"recall_assumption": lambda name: "", "save_assumptions": lambda assumed: None}
-    run_input = RunInput(SimpleNamespace(rendering=rendering, destination=destination, **no_state), options)
+    parts = SimpleNamespace(rendering=rendering, destination=destination, directory=os.getcwdb(), **no_state)
+    run_input = RunInput(parts, options)
     run_input.fingerprint()
     return list(run_input.manifests())

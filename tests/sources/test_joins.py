@@ -1,9 +1,11 @@
 """`[tables]` joins other files and sheets to the records, and `--only` leaves records out."""
 
 import os
+from pathlib import Path
 
 import pytest
 import xlsxwriter
+from command import pressrun as command
 from pdfs import text_of, write
 from reading import manifests_of
 
@@ -136,3 +138,55 @@ def test_only_leaves_rows_out():
     assert taken("number!=41", "customer_id=7", "customer_id=8") == ["42.pdf"]
     with pytest.raises(ConfigurationError, match="--only uses the field 'staus'"):
         taken("staus!=paid")
+
+
+def test_an_optional_row_that_a_record_nearly_finds_is_reported(caplog):
+    write("customers.csv", "customer_id,name\n7,Ada\n008,Bo\n9,Cy\n")
+    _, second = joined(tables={"customer": CUSTOMER | {"optional": True}})
+    assert second.data["customer"] is None
+    assert "no record takes row 3 of customers.csv" in caplog.text
+
+
+def invoice_press():
+    write(
+        "t.typ",
+        '#import "pressrun.typ": *\n#let r = json("data.json")\n'
+        "#r.customer.Name #r.items.map(item => exact(item.price)).sum()",
+    )
+    tables = {"customer": CUSTOMER, "items": ITEMS}
+    return pressrun.Press(template="t.typ", out="out", name="{number}.pdf", tables=tables, workers=0)
+
+
+def test_a_single_record_is_joined_as_in_a_run_and_sees_a_changed_file(monkeypatch):
+    with invoice_press() as press:
+        assert press.run([{"number": 41, "customer_id": 7}]).ok
+        assert text_of("out/41.pdf") == "Ada 12503"
+        assert press.submit({"number": 41, "customer_id": 7}).idempotent_reuse
+        with pytest.raises(pressrun.PressrunError, match="has no row"):
+            press.submit({"number": 42, "customer_id": 10})
+        write("customers.csv", "customer_id,name\n10,Di\n")
+        os.mkdir("other")
+        monkeypatch.chdir("other")
+        assert text_of(press.render({"number": 42, "customer_id": 10})) == "Di 0.50"
+        assert text_of(press.render({"number": 42, "customer": {"Name": "Own"}})) == "Own 0.50"
+        assert press.run([{"number": 42, "customer_id": 10}]).ok
+
+
+def test_every_command_joins_the_tables():
+    invoice_press().close()
+    write(
+        "pressrun.toml",
+        'template = "t.typ"\nout = "out"\nname = "{number}.pdf"\nworkers = 0\n[tables]\n'
+        'customer = { file = "customers.csv", on = "customer_id" }\n'
+        'items = { file = "lines.csv", on = "number", many = true }\n',
+    )
+    command("check", "in.csv")
+    command("preview", "in.csv")
+    assert text_of("preview.pdf") == "Ada 12503"
+    mended = Path("t.typ").read_text()
+    write("t.typ", f'{mended}\n#assert(r.number != "42")')
+    results = [pressrun.run("in.csv", shard=f"{n}/2") for n in (1, 2)]
+    assert sum(result.source_read for result in results) == 2
+    write("t.typ", mended)
+    command("retry", "--run-id", next(result.run_id for result in results if not result.ok))
+    assert [text_of(f"out/{number}.pdf") for number in (41, 42)] == ["Ada 12503", "Bo 0.50"]

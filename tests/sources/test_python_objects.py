@@ -48,6 +48,11 @@ def test_a_column_of_mixed_types_is_refused_by_name():
         fields_of(pandas.DataFrame({"code": [1, "a"]}))
 
 
+def test_periods_are_not_taken_for_their_count():
+    with pytest.raises(pressrun.SourceError, match="'month' holds periods"):
+        fields_of(pandas.DataFrame({"month": pandas.period_range("2027-01", periods=2, freq="M")}))
+
+
 def test_objects_are_records():
     @dataclasses.dataclass
     class Line:
@@ -85,6 +90,22 @@ def test_values_of_numpy_and_pandas(value, expected):
     assert as_json({"value": value}) == {"value": expected}
 
 
-def test_a_template_renders_a_single_object():
-    template = pressrun.Template(write("t.typ", '#json("data.json").id'))
-    assert text_of(template.render(namedtuple("Row", "id")(numpy.int8(7)))) == "7"
+def test_a_single_record_may_be_any_of_them():
+    class Model(pydantic.BaseModel):
+        id: int
+        due: float
+
+    values = {"id": numpy.int8(7), "due": numpy.nan}
+    records = [
+        values,
+        Model(**values),
+        dataclasses.make_dataclass("Row", values)(**values),
+        namedtuple("Row", values)(**values),
+        pandas.Series(values, dtype=object),
+    ]
+    path = write("t.typ", '#let r = json("data.json")\n#r.id #repr(r.due)')
+    template = pressrun.Template(path)
+    with pressrun.Press(template=path, out="out", name="{id}.pdf", workers=0) as press:
+        for record in records:
+            assert text_of(template.render(record)) == text_of(press.render(record)) == "7 none"
+        assert [press.submit(record).idempotent_reuse for record in records] == [False] + [True] * 4

@@ -38,7 +38,7 @@ _DIGITS = {
 }
 _UNIT = re.compile(rf"[^\s()+{_MINUS}]+")
 _SIGNS = {"|": "", "+|": "", "|+": "", "-|": "-", "|-": "-", "(|)": "-"}
-_CURRENCY_WORDS = frozenset({"fr", "sfr", "kr", "euro", "zł", "kč", "ft", "lei", "rs", "円", "元"})
+_CURRENCY_WORDS = frozenset({"fr", "sfr", "kr", "euro", "zł", "kč", "ft", "lei", "rs", "rp", "руб", "грн", "円", "元"})
 _TIME = (
     r"(?:,?[T\s]\s*([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?\s*(?:([AaPp])\.?[Mm]\.?|Uhr|h)?)?"
 )
@@ -48,7 +48,7 @@ _NUMERIC_DATE = re.compile(
 _WORD = r"[^\W\d_]{3,}"
 _WEEKDAY = r"(?:[^\W\d_][^\s\d,]+,?\s+(?:den\s|le\s)?)??"
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er|º)?"
-_YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})"
+_YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})(?:\s?[r\u0433\u0440]\.)?"  # Slavic languages add "year".
 _NAMED_DATES = (
     re.compile(rf"{_WEEKDAY}{_DAY}[-./\s]*(?:de\s|of\s)?(?P<month>{_WORD})[-./,\s]*(?:de\s)?{_YEAR}{_TIME}"),
     re.compile(rf"{_WEEKDAY}(?P<month>{_WORD})[-./\s]+{_DAY}[-/,\s]+{_YEAR}{_TIME}"),

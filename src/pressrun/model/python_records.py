@@ -12,16 +12,26 @@ from pressrun.model.errors import RenderManifestError
 from pressrun.model.records import MAX_NESTING, TOO_DEEP
 
 _PLAIN = frozenset({str, int, bool, type(None), date})
+_SCALARS = _PLAIN | {float}
 _PANDAS_NULLS = ("NaTType", "NAType")
 
 
-def as_record(value: object) -> Mapping[str, Any]:
-    """From a mapping, a dataclass, a named tuple, a msgspec struct or a Pydantic model.
+def as_record(value: Any) -> Mapping[str, Any]:
+    """From a mapping, a dataclass, a named tuple, a msgspec struct, a Pydantic model or a row of pandas.
 
     NumPy values become Python's own, and NaN and NaT become None. Raises `RenderManifestError`.
     """
-    as_dict = getattr(value, "_asdict", None) if isinstance(value, tuple) else None
-    record = plain_value(as_dict() if as_dict else value)
+    if type(value) is dict:
+        for item in value.values():
+            if type(item) not in _SCALARS or item != item:
+                break
+        else:
+            return value
+    elif isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif (type(value).__module__.partition(".")[0], type(value).__name__) == ("pandas", "Series"):
+        value = dict(value.items())
+    record = plain_value(value)
     if not isinstance(record, dict):
         raise RenderManifestError(
             f"a record must be a mapping, a dataclass or a Pydantic model, not {type(value).__name__}"

@@ -177,6 +177,8 @@ def _exact(value: Any, field: str, depth: int) -> Any:
 
 def _plain(value: object) -> object:
     """Reduce the subclasses and look-alikes that ORMs and data frames hand out."""
+    if isinstance(value, Cell):  # By far the commonest.
+        return str(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, date):

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pressrun.model.addresses import is_plain
 from pressrun.options.declaration import path_from
@@ -30,6 +31,9 @@ class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_
     @property
     def key_column(self) -> str:
         return self.key or self.on.rpartition(".")[2]
+
+    def found_from(self, folder: str) -> Self:
+        return replace(self, file=path_from(self.file, folder))
 
 
 def with_plain_paths(tables: Any) -> Any:

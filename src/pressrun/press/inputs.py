@@ -47,6 +47,10 @@ class RunInput:
         self._assumptions = Assumptions(str(parts.destination.root), parts.recall_assumption)
         self._save_assumptions = parts.save_assumptions
         reading = SourceOptions.of_run(options, parts.rendering.fields, self._assumptions)
+        if reading.tables and os.getcwdb() != parts.directory:
+            folder = os.fsdecode(parts.directory)
+            tables = {name: table.found_from(folder) for name, table in reading.tables.items()}
+            reading = replace(reading, tables=tables)
         self.source = open_source(given.source, reading)
         self.first_records = FirstRecords(self.source)
         self._given = given
@@ -119,15 +123,31 @@ class SingleRecords:
         # With a key of its own, a record need not have the fields of --key.
         self._keyless = manifest_maker(parts, changed(options, key=None))
         self._own_names = own_names(parts, options)
+        self._assumptions = Assumptions(str(parts.destination.root), parts.recall_assumption)
+        self._save_assumptions = parts.save_assumptions
+        self._tables = None
+        if options.reading.tables:
+            from pressrun.sources.open_tables import OpenTables
+
+            reading = SourceOptions.of_run(options, parts.rendering.fields, self._assumptions)
+            self._tables = OpenTables(options.input.source, reading, os.fsdecode(parts.directory))
 
     def to_deliver(self, record: Any, key: str | None) -> Item:
-        [item] = make_manifests(IterableSource([record]), self._named if key is None else self._keyless)
+        item = self._item(record, self._named if key is None else self._keyless)
+        if self._assumptions.unsaved:
+            self._save_assumptions(self._assumptions.take_unsaved())
         if key is not None and isinstance(item, RenderManifest):
             item = replace(item, idempotency_key=key)
         return sparing_own_files(item, self._own_names)
 
     def to_render(self, record: Any) -> Item:
-        [item] = make_manifests(IterableSource([record]), self._nameless)
+        return self._item(record, self._nameless)
+
+    def _item(self, value: Any, maker: ManifestMaker) -> Item:
+        [record] = IterableSource([value])
+        if self._tables and isinstance(record, Record):
+            record = self._tables.added_to(record)
+        [item] = make_manifests([record], maker)
         return item
 
 

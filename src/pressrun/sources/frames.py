@@ -29,6 +29,9 @@ class FrameSource:
     def __iter__(self) -> Iterator[Record]:
         try:
             batches = arrow.stream_of(self._frame)
+            for column in batches.schema:
+                if "pandas.period" in str(column.type):  # Its values would be counts of periods since 1970.
+                    raise TypeError(f"the column {column.name!r} holds periods: convert it with astype(str)")
             header = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in batches.schema.names]
             rows = map(plain_value, arrow.rows_of(batches))
             # pandas hands over an index of evenly spaced numbers as a note, not as a column.

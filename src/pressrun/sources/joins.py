@@ -20,6 +20,9 @@ from pressrun.sources.spill import spilling
 
 _ROWS_OF_KEY = "SELECT line, fields, gaps, problem FROM rows WHERE key = ? ORDER BY position"
 _NOT_TAKEN = "FROM rows WHERE key NOT IN taken"
+# A list of customers may well hold more than a run needs. Only those that a record nearly found are news.
+_LOOSE_KEY = "ltrim(lower(CAST(key AS TEXT)), '0')"
+_NEARLY_TAKEN = f"{_NOT_TAKEN} AND {_LOOSE_KEY} IN (SELECT {_LOOSE_KEY} FROM taken WHERE key != x'')"
 
 log = logging.getLogger("pressrun")
 
@@ -56,9 +59,10 @@ class Join:
         """Call this once every record has been joined."""
         if isinstance(self._source, FileRecords):
             self._source.file.check_unchanged()
-        [(count,)] = self._database.execute(f"SELECT count(*) {_NOT_TAKEN}") if self._table.many else [(0,)]
+        left = _NOT_TAKEN if self._table.many else _NEARLY_TAKEN
+        [(count,)] = self._database.execute(f"SELECT count(*) {left}")
         if count:
-            lines = self._database.execute(f"SELECT line {_NOT_TAKEN} ORDER BY position LIMIT 10")
+            lines = self._database.execute(f"SELECT line {left} ORDER BY position LIMIT 10")
             log.warning(
                 "no record takes %s of %s, so no document shows %s. Its %r must match the record's as text: "
                 "0042 is not 42.",
@@ -80,7 +84,7 @@ class Join:
             raise RenderManifestError(f"the field {table.on!r} of {self._option} is missing")
         key = key_of(text := key_text(value) or "")
         rows = rows_in(database.execute(_ROWS_OF_KEY, (key,)))
-        if table.many and rows.first_line:
+        if table.many or table.optional:
             database.execute("INSERT OR IGNORE INTO taken VALUES (?)", (key,))
         if rows.problem:
             cause, _, details = rows.problem.message.partition("\n")

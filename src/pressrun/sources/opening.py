@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Protocol, runtime_checkable
 
 from pressrun.model.errors import SourceError
+from pressrun.options.tables import Table
 from pressrun.sources.json_lines import JsonLinesSource
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import IterableSource, Source
@@ -40,12 +41,17 @@ def open_source(source: object, options: SourceOptions = _NO_OPTIONS) -> Source:
         return records
     from pressrun.sources.joins import Join, JoinedSource
 
-    joins = []
-    for name, table in options.tables.items():
-        if not (table.file or isinstance(source, str | os.PathLike)):
-            raise SourceError(f"{name} in [tables] needs a file")
-        joins.append(Join(name, table, _open(table.file or source, options.for_table(table), None)))
-    return JoinedSource(records, joins)
+    tables = options.tables.items()
+    return JoinedSource(
+        records, [Join(name, table, open_table(name, table, source, options)) for name, table in tables]
+    )
+
+
+def open_table(name: str, table: Table, source: object, options: SourceOptions) -> Source:
+    """The rows of one of `[tables]`. With no file of its own, it lies in `source`."""
+    if not (table.file or isinstance(source, str | os.PathLike)):
+        raise SourceError(f"{name} in [tables] needs a file")
+    return _open(table.file or source, options.for_table(table), None)
 
 
 def _open(source: object, options: SourceOptions, group_by: str | None) -> Source:

@@ -168,7 +168,7 @@ class Template(TemplateFolder):
     def identify(self, template: str) -> TemplateIdentity:
         return self.snapshot(template).identity  # Every pickled copy holds the snapshot already.
 
-    def render(self, record: Mapping[str, Any], *, date: datetime.date | None = None) -> bytes:
+    def render(self, record: Any, *, date: datetime.date | None = None) -> bytes:
         """The PDF of one record, or a `RenderError` that names the cause. Threads take turns."""
         return self._render_record(self.name, record, date)
 
