@@ -46,6 +46,7 @@ LONG = {
     "failing": "endurance",
     "coordinator-memory": "endurance",
     "reader-memory": "readers",
+    "join": "readers",
 }
 RACES = ["invoices", "plain", "fields", "line-items", "html", "delivery"]
 GROUPS = {"races": RACES, "everything": [*USUAL, *LONG]}

@@ -10,11 +10,14 @@ FIELDS = ("number", "account", "customer", "date", "amount")
 
 
 def read(place, options):
+    from pressrun.options.tables import Table
     from pressrun.sources.opening import open_source
     from pressrun.sources.options import SourceOptions
 
+    options = json.loads(options)
+    options["tables"] = {name: Table(**table) for name, table in options.get("tables", {}).items()}
     started, count, last = time.process_time(), 0, None
-    for record in open_source(place, SourceOptions(**json.loads(options))):
+    for record in open_source(place, SourceOptions(**options)):
         items = record.fields.get("items") or (record.fields,)
         count, last = count + len(items), items[-1]
     seconds = time.process_time() - started

@@ -50,3 +50,21 @@ def reader_memory(bench):
     before = {name: peak for name, _, peak in measure(bench, whole_groups(count // 10), 1)}
     for name, _, peak in measure(bench, count, 1):
         measured(f"{name}, {before[name] / 2**20:.0f} MB and then {peak / 2**20:.0f} MB", peak / before[name])
+
+
+def join(bench):
+    """1,000,000 lines joined to 100,000 customers: CPU time and peak memory."""
+    count = whole_groups(bench.documents or 1_000_000)
+    customers = bench.folder / "customers.csv"
+    customers.write_text("account,name\n" + "".join(f"A{n},Customer {n}\n" for n in range(groups(count))))
+    lines = table_file(bench.folder, "csv", count)
+    ways = {
+        "each customer with a list of lines": (customers, "items", {"file": str(lines), "many": True}),
+        "each line with its customer": (lines, "owner", {"file": str(customers)}),
+    }
+    for label, (source, name, table) in ways.items():
+        options = {"tables": {name: {"on": "account", **table}}}
+        timed(program("reading", source, json.dumps(options)), bench.folder)
+        joined, _, seconds, peak = printed(bench.folder)
+        assert joined == count, f"{joined} lines were joined, not {count}"
+        measured(f"{label}, {count / seconds:,.0f} lines a second", peak / 2**20, " MB", at_most=200)

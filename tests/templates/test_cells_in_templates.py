@@ -4,9 +4,9 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-import xlsxwriter
 from command import pressrun as command
 from form_parts import Form
+from offices import OFFICES, saved_by
 from pdfs import files_in, text_of, write
 from reading import fields_of
 
@@ -19,13 +19,6 @@ from pressrun.model.rendering import RenderJob
 from pressrun.templates.jinja.environment import Jinja
 
 GERMAN = "id;day;amount\n1;02.11.2027;12.500\n2;31.01.2027;-980,50 €\n"
-OFFICES = {
-    "German": (";", "02.11.2027", "31.01.2027", "12.500,00 €", "-980,50 €"),
-    "French": (";", "02/11/2027", "31/01/2027", "12\u202f500,00 €", "-980,50 €"),
-    "British": (",", "02-Nov-27", "31-Jan-27", "£12,500.00", "-£980.50"),
-    "American": (",", "11/2/2027", "1/31/2027", "$12,500.00 ", "($980.50)"),
-    "Swiss": (";", "2. November 2027", "31. Januar 2027", "CHF 12\u2019500.00", "CHF -980.50"),
-}
 
 
 def typst(body):
@@ -56,13 +49,7 @@ def filled(text, table=GERMAN):
 
 @pytest.mark.parametrize("office", OFFICES)
 def test_one_table_gives_the_same_documents_however_an_office_saves_it(office):
-    delimiter, *cells = OFFICES[office]
-    rows = [["id", "day", "amount"], ["1", cells[0], cells[2]], ["2", cells[1], cells[3]]]
-    write("in.csv", "".join(delimiter.join(f'"{cell}"' for cell in row) + "\n" for row in rows))
-    with xlsxwriter.Workbook("in.xlsx") as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(rows):
-            sheet.write_row(number, 0, row)
+    saved_by(office)
     template = typst('#date(r.day, "en", format: "y-MM-dd") #money(exact(r.amount) * 2, "EUR", "en")')
     for kind in ("csv", "xlsx"):
         assert run(template, source=f"in.{kind}", out=kind, name="{day:%m}_{amount:.0f}.pdf").ok

@@ -38,7 +38,9 @@ _DIGITS = {
 }
 _UNIT = re.compile(rf"[^\s()+{_MINUS}]+")
 _SIGNS = {"|": "", "+|": "", "|+": "", "-|": "-", "|-": "-", "(|)": "-"}
-_CURRENCY_WORDS = frozenset({"fr", "sfr", "kr", "euro", "zł", "kč", "ft", "lei", "rs", "rp", "руб", "грн", "円", "元"})
+_CURRENCY_WORDS = frozenset(
+    {"fr", "sfr", "kr", "euro", "zł", "kč", "ft", "lei", "rs", "rp", "руб", "грн", "円", "元"}
+)
 _TIME = (
     r"(?:,?[T\s]\s*([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?\s*(?:([AaPp])\.?[Mm]\.?|Uhr|h)?)?"
 )
