@@ -13,12 +13,12 @@ from pressrun.templates.word.tags import mark_tags
 
 
 class Findings(NamedTuple):
-    language: str  # As the document declares it, such as en-GB.
+    language: str  # That of --locale, or else as the document declares it, such as en-GB.
     merge_fields: list[str]  # The names that its merge fields and regions read.
     reads_file_name: bool
 
 
-def normalise(package: Package, file_name: str = "") -> Findings:
+def normalise(package: Package, file_name: str = "", locale: str | None = None) -> Findings:
     """Changes the package. Raises `TemplateError` for what cannot be filled, with what to do about it."""
     if package.tree(package.main).find(W + "body") is None:
         raise TemplateError(
@@ -27,7 +27,7 @@ def normalise(package: Package, file_name: str = "") -> Findings:
     roots = [package.tree(name) for name in package.text_parts]
     for root in roots:
         cleanup.clean_part(root)
-    language, settings = _language(package), package.tree_of("settings")
+    language, settings = locale or _language(package), package.tree_of("settings")
     expressions = Expressions(_properties(package) | {"filename": file_name}, language)
     blank_lines_stay = settings is not None and settings.find(f".//{W}doNotSuppressBlankLines") is not None
     cleanup.clean_package(package)

@@ -37,7 +37,7 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
     (folder / "files" / main).unlink()
     try:
         package = Package.read(content)
-        findings = normalise(package, name)
+        findings = normalise(package, name, settings.locale)
         for number, font in enumerate(take_embedded_fonts(package)):
             write_file(folder / "fonts" / f"embedded-{number}.ttf", font)
         fonts = Fonts(folder / "fonts")
