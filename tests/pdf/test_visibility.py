@@ -1,6 +1,8 @@
 """Text that a reader could not see fails its record, and deliberate design does not."""
 
 import io
+import shutil
+from importlib.resources import files
 from pathlib import Path
 
 import pikepdf
@@ -17,6 +19,7 @@ RECORD = {
     "key": "K7W3M9Q2X5" * 9,
     "name": "Montgomery Featherstonehaugh",
     "address": "Ann Lee\nFlat 2\n13 High St\nBath\nEngland",
+    "arabic": "فاتورة ضريبية للعميل مُحَمَّد " * 6,
     "prose": "Words that fill a few lines. " * 6,
 }
 PREAMBLES = {
@@ -26,10 +29,16 @@ PREAMBLES = {
 ROWS = "{% for row in rows %}<div>{{ row }}</div>{% endfor %}"
 PROSE = "<p>{{ prose }}</p>"
 ONE_LINE = "width: 2cm; white-space: nowrap; overflow: hidden"
+ON_NAVY = "background: navy; color: white"
+NARROW = '<table style="table-layout: fixed; width: 5cm">'
+PICTURE = 'image(bytes((0,)), format: (encoding: "luma8", width: 1, height: 1), width: 3cm)'
+WHITE = "off its background"
 LOST, CUT, OVER, COVERED = "left off the pages", "cut off by its", "over other text", "covered by a box"
 
 
 def render(suffix, body):
+    if "Noto" in body:
+        shutil.copytree(files("pressrun") / "examples/letter/fonts", "fonts")
     return pressrun.Template(write(f"t.{suffix}", PREAMBLES[suffix] + body)).render(RECORD)
 
 
@@ -61,6 +70,22 @@ def placed(style, text="PAID"):
             '<p style="position: fixed; bottom: 0; width: 100%; height: 2cm; background: #eee"></p>' + ROWS,
             COVERED,
         ),
+        ("html", '<p style="color: #aaa">{{ key }}', "right edge"),
+        ("html", f'<p style="{ON_NAVY}; width: 2cm">{{{{ key[:20] }}}}', WHITE),
+        ("html", f'<p style="{ON_NAVY}; height: 1.3em">{{{{ address }}}}', WHITE),
+        ("html", f'{NARROW}<td>{{{{ key[:15] }}}}<td style="font-size: 18pt; color: blue">9.99', OVER),
+        ("html", f'{NARROW}<td>{{{{ key[:15] }}}}<td style="background: #eee; position: relative">', COVERED),
+        ("html", f'<p style="{ONE_LINE}">{{{{ name }}}}&hellip;', CUT),
+        (
+            "html",
+            "<style>html, body { height: 100% } div::after { content: attr(title) }</style>"
+            '{% for row in rows %}<div title="{{ row }}"></div>{% endfor %}',
+            LOST,
+        ),
+        ("typ", "#table(columns: (2cm,), fill: navy, text(white, r.name))", WHITE),
+        ("typ", "#block(height: 5mm, r.address)#rect(fill: gray, radius: 4pt, width: 100%)", COVERED),
+        ("typ", f"#block(height: 5mm, r.address)#{PICTURE}", COVERED),
+        ("typ", '#box(width: 30cm, text(font: "Noto Naskh Arabic", r.arabic))', "right edge"),
         ("typ", "#rect(r.rows.join(linebreak()))", "bottom edge"),
         ("typ", "#figure(table(..r.rows))", OVER),
         ("typ", "#figure(table(..r.rows.map(_ => [1])))", OVER),
@@ -99,6 +124,11 @@ def test_a_fault_is_named(suffix, body, fault):
         ("html", placed("color: red; font-size: 18pt; border: 2px solid")),
         ("html", placed("opacity: .3; font-size: 16pt")),
         ("html", placed("font-size: 40pt")),
+        ("html", placed("font-size: 24pt")),
+        ("html", placed("color: #c00", "Received today")),
+        ("html", f'<p style="{ONE_LINE}; text-indent: 100%">{{{{ name }}}}</p>seen'),
+        ("html", f'<p style="{ON_NAVY}">{{{{ address }}}}<p style="background: #0008; color: white">seen'),
+        ("html", '<p dir=rtl style="columns: 2; font-family: Noto Naskh Arabic">{{ arabic }}'),
         ("html", placed("background: red; color: white; font-size: 16pt")),
         ("html", placed("left: 8cm; font-size: 120pt", "2027")),
         ("html", placed("color: transparent", "{{ key }}")),
@@ -125,6 +155,8 @@ def test_a_fault_is_named(suffix, body, fault):
         ("typ", "#r.prose #place(left + horizon, dx: -1cm, rotate(-90deg)[ref. 7])"),
         ("typ", "#place(hide(r.key)) #place(text(white, r.name)) #r.prose"),
         ("typ", "#place(dx: 1pt, dy: 1pt, text(gray, r.name)) #r.name"),
+        ("typ", "#r.name #place(top, polygon(fill: navy, (9cm, 0cm), (9cm, 3cm), (0cm, 3cm)))"),
+        ("typ", '#set text(lang: "ar", font: "Noto Naskh Arabic")\n#columns(2, r.arabic)'),
         ("typ", "$ sum_(i=1)^n hat(x)_i^2 / sqrt(a) != cancel(#r.rows.at(0)) $"),
         ("typ", "#set par(justify: true)\n#block(clip: true, lorem(80))"),
     ],

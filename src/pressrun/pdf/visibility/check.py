@@ -57,6 +57,9 @@ def _faults(page: PageMarks) -> Iterator[tuple[str, str, str]]:
             edge = _edge_passed(glyph, page.box)
             cause = _TOO_WIDE if edge in ("left", "right") else _TOO_HIGH
             yield f"text runs past the {edge} edge of the page", quoted(run.text), cause
+    for before, run in zip(runs[:1] + runs, runs, strict=False):
+        if design.leaves_its_background(run, before, page):
+            yield "white text runs off its background", quoted(run.text), _FIXED_SIZE
     covers = [area for area in page.areas if area.is_opaque and area.runs_before]
     pairs = overlapping([mark.box for mark in runs] + [mark.box for mark in covers])
     touched: defaultdict[TextRun, list[TextRun]] = defaultdict(list)
@@ -65,8 +68,8 @@ def _faults(page: PageMarks) -> Iterator[tuple[str, str, str]]:
             under, over = runs[first], runs[second]
             touched[under].append(over)
             touched[over].append(under)
-            is_wedged = _is_wedged(under, touched[under]) or _is_wedged(over, touched[over])
-            if (is_wedged or _collide(under, over)) and not _is_overlay(under, over, covers, page):
+            is_wedged = _is_wedged(under, touched[under], page) or _is_wedged(over, touched[over], page)
+            if is_wedged or (_collide(under, over) and not _is_overlay(under, over, covers, page)):
                 texts = f"{quoted(under.text)} and {quoted(over.text)}"
                 yield "text is printed over other text", texts, _OVERRUN
         elif first < len(runs):
@@ -120,7 +123,7 @@ def _collide(under: TextRun, over: TextRun) -> bool:
     return any(box.width > width and box.height > height for box in overlaps)
 
 
-def _is_wedged(run: TextRun, touched: list[TextRun]) -> bool:
+def _is_wedged(run: TextRun, touched: list[TextRun], page: PageMarks) -> bool:
     """Whether it is squeezed between two lines of another text, as happens in cells that are centred."""
     if len(touched) < 2:
         return False
@@ -130,6 +133,8 @@ def _is_wedged(run: TextRun, touched: list[TextRun]) -> bool:
         and (above.index < run.index) == (below.index < run.index)
         and all(sum(glyph.is_letter for glyph in each.glyphs) > 1 for each in (above, run, below))
         and all(each.clip.contains(each.box) for each in (above, run, below))
+        and not (design.is_stamp(run, above, page) and (run.size != above.size or run.text.isupper()))
+        and not any(design.is_faint(each, page) for each in (above, run, below))
     )
 
 

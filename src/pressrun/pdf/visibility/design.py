@@ -3,7 +3,7 @@
 A PDF does not say why text is where it is, so these rules go by how it looks.
 """
 
-from pressrun.pdf.visibility.geometry import STAMP_SIZE_RATIO, Box
+from pressrun.pdf.visibility.geometry import STAMP_SIZE_RATIO, WHITE, Box
 from pressrun.pdf.visibility.marks import Area, Colour, Glyph, PageMarks, TextRun
 
 _SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
@@ -11,7 +11,9 @@ _POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
 _HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
 # Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
 _PARKED_BEFORE_PT, _PARKED_AFTER_PT = 200, 5000
-FAINTEST_CONTRAST = 0.35  # Fainter text is a watermark, or hidden.
+# Text with less contrast is hidden or a watermark. Small print is often grey, so it must be paler for that.
+FAINTEST_CONTRAST, _FAINTEST_SMALL_PRINT, _SMALL_PRINT_PT = 0.35, 0.22, 14
+_NO_CONTRAST = 0.1
 _DISTINCT_COLOUR = 0.35
 _LARGER = 1.2
 
@@ -41,13 +43,17 @@ def is_ornament(glyph: Glyph, run: TextRun) -> bool:
 
 
 def may_be_cut(run: TextRun, page: PageMarks) -> bool:
-    """Whether it is huge, faint, or in a line that ends in an ellipsis."""
+    """Whether it is huge, faint, indented out of a logo's box, or in a line that ends in an ellipsis."""
+    is_indented = run.clip != page.box and abs(run.box.left - run.clip.right) < 0.01
+    if is_indented and sum(other.clip == run.clip for other in page.runs) == 1:
+        return True
     line = (other for other in page.runs if other.clip == run.clip and abs(other.baseline - run.baseline) < 1)
-    return run.size >= _POSTER_TEXT_PT or is_faint(run, page) or any(map(_ends_in_ellipsis, line))
+    is_shortened = run.clip != page.box and any(map(_ends_in_ellipsis, line))
+    return is_shortened or run.size >= _POSTER_TEXT_PT or is_faint(run, page)
 
 
 def _ends_in_ellipsis(run: TextRun) -> bool:
-    if not run.glyphs or run.box.right < run.clip.right - 1.5 * run.size:
+    if not run.glyphs or abs(run.box.right - run.clip.right) > 1.5 * run.size:
         return False
     # WeasyPrint gives its ellipsis the characters that it stands for. A ligature has several, too.
     last = run.glyphs[-1].characters
@@ -55,7 +61,25 @@ def _ends_in_ellipsis(run: TextRun) -> bool:
 
 
 def is_faint(run: TextRun, page: PageMarks) -> bool:
-    return _contrast(run, page) < FAINTEST_CONTRAST
+    return _contrast(run, page) < (FAINTEST_CONTRAST if run.size > _SMALL_PRINT_PT else _FAINTEST_SMALL_PRINT)
+
+
+def leaves_its_background(run: TextRun, before: TextRun, page: PageMarks) -> bool:
+    """Whether white text goes on past a dark box, in its line or the next. Other white text is hidden."""
+    if run.colour is None or min(run.colour) < WHITE:
+        return False
+    ends = _contrasts_at_ends(run, page)
+    if min(ends) >= _NO_CONTRAST:
+        return False
+    if max(ends) >= FAINTEST_CONTRAST:
+        lost = (glyph for glyph in run.glyphs if _contrast_at(run, glyph.box, page) < _NO_CONTRAST)
+        return any(glyph.is_letter and run.clip.contains(glyph.box) for glyph in lost)
+    return (
+        (before.colour, before.size) == (run.colour, run.size)
+        and 0 < before.baseline - run.baseline < 2 * run.size
+        and before.box.shared_with(run.box).width > 0
+        and not is_faint(before, page)
+    )
 
 
 def is_shadow(first: TextRun, second: TextRun) -> bool:
@@ -74,12 +98,16 @@ def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
         return False  # They are neighbours in a row.
     if run.colour is None or run.alpha < 0.8 * other.alpha:
         return True
+    if not any(map(str.isalpha, run.text)):
+        return is_larger and _contrast(run, page) < 0.6
+    is_heading = abs(run.box.left - other.box.left) < 0.1 and run.size <= 2 * other.size
     if _distance(run.colour, other.colour) < _DISTINCT_COLOUR:
-        return False
+        is_on_top = run.index > other.index and other.box.left < run.box.left
+        return run.text.isupper() and run.size > 1.6 * other.size and is_on_top
     if is_larger and _contrast(run, page) < 0.6:
         return True
-    is_heading = abs(run.box.left - other.box.left) < 0.1 and run.size <= 2 * other.size
-    return _is_vivid(run.colour) and (run.text.isupper() or (is_larger and not is_heading))
+    is_red = run.colour[0] - max(run.colour[1:]) > _DISTINCT_COLOUR
+    return _is_vivid(run.colour) and (run.text.isupper() or ((is_larger or is_red) and not is_heading))
 
 
 def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:
@@ -87,7 +115,11 @@ def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:
     on_it = [run for run in page.runs[area.runs_before :] if area.box.contains(run.box)]
     if area.box.width > 0.6 * page.box.width:
         return any(run.size >= 2 * covered.size for run in on_it)
-    return not on_it or any(
+    if area.colour is None:  # A picture in line with the text is the next block, and not a stamp.
+        return abs(area.box.left - covered.box.left) > 0.1
+    if not on_it:
+        return not 0.6 < min(area.colour) < 1  # A tint is an empty cell's background.
+    return any(
         run.size > _LARGER * covered.size
         or (run.text.isupper() and (_is_vivid(run.colour) or _is_vivid(area.colour)))
         for run in on_it
@@ -99,15 +131,24 @@ def _is_vivid(colour: Colour) -> bool:
 
 
 def _contrast(run: TextRun, page: PageMarks) -> float:
-    """From 0 to 1, against what is painted behind the start or the end of the run, whichever gives more."""
+    return max(_contrasts_at_ends(run, page))
+
+
+def _contrasts_at_ends(run: TextRun, page: PageMarks) -> list[float]:
     seen = run.box.shared_with(run.clip)
-    seen = seen if min(seen.width, seen.height) > 0 else run.box
-    middle, contrasts = (seen.bottom + seen.top) / 2, []
-    earlier = [area for area in reversed(page.areas) if area.runs_before <= run.index]
-    for x in (seen.left + 1, seen.right - 1):
-        behind = (area.colour for area in earlier if area.box.contains(Box(x, middle, x, middle)))
-        contrasts.append(_distance(run.colour, next(behind, (1, 1, 1))))
-    return run.alpha * max(contrasts)
+    left, bottom, right, top = seen if min(seen.width, seen.height) > 0 else run.box
+    return [_contrast_at(run, Box(x, bottom, x, top), page) for x in (left + 1, right - 1)]
+
+
+def _contrast_at(run: TextRun, part: Box, page: PageMarks) -> float:
+    """From 0 to 1, against what is painted behind the middle of that part of the run."""
+    x, y = (part.left + part.right) / 2, (part.bottom + part.top) / 2
+    behind = (
+        colour
+        for (left, bottom, right, top), colour, _, runs_before in reversed(page.areas)
+        if bottom <= y <= top and left <= x <= right and runs_before <= run.index
+    )
+    return run.alpha * _distance(run.colour, next(behind, (1, 1, 1)))
 
 
 def _distance(first: Colour, second: Colour) -> float:

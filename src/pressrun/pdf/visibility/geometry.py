@@ -10,6 +10,7 @@ IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 # A line of text is taken to reach from its baseline to this share of its size, about as high as a capital.
 TEXT_HEIGHT_EM = 0.66
 TOUCHING_PT = 1.25  # With a smaller gap, the tails of one line reach into the next.
+WHITE = 0.9  # Text with no less red, green and blue than this needs a background.
 STAMP_SIZE_RATIO = 3  # Text this many times as large as other text may lie on it.
 
 

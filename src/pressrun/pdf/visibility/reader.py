@@ -1,5 +1,6 @@
 """Follows the content streams of a PDF's pages, whichever program wrote them, and notes what they paint."""
 
+import re
 from collections.abc import Callable, Iterator
 from copy import copy
 from typing import Any
@@ -12,13 +13,22 @@ from pressrun.pdf.visibility.marks import Area, Colour, PageMarks, State, TextRu
 
 _INVISIBLE_TEXT_MODES = (3, 7)
 _DEEPEST_FORM = 32
+# Most of what WeasyPrint writes is the sides of borders, and moves by nothing between glyphs. Neither changes
+# the result, and dropping them first halves the time.
+_BORDER = re.compile(rb"q\n(?:\S+ \S+ [ml]\n)+W\*\nn\n(?:.* (?:gs|rg)\n)*.* re\n.* re\nf\*\nQ\n")
+_NO_MOVE = b">0<"
+_MASKS = {"/SMask", "/Mask", "/ImageMask"}  # A picture with one of these lets text show through.
 
 
 def read_pages(pdf: pikepdf.Pdf) -> Iterator[PageMarks]:
+    """It changes the pages of `pdf`, which must not be saved afterwards."""
     fonts: dict[tuple[int, int], EmbeddedFont] = {}
     for page in pdf.pages:
         box = _box(page.cropbox, IDENTITY).shared_with(_box(page.mediabox, IDENTITY))
         marks = PageMarks(box, [], [])
+        page.contents_coalesce()
+        if isinstance(content := page.obj.get("/Contents"), pikepdf.Stream):
+            content.write(_BORDER.sub(b"", content.read_bytes()).replace(_NO_MOVE, b""))
         _Reader(marks, page.obj.get("/Resources"), State(clip=box), fonts, 0).read(page)
         yield marks
 
@@ -79,9 +89,20 @@ class _Reader:
         self._is_clipping = True
 
     def fill(self) -> None:
-        if self._subpaths == 1:  # With more, it is a frame or a drawing, which leaves gaps.
-            self._paint(self._path_box(), self._state.colour, is_box=len(self._path) <= 10)
+        if self._subpaths == 1:
+            self._paint(
+                self._path_box(),
+                self._state.colour,
+                is_box=self._state.colour is not None and _is_box(self._path),
+            )
+        elif self._path:  # A drawing, which may leave gaps.
+            self._paint(self._path_box(), None, is_box=False)
         self.end_path()
+
+    def fill_even_odd(self) -> None:
+        if self._subpaths > 1 and not self._is_clipping:  # A frame, which is painted around its text.
+            self._path = []
+        self.fill()
 
     def end_path(self) -> None:
         if self._is_clipping and self._path:
@@ -94,7 +115,7 @@ class _Reader:
     def draw_object(self, name: pikepdf.Name) -> None:
         drawn, state = self._resources.XObject[name], copy(self._state)
         if drawn.Subtype != "/Form":
-            self._paint(placed(0, 0, 1, 1, state.matrix), None, is_box=False)
+            self._paint(placed(0, 0, 1, 1, state.matrix), None, is_box=_MASKS.isdisjoint(drawn.keys()))
         elif self._depth < _DEEPEST_FORM:
             state.matrix = multiplied([*map(float, drawn.get("/Matrix", IDENTITY))], state.matrix)
             state.clip = state.clip.shared_with(_box(drawn.BBox, state.matrix))
@@ -142,8 +163,9 @@ class _Reader:
     def _paint(self, box: Box, colour: Colour, is_box: bool) -> None:
         state = self._state
         is_upright = not state.matrix[1] and not state.matrix[2]
-        is_opaque = is_box and is_upright and colour is not None and state.alpha * state.group_alpha == 1
-        if state.alpha * state.group_alpha > 0.5:
+        is_opaque = is_box and is_upright and state.alpha * state.group_alpha == 1
+        if (alpha := state.alpha * state.group_alpha) > 0.2:
+            colour = colour if alpha > 0.5 else None
             self._marks.areas.append(
                 Area(box.shared_with(state.clip), colour, is_opaque, len(self._marks.runs))
             )
@@ -152,6 +174,15 @@ class _Reader:
 def _box(rectangle: Any, matrix: Matrix) -> Box:
     left, bottom, right, top = map(float, rectangle)
     return placed(left, bottom, right, top, matrix)
+
+
+def _is_box(path: list[Any]) -> bool:
+    """Whether it fills the box around it, but perhaps for rounded corners."""
+    if len(path) == 4:
+        return True
+    xs, ys = [*map(float, path[0::2])], [*map(float, path[1::2])]
+    area = sum(xs[n - 1] * ys[n] - xs[n] * ys[n - 1] for n in range(len(xs))) / 2
+    return abs(area) > 0.95 * (max(xs) - min(xs)) * (max(ys) - min(ys))
 
 
 def _colour(operands: tuple[Any, ...]) -> Colour:
@@ -182,7 +213,8 @@ _OPERATORS: dict[str, Callable[..., None]] = {
     **dict.fromkeys("lcvy", _Reader.extend),
     "re": _Reader.rectangle,
     **dict.fromkeys(("W", "W*"), _Reader.clip),
-    **dict.fromkeys(("f", "F", "f*", "B", "B*", "b", "b*"), _Reader.fill),
+    **dict.fromkeys("fFBb", _Reader.fill),
+    **dict.fromkeys(("f*", "B*", "b*"), _Reader.fill_even_odd),
     **dict.fromkeys("nSs", _Reader.end_path),
     "sh": _Reader.shade,
     "Do": _Reader.draw_object,

@@ -52,13 +52,21 @@ def lay_out(html: Any, fonts: Any, **given: Any) -> tuple[Any, LostText | None]:
 
 
 def _texts_to_show(box: Any) -> Iterator[Any]:
-    """Generated text is left out, because layout changes it where it counts pages."""
     if isinstance(box, TextBox):
-        if box.style["visibility"] == "visible" and box.style["font_size"] and "::" not in box.element_tag:
+        if box.style["visibility"] == "visible" and box.style["font_size"]:
             yield box
-    elif not box.is_running() and not _drops_text_by_design(box.style):
+    elif not box.is_running() and not _may_change(box) and not _drops_text_by_design(box.style):
         for child in box.children:
             yield from _texts_to_show(child)
+
+
+def _may_change(box: Any) -> bool:
+    """Layout changes generated text where it counts pages or notes."""
+    if box.element_tag.endswith(("::before", "::after")):
+        return any(
+            isinstance(part, tuple) and part[0] not in ("string", "attr()") for part in box.style["content"]
+        )
+    return "::" in box.element_tag
 
 
 def _drops_text_by_design(style: Any) -> bool:

@@ -6,13 +6,17 @@ patterns can measure in a fraction of that time. So the full check runs only whe
 
 import codecs
 import re
+import struct
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pressrun.pdf.visibility.geometry import (
     STAMP_SIZE_RATIO,
     TEXT_HEIGHT_EM,
+    WHITE,
     Box,
+    Matrix,
     angle_of,
     overlapping,
     placed,
@@ -26,13 +30,18 @@ _FORM = re.compile(rb"/x\d+ (\d+) 0 R")
 _DESCENDANT = re.compile(rb"/DescendantFonts\[(\d+) 0 R")
 _WIDTHS = re.compile(rb"/W\[([^\[\]]*)\]")
 _STREAM = re.compile(rb"<</Length (\d+).*\nstream\n")
-# A matrix, and then either text with its font, size and glyphs, or a filled box with its width and height.
+# A matrix, and then one of: text with its colour and, if it is of the usual form, its font, size and glyphs;
+# the outline of a filled shape; a picture or a form.
 _MARK = re.compile(
     rb"\nq (\S+ \S+ \S+ \S+) (\S+) (\S+) cm(?:"
-    rb".*\nBT \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]\nET"
-    rb"|/c\d+ cs [^m]* 0 0 m (\S+) 0 l \S+ (\S+) l 0 \S+ l\nh\n[fB])"
+    rb"(.*)\nBT(?: \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]|(?s:.*?))\nET"
+    rb"|(/\w+ cs[^m\n]*) (\S+ \S+ m[-\d. mlc]*)\nh\n[fB]|/x\d+ Do)"
 )
+_LAST_PIECE = re.compile(rb"(?s:.*) Tr/f(\d+) (\S+) Tf 1 0 0 -1 (\S+) 0 Tm(.*)T[Jj]")
+_FILL = re.compile(rb"cs ([\d. ]+) scn")
 _UPRIGHT = b"1 0 0 -1"
+_PALE = 0.8
+_NARROW_EM = 0.27
 _GLYPH = re.compile(rb"(\\[0-7]{3}|\\.|[^\\])(?:\)(-?[0-9.]+)\()?", re.DOTALL)
 _CLIP = re.compile(rb"\nW\*?\nn")
 _SAVE_OR_RESTORE = re.compile(rb"\n[qQ]")
@@ -59,19 +68,26 @@ class _Advances(dict[bytes, float]):
     """By a glyph's second byte as a string spells it, with the kerning after it: how far that advances."""
 
     def __init__(self, ranges: list[bytes]) -> None:
-        self._widths = {
-            glyph: width
+        self.widths = {
+            glyph: float(width)
             for first, last, width in zip(ranges[::3], ranges[1::3], ranges[2::3], strict=True)
             for glyph in range(int(first), int(last) + 1)
         }
-        if len(self._widths) > 255:  # The first byte of a glyph is then no longer always zero.
-            raise _Doubt
+        self.accents: set[bytes] = set()  # The keys whose glyph has no width.
+        self.is_small = max(self.widths, default=0) < 256  # The first byte of each glyph is then zero.
 
     def __missing__(self, spelt: bytes) -> float:
-        glyph, kerning = _found(_GLYPH.fullmatch(spelt)).groups(b"0")
-        code = glyph[-1] if glyph[-1:] in b"()" else ord(codecs.decode(glyph, "unicode_escape"))
-        advance = self[spelt] = float(self._widths[code]) - float(kerning)
+        code, kerning = _code_and_kerning(spelt)
+        if not (width := self.widths.get(code, 0)):
+            self.accents.add(spelt)
+        advance = self[spelt] = width - kerning
         return advance
+
+
+@lru_cache(maxsize=8192)
+def _code_and_kerning(spelt: bytes) -> tuple[int, float]:
+    glyph, kerning = _found(_GLYPH.fullmatch(spelt)).groups(b"0")
+    return glyph[-1] if glyph[-1:] in b"()" else ord(codecs.decode(glyph, "unicode_escape")), float(kerning)
 
 
 class _Document:
@@ -85,28 +101,44 @@ class _Document:
         content, named = self._stream(contents), self._dictionary(resources)
         fonts = {name: self._font(number) for name, number in _FONT.findall(named)}
         boxes: list[tuple[float, float, float, float]] = []
-        texts: dict[
-            int, tuple[int, float]
-        ] = {}  # By index in `boxes`: the place in the stream, and the size.
-        unread = content.count(b"\nBT ")
+        texts: dict[int, tuple[int, float]] = {}  # By index in `boxes`: place in the stream, and size.
+        dark_boxes: list[Box] = []
+        unread = content.count(b"\nBT")
         for mark in _MARK.finditer(content):
-            turn, x, y, font, size, glyphs, box_width, box_height = mark.groups()
+            turn, x, y, paint, font, size, glyphs, fill, outline = mark.groups()
             left, bottom = float(x), float(y)
-            if not font:
-                if turn == _UPRIGHT:
-                    boxes.append((left, bottom - float(box_height), left + float(box_width), bottom))
+            if paint is None:
+                if not outline:
+                    boxes.append(placed(0, 0, 1, 1, _matrix(turn, left, bottom)))
+                elif turn == _UPRIGHT:
+                    near, top, far, foot = _bounds(outline)
+                    boxes.append(box := Box(left + near, bottom - foot, left + far, bottom - top))
+                    if _lightness(fill) < _PALE:
+                        dark_boxes.append(box)
                 continue
             unread -= 1
-            em = float(size)
-            length = sum(map(fonts[font].__getitem__, glyphs.split(rb"\000"))) * em / 1000
+            if (lightness := _lightness(paint)) > _PALE and len(boxes) == len(texts):
+                continue  # A watermark on bare paper.
+            if glyphs and (advances := fonts[font]).is_small:
+                em = float(size)
+                length = sum(map(advances.__getitem__, spelt := glyphs.split(rb"\000"))) * em / 1000
+                length = 0 if length < em and advances.accents.issuperset(spelt) else length
+            else:
+                em, length = _size_and_length(mark[0], fonts)
+            if length <= _NARROW_EM * em:  # An accent, a vowel sign, or a space that hangs at a line's end.
+                continue
             right, top = left + length, bottom + TEXT_HEIGHT_EM * em
             if turn != _UPRIGHT:
-                a, b, c, d = map(float, turn.split())
+                a, b, c, d, *_ = _matrix(turn, left, bottom)
                 if angle_of(matrix := (a, b, -c, -d, left, bottom)) % 90:
                     continue
                 left, bottom, right, top = placed(0, 0, length, TEXT_HEIGHT_EM * em, matrix)
                 em *= abs(c + d)
-            if not (0 <= left <= right <= width and bottom >= 0 and top <= height):
+            if not (-0.5 <= left <= right <= width + 0.5 and bottom >= -0.5 and top <= height + 0.5):
+                return True
+            if lightness >= WHITE and not any(
+                box.contains(Box(left, bottom, right, top)) for box in reversed(dark_boxes)
+            ):
                 return True
             texts[len(boxes)] = mark.start(), em
             boxes.append((left, bottom, right, top))
@@ -166,10 +198,42 @@ def _clips_of_text(content: bytes) -> Iterator[tuple[Box, range]]:
             if not depth:
                 break
         if content.find(b"\nBT ", clip.end(), step.start()) >= 0:
-            path = content[content.rindex(b"\nq ", 0, clip.start()) : clip.start()].split()
-            numbers = [float(word) for word in path if word not in (b"q", b"m", b"l", b"c", b"h")]
-            xs, ys = numbers[0::2], numbers[1::2]
-            yield Box(min(xs), min(ys), max(xs), max(ys)), range(clip.end(), step.start())
+            path = content[content.rindex(b"\nq ", 0, clip.start()) : clip.start()]
+            yield _bounds(path), range(clip.end(), step.start())
+
+
+@lru_cache(maxsize=256)  # The cells of a table repeat a few outlines.
+def _bounds(path: bytes) -> Box:
+    numbers = [*map(float, path.translate(None, b"qmlch").split())]
+    xs, ys = numbers[0::2], numbers[1::2]
+    return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+@lru_cache(maxsize=256)
+def _lightness(paint: bytes) -> float:
+    fill = _FILL.search(paint)
+    return min(map(float, fill[1].split())) if fill else 0
+
+
+def _matrix(turn: bytes, x: float, y: float) -> Matrix:
+    a, b, c, d = map(float, turn.split())
+    return a, b, c, d, x, y
+
+
+def _size_and_length(text: bytes, fonts: dict[bytes, _Advances]) -> tuple[float, float]:
+    """For Arabic, Indic and East Asian text, which comes in pieces or in hexadecimal."""
+    from pikepdf import Object
+
+    font, size, offset, shown = _found(_LAST_PIECE.match(text)).groups()
+    advance = moved = 0.0
+    for part in Object.parse(shown if shown.startswith(b"[") else b"[%b]" % shown).as_list():
+        if type(part) is Object:
+            advance += sum(
+                fonts[font].widths.get(code, 0) for (code,) in struct.iter_unpack(">H", bytes(part))
+            )
+        else:
+            moved += float(part)
+    return float(size), float(offset) + (advance and advance - moved) * float(size) / 1000
 
 
 def _found(match: re.Match[bytes] | None) -> re.Match[bytes]:
