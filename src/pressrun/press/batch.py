@@ -65,7 +65,8 @@ class Batch:
         """Why it is not whole, in sentences. Empty if it is. Failures do not make it unfinished."""
         # An amendment that was typed again has done all that the first attempt would have.
         amendments = {repr(group.only): group for group in self.groups[1:]}
-        reasons: list[str] = []
+        # An amendment needs no more shards than hold its records.
+        reasons = list(self.groups[0].absent_shards())
         for group in (self.groups[0], *amendments.values()):
             reasons += group.unfinished(self.state)
             reasons += [
@@ -88,6 +89,10 @@ class Batch:
             for run in self._histories_of(group)
             for target, line in _named_records(run)
         )
+
+    def drop_index(self) -> None:
+        """Free its temporary database, which is built again if it is needed."""
+        self._index, self._indexed_groups = None, 0
 
     def _histories_of(self, group: RunGroup) -> list[RunHistory]:
         for run in group.runs:

@@ -1,6 +1,5 @@
 """Finds the batch that a command means: the latest, that of a named run, or a whole destination."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,8 +12,6 @@ from pressrun.state.stores import State
 
 # A run with --only is held against this many earlier batches, since each must be read whole.
 _BATCHES_BACK = 12
-
-log = logging.getLogger("pressrun")
 
 
 @contextmanager
@@ -38,12 +35,12 @@ def open_batch(
 
 
 def _is_idle(state: State, run: ListedRun) -> bool:
-    """Whether it ended with no record at all, where that cannot mean that a batch was cut short."""
+    """Whether it ended with no record at all, where that does not mean that a batch was cut short."""
     if run.checkpoint.offset or run.is_finished:
         return False
-    if run.has_work_left and not (run.recipe and run.recipe.options["only"]):
-        return False
-    return not state.checkpoints.is_running(run.run_id)
+    # Format 1 kept the run of a command that was refused because its --only matched nothing.
+    was_refused = run.recipe and run.recipe.fingerprint is None and run.recipe.options["only"]
+    return bool(was_refused or not run.has_work_left) and not state.checkpoints.is_running(run.run_id)
 
 
 def _latest(state: State, groups: list[RunGroup]) -> Batch:
@@ -67,8 +64,9 @@ def _of_run(state: State, runs: list[ListedRun], groups: list[RunGroup], run_id:
     if named := by_id.get(run_id):
         named = by_id.get(named.parent_id or run_id, named)
         if named.shard[1] > 1 or named.purpose == "submit":
-            return Batch(state, RunGroup(named, is_whole=False))
-        first = next(group for group in groups if named in group.runs)
+            first = RunGroup(named, is_whole=False)
+        else:
+            first = next(group for group in groups if named in group.runs)
     else:
         shards = [run for run in runs if run.run_id == "{}-{}-of-{}".format(run_id, *run.shard)]
         if not shards:
@@ -76,6 +74,8 @@ def _of_run(state: State, runs: list[ListedRun], groups: list[RunGroup], run_id:
             advice = f". It has {near}" if near else ""
             raise ConfigurationError(f"the state in {state.address} has no run {run_id}{advice}")
         first = grouped(shards)[-1]
+    if first.takes_submissions:
+        return Batch(state, first)
     later = [group for group in groups if not group.takes_submissions and _start(group) > _start(first)]
     others = [group for group in later if not any(run in first.runs for run in group.runs)]
     return _amended(state, [Batch(state, first)], others, first.destination)[0]
@@ -101,6 +101,8 @@ def _amended(state: State, batches: list[Batch], groups: list[RunGroup], destina
                 holder.groups.append(group)
             else:
                 batches.append(Batch(state, group))
+                if len(recent) == _BATCHES_BACK:
+                    recent[-1].drop_index()
     return batches
 
 
@@ -109,14 +111,11 @@ def _start(group: RunGroup) -> int:
 
 
 def _check_not_pruned(batch: Batch) -> None:
-    for run in batch.groups[0].runs:
-        if 0 < run.pruned_offset == run.checkpoint.offset:
+    for run in (run for group in batch.groups for run in group.runs if run.pruned_offset):
+        if run.pruned_offset == run.checkpoint.offset:
             raise ConfigurationError(
                 f"the details of run {run.run_id} have been pruned. --all still covers its documents."
             )
-        if run.pruned_offset:
-            log.warning(
-                "the first %d records of run %s have been pruned, and are left out",
-                run.pruned_offset,
-                run.run_id,
-            )
+        batch.unfinished.append(
+            f"The first {run.pruned_offset:,} records of run {run.run_id} have been pruned, and are left out."
+        )

@@ -56,9 +56,14 @@ class RunGroup:
                     f"Run {run.run_id} stopped after {run.checkpoint.offset:,} records. "
                     "Type its command again."
                 )
+
+    def absent_shards(self) -> Iterator[str]:
         if missing := self._missing_shards():
             listed = ", ".join(f"{index}/{self._shards}" for index in missing[:10])
-            yield f"This state has no run of --shard {listed}{' and more' if missing[10:] else ''}."
+            yield (
+                f"This state has no run of --shard {listed}{' and more' if missing[10:] else ''}. "
+                f"To take one slice alone, add --run-id {self.runs[-1].run_id}"
+            )
 
     def has_input_of(self, other: "RunGroup") -> bool:
         """Whether both read the same source, as far as can be told."""
@@ -79,25 +84,25 @@ class RunGroup:
         ]
 
     def _job(self) -> str:
-        options = [self._options.get(name) for name in _SAME_IN_SHARDS]
-        return ascii((self.destination, self._shards, self._fingerprint, options))
+        return ascii((self.destination, self._shards, [self._options.get(name) for name in _SAME_IN_SHARDS]))
+
+    def _takes(self, shard: "RunGroup") -> bool:
+        """Whether a later slice with the same options belongs here, or begins the next job."""
+        if self._fingerprint and shard._fingerprint:
+            return self._fingerprint == shard._fingerprint
+        # With no fingerprint to tell, a slice that had finished and runs again begins the next job.
+        return not any(self._by_shard[index].is_finished for index in shard._by_shard.keys() & self._by_shard)
 
 
 def grouped(runs: Iterable[ListedRun]) -> list[RunGroup]:
     """In the order of their first runs. Retries and repairs belong to their parents, and are left out."""
     groups: list[RunGroup] = []
     sharded: dict[str, RunGroup] = {}
-    for run in runs:
-        if run.parent_id:
-            continue
-        group, (index, shards) = RunGroup(run), run.shard
-        if shards > 1 and (earlier := sharded.get(group._job())):
-            before = earlier._by_shard.get(index)
-            # With no fingerprint to tell, a slice that had finished and runs again begins the next job.
-            if group._fingerprint or not (before and before.is_finished):
-                earlier._by_shard[index] = run
+    for group in (RunGroup(run) for run in runs if not run.parent_id):
+        if group._shards > 1:
+            if (earlier := sharded.get(group._job())) and earlier._takes(group):
+                earlier._by_shard |= group._by_shard
                 continue
-        if shards > 1:
             sharded[group._job()] = group
         groups.append(group)
     return groups

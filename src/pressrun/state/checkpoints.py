@@ -35,7 +35,7 @@ SELECT outcomes FROM intervals WHERE run_id = ? AND first_offset <= ? ORDER BY f
 class FilesystemCheckpointStore(DatabaseStore):
     def __init__(self, directory: str | os.PathLike[str] | Database) -> None:
         super().__init__(directory)
-        # Runs that a writer has taken up again. A resume counts from its first save, as it may be refused.
+        # Runs that a writer has taken up again. It may yet be refused, until it saves or ends.
         self._resuming: set[str] = set()
 
     @contextmanager
@@ -59,6 +59,8 @@ class FilesystemCheckpointStore(DatabaseStore):
                     self._resuming.add(run_id)
                 try:
                     yield
+                    if run_id in self._resuming:
+                        self._database.write((_NOTE_RESUME, [(run_id,)]))
                 finally:
                     self._resuming.discard(run_id)
 

@@ -28,7 +28,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     purpose: Literal["run", "retry", "repair", "submit"] = "run"
     parent_id: str | None = None
     parent_offset: int = 0  # A retry covers its parent's failures up to here.
-    fingerprint: str | None = None  # Names its source and first record, if it could be read again.
+    # Names its source and first record. Empty for a source that cannot be read again, and None in format 1.
+    fingerprint: str | None = None
 
 
 class ListedRun(Struct, frozen=True, eq=False):
