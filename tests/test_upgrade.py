@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 from command import events, failures, summary
 from http_servers import serving
-from pdfs import svg, write
+from pdfs import svg, text_of, write
 from servers import program
 
 import pressrun
@@ -162,3 +162,28 @@ def test_today_s_code_carries_on_from_the_release(
         assert [receipt.idempotent_reuse for receipt in without_state.receipts()] == [True] * count
     assert len(documents()) == 10
     assert documents().items() > before.items()
+
+
+def test_the_latest_batch_is_found_in_what_the_release_wrote(release, monkeypatch):
+    monkeypatch.setenv("PRESSRUN_WORKERS", "0")
+    write("pressrun.toml", 'template = "t.typ"\nout = "out"\nname = "{number}.pdf"')
+    write("t.typ", '#json("data.json").name')
+    write_source("in.csv", range(1, 4))
+    released(release, "run", "in.csv", code=0)
+    write_source("in.csv", range(9, 3, -1))
+    for shard in ("1/2", "2/2"):
+        released(release, "run", "in.csv", "--shard", shard, code=0)
+    write("in.csv", Path("in.csv").read_text(encoding="utf-8").replace("Zoë 7", "Corrected"))
+    released(release, "run", "in.csv", "--only", "number=7", "--overwrite", code=0)
+    released(release, "run", "in.csv", "--only", "number=nope", code=2)
+    write_source("next.csv", range(10, 16))
+    shutil.copytree(".pressrun", "later")
+    released(release, "run", "next.csv", "--shard", "1/2", "--state", "later", code=0)
+
+    assert summary("merge")["documents"] == 6
+    names = ["Zoë 9", "Zoë 8", "Corrected", "Zoë 6", "Zoë 5", "Zoë 4"]
+    assert text_of("print/print-0001.pdf").split() == " ".join(names).split()
+    assert summary("verify", "--all")["checked"] == 9
+    assert summary("verify", "--state", "later", code=1)["unfinished"]
+    pressrun.run("next.csv", shard="2/2", state="later")
+    assert summary("verify", "--state", "later")["checked"] == 6

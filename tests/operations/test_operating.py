@@ -151,7 +151,9 @@ def test_the_report_is_self_contained_and_record_text_stays_text():
     prepare([fine(hostile), {"n": 2, "text": "panics"}, fine(3)])
     write("t.typ", f'{TEMPLATE}#if r.text == "panics" {{ panic("{hostile}") }}')
     pressrun(*RUN, "--job-id", "{n}", "--run-id", "<b>run", code=1)
+    write("report.html", "an earlier one").chmod(0o644)
     pressrun("report")
+    assert os.stat("report.html").st_mode & 0o777 == 0o600
     tags, texts, parser = set(), [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.update([tag], dict(attributes))
     parser.handle_data = texts.append

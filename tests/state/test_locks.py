@@ -6,14 +6,19 @@ import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
-from world import World, job
+from world import World, job, jobs
 
-from pressrun import RunLockedError, State, StateError
+from pressrun import RunLockedError, State, StateError, StreamProcessorConfig
+from pressrun.operations.prune import prune
+from pressrun.operations.status import overview
 from pressrun.state import checkpoints, lock_files
+from pressrun.state.database import CREATION_LOCK
+from pressrun.testing import FakeClock
 
 NOBODY = 65534
 
@@ -109,3 +114,23 @@ def test_a_missing_usage_right_is_named(postgres_url):
         admin.execute(str(caught.value).rpartition(": ")[2])
     with State(postgres_url.replace("tester", role)) as state:
         assert state.checkpoints.run_ids() == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be two users")
+def test_lock_files_that_root_left_break_neither_status_nor_prune(monkeypatch):
+    monkeypatch.setattr(lock_files, "_HANDOVER_S", 0.01)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, NOBODY)
+        with as_nobody():
+            World(f"{folder}/state").processor(clock=FakeClock(datetime(2020, 1, 1, tzinfo=UTC))).process(
+                jobs(1), StreamProcessorConfig("old", crash_safe=False)
+            )
+        for command in (
+            lambda state: overview(state).runs,
+            lambda state: prune(state, timedelta(0), force=True)[0],
+        ):
+            for what in ("run old", "the gate of run old", CREATION_LOCK, "a command"):
+                Path(folder, "state/locks", lock_files._file_name(what)).touch(0o600)
+            with as_nobody(), State(f"{folder}/state") as state:
+                assert len(command(state)) == 1
+        assert os.listdir(f"{folder}/state/locks") == []

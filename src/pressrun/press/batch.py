@@ -57,8 +57,10 @@ class Batch:
             yield from heapq.merge(*of_shards, key=lambda letter: letter.source_line or 0)
 
     def failures_of(self, run: RunHistory) -> Iterator[DeadLetter]:
-        may_be_mended = len(self.groups) > 1 or run.takes_submissions
-        return (letter for letter in run.failures() if not may_be_mended or self._indexed().is_open(letter))
+        if len(self.groups) == 1 and not run.takes_submissions:
+            return run.failures()
+        submitted = run.takes_submissions
+        return (its for its in run.failures() if self._indexed().is_open(its, is_submitted=submitted))
 
     @cached_property
     def unfinished(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A batch's documents and open failures, in a temporary database, so that memory does not grow with them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -72,8 +73,9 @@ class BatchIndex:
             for mark in run.repairs():
                 self._put(Document(run.run_id, mark.receipt.job_id, mark), step, (step, mark.offset, None))
         for run in runs:
-            for letter in run.failures():
-                self._add_failure(letter, input_name, step, by_time=run.takes_submissions)
+            # A retry leaves out what an amendment has mended, but that record still has its place here.
+            for letter in chain(run.first_failures(), run.failures() if run.last_retry else ()):
+                self._add_failure(letter, input_name, step, is_submitted=run.takes_submissions)
 
     def add_latest(self, marks: Iterable[Mark]) -> None:
         """Apply deliveries that the runs' own details may no longer show."""
@@ -90,9 +92,13 @@ class BatchIndex:
                     UNION ALL SELECT 1 FROM failures WHERE {_OF_RECORD}"""
         return bool(self._database.execute(query, (target, target, input_name, line)).fetchone())
 
-    def is_open(self, letter: DeadLetter) -> bool:
-        query = "SELECT 1 FROM failures WHERE run_id = ? AND source_offset = ?"
-        return bool(self._database.execute(query, (letter.run_id, letter.source_offset)).fetchone())
+    def is_open(self, letter: DeadLetter, *, is_submitted: bool) -> bool:
+        """Submissions overlap other runs, so only the time tells whether a delivery has mended theirs."""
+        query = """SELECT document FROM failures LEFT JOIN documents USING (target)
+                   WHERE run_id = ? AND failures.source_offset = ?"""
+        for (blob,) in self._database.execute(query, (letter.run_id, letter.source_offset)):
+            return not (is_submitted and blob and _decode(blob).receipt.committed_at > letter.occurred_at)
+        return False
 
     def documents(self) -> Iterator[Document]:
         query = "SELECT document, line FROM documents ORDER BY first_step, place, rowid"
@@ -104,20 +110,16 @@ class BatchIndex:
         row = (str(mark.receipt.target), *place, step, *mark.position, msgspec.msgpack.encode(document))
         self._database.execute(_PUT_DOCUMENT, row)
 
-    def _add_failure(self, letter: DeadLetter, input_name: str, step: int, *, by_time: bool) -> None:
-        """Submissions overlap other runs, so only the time tells whether a delivery has mended theirs."""
+    def _add_failure(self, letter: DeadLetter, input_name: str, step: int, *, is_submitted: bool) -> None:
         line, target = letter.source_line, str(letter.target) if letter.target else None
-        query = "SELECT step, document FROM documents WHERE target = ?"
-        delivered = self._database.execute(query, (target,)).fetchone()
         place: Place = (step, line or letter.source_offset, line)
-        if not by_time:
+        if not is_submitted:
             place = self._take_failure(target, input_name, line, step) or place
-            if delivered and delivered[0] == step:
+            query = "SELECT 1 FROM documents WHERE target = ? AND step = ?"
+            if self._database.execute(query, (target, step)).fetchone():
                 target = None  # The name belongs to another record.
-        elif delivered and _decode(delivered[1]).receipt.committed_at > letter.occurred_at:
-            return
         row = (letter.run_id, letter.source_offset, target, input_name, step, *place)
-        self._database.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._database.execute("INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._has_failures = True
 
     def _take_failure(self, target: str | None, input_name: str, line: int | None, step: int) -> Place | None:

@@ -40,13 +40,17 @@ class RunHistory:
 
     def failures(self) -> Iterator[DeadLetter]:
         """Those that no retry has mended, in source order."""
-        # A run that is at work may have more by now, which a retry of these must not take for covered.
-        own = takewhile(lambda its: its.source_offset <= self.checkpoint.offset, self._letters(self.run_id))
+        own = self.first_failures()
         if self.last_retry is None:
             return own
         covered = self.children[self.last_retry].parent_offset
         newer = (letter for letter in own if letter.source_offset > covered)
         return chain(self._letters(self.last_retry), newer)
+
+    def first_failures(self) -> Iterator[DeadLetter]:
+        """Those of the run itself, mended or not."""
+        # A run that is at work may have more by now, which a retry of these must not take for covered.
+        return takewhile(lambda its: its.source_offset <= self.checkpoint.offset, self._letters(self.run_id))
 
     def outcomes(self, run_id: str | None = None) -> Iterator[Outcome]:
         with self._open() as opened:

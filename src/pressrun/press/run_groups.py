@@ -22,7 +22,7 @@ class RunGroup:
         self.destination = recipe.destination if recipe else ""
         self.only: dict[str, list[str]] = self._options.get("only") or {}
         self.takes_submissions = run.purpose == "submit"
-        self.input_name = self._fingerprint or ascii(self._options.get("source") or run.run_id)
+        self.input_name = ascii(self._options.get("source") or run.run_id)
 
     @property
     def runs(self) -> list[ListedRun]:

@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 
 from pressrun.model.addresses import receiver_of
 from pressrun.model.config import StreamProcessorConfig
-from pressrun.model.errors import InputChangedError
+from pressrun.model.errors import InputChangedError, SourceError
 from pressrun.model.origins import digest_of
 from pressrun.model.outcomes import Remark
 from pressrun.model.probes import StreamProcessorProbe
@@ -86,7 +86,7 @@ def deliver(
         open_executor = parts.cluster()
         parts.metrics_in_use()
         parts.engine()
-        recipe = new_recipe(parts, options, **lineage)
+        recipe = new_recipe(parts, options, fingerprint=fingerprint or "", **lineage)
         config = replace(
             config,
             fold_names=recipe.fold_names,
@@ -101,8 +101,15 @@ def deliver(
         )
 
         def process_as(run_id: str) -> ProcessingSummary:
-            with relay.sending(run_id) if relay else nullcontext():
-                return process(collaborators, manifests(), replace(config, run_id=run_id))
+            is_new = state.checkpoints.load(run_id) is None
+            try:
+                with relay.sending(run_id) if relay else nullcontext():
+                    return process(collaborators, manifests(), replace(config, run_id=run_id))
+            except SourceError:  # It had no record to give, so the command is refused.
+                if is_new or options.input.only:
+                    with state.checkpoints.lock(run_id, patient=False):
+                        state.recipes.discard(run_id)
+                raise
 
         command = summary = None
         if fingerprint and not options.delivery.run_id:
