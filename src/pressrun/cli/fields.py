@@ -6,18 +6,19 @@ from typing import Any
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Json
-from pressrun.operations.fields import describe_form
+from pressrun.operations.fields import describe_form, describe_word_template
+from pressrun.templates.kinds import OTHER_WORD_FILES
 
 
 def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Exit:
-    """List a PDF form's fields, and draw their names on a copy.
+    """List the fields of a Word template, or those of a PDF form, with their names drawn on a copy.
 
     Parameters
     ----------
     form
-        A PDF with fields, or one that has boxes in pressrun.toml.
+        A .docx file, a PDF with fields, or one that has boxes in pressrun.toml.
     copy
-        Where the copy goes. By default, NAME.fields.pdf in this folder.
+        Where a form's copy goes. By default, NAME.fields.pdf in this folder.
     """
 
     def show() -> Exit:
@@ -33,7 +34,19 @@ def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Ex
         say(f"\n{counted(len(found), 'field')}. {target} shows where each one is.")
         return Exit.DELIVERED
 
-    return exit_code_of(show, as_json=json)
+    def show_word() -> Exit:
+        found = describe_word_template(form)
+        if json:
+            print_json({"ok": True, "fields": found})
+            return Exit.DELIVERED
+        width = max((len(field["name"]) for field in found), default=0)
+        for field in found:
+            say(f"{field['name']:<{width}}  {field['type']}")
+        say(f"\n{counted(len(found), 'field')}.")
+        return Exit.DELIVERED
+
+    is_word = form.suffix.lower() in (".docx", *OTHER_WORD_FILES)
+    return exit_code_of(show_word if is_word else show, as_json=json)
 
 
 def _remarks(field: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Shows what a PDF form offers to fill."""
+"""Shows what a PDF form or a Word template offers to fill."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,6 +7,13 @@ from typing import Any
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.options.values import gather
 from pressrun.templates.kinds import TemplateSettings
+
+
+def describe_word_template(template: Path) -> list[dict[str, str]]:
+    with needing_extra("word", "a Word template"):
+        from pressrun.templates.word.field_list import list_fields
+
+    return list_fields(template)
 
 
 def describe_form(form: Path, copy: Path) -> list[dict[str, Any]]:

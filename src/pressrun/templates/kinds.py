@@ -18,7 +18,7 @@ from pressrun.templates.assets import AssetFolder
 # For each suffix, the name of its kind. That also names the kind's package, its extra if it needs one, and
 # its table in pressrun.toml. A kind is imported only when a template of it is used.
 _KINDS = {".typ": "typst", ".html": "html", ".htm": "html", ".pdf": "form", ".docx": "word"}
-_OTHER_WORD_FILES = (".doc", ".docm", ".dot", ".dotm", ".dotx", ".odt", ".ott", ".rtf", ".pages")
+OTHER_WORD_FILES = (".doc", ".docm", ".dot", ".dotm", ".dotx", ".odt", ".ott", ".rtf", ".pages")
 STANDARDS = ("a-2b", "a-3b", "ua-1")
 
 
@@ -139,7 +139,7 @@ def _name_of(main: str) -> str:
     suffix = PurePosixPath(main).suffix.lower()
     if name := _KINDS.get(suffix):
         return name
-    if suffix in _OTHER_WORD_FILES:
+    if suffix in OTHER_WORD_FILES:
         raise TemplateError(
             f"a template cannot be a {suffix} file: save it as a Word Document (.docx)\n{main!r}"
         )

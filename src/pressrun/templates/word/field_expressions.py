@@ -21,7 +21,7 @@ _ADVICE = {
     **dict.fromkeys(("NEXT", "NEXTIF"), _ONE_RECORD),
     "ADDRESSBLOCK": "only Word knows which columns it means. Put a merge field for each part in its place",
     "GREETINGLINE": "only Word knows which columns it means. Type the greeting, and merge the name",
-    "SKIPIF": "every record makes a document. Delete it, and leave those records out of the input",
+    "SKIPIF": "every record makes a document. Delete it, and choose the records with --only",
     **dict.fromkeys(("ASK", "FILLIN"), _NO_PROMPT),
     **dict.fromkeys(("MERGEREC", "MERGESEQ"), _NO_NUMBER),
     **dict.fromkeys(("INCLUDETEXT", "INCLUDE", "LINK", "DDE", "DDEAUTO", "DATABASE", "RD"), _NO_FILE),

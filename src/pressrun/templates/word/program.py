@@ -54,8 +54,7 @@ class Program:
     def __init__(
         self,
         package: Package,
-        locale: str | None = None,
-        language: str = "en-US",
+        locale: str = "en-US",
         assets: AssetFolder | None = None,
     ) -> None:
         self.pictures = Pictures(assets)
@@ -77,7 +76,7 @@ class Program:
             self._open = {around for each in holders for around in (each, *each.iterancestors())}
             self._write(root, 0)
         self.source = "".join(self._source)
-        self.jinja = self._compile(locale or language)
+        self.jinja = self._compile(locale)
 
     def fill(self, record: dict[str, Any], today: datetime.date) -> FilledParts:
         self.pictures.read.clear()

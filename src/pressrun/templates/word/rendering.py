@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,14 +35,21 @@ class WarmWord:
         self, snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
     ) -> None:
         details = msgspec.convert(snapshot.details, Details)
-        package = Package.read((folder / PACKAGE_FILE).read_bytes())
+        content = (folder / PACKAGE_FILE).read_bytes()
+        package = Package.read(content)
         fonts = Fonts(folder / "fonts", details.fonts)
-        self._program = Program(package, settings.locale, details.language, assets)
+        self._program = Program(package, details.language, assets)
         self._warnings = tuple(
             f"the font {family} is not installed, so {stand_in} stands in. To use it, put it into fonts/"
             for family, stand_in in details.stand_ins.items()
         )
-        key = (snapshot.identity.digest, settings.standard, fonts.version(), installation.version())
+        key = (
+            snapshot.identity.digest,
+            sha256(content).hexdigest(),
+            settings.standard,
+            fonts.version(),
+            installation.version(),
+        )
         # The scratch folder, two above a worker's own, is shared by all the workers of a machine.
         self._office = office = _LazyOffice(package, fonts, folder, settings, Cache(key, folder.parents[1]))
         weakref.finalize(self, office.close)

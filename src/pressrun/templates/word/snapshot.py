@@ -65,8 +65,6 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
         language=findings.language,
         fonts=fonts.known,
         stand_ins=stand_ins,
-        variables=sorted(variables - {"today", "record", TODAY, SCOPE}),
-        merge_fields=findings.merge_fields,
     )
     return Snapshot(
         identity=TemplateIdentity(
@@ -75,7 +73,9 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
         ),
         main=main,
         files=[main],
-        fields=sorted({*details.variables, *details.merge_fields, *attributes_in(tree)}),
+        fields=sorted(
+            {*variables, *findings.merge_fields, *attributes_in(tree)} - {"today", "record", TODAY, SCOPE}
+        ),
         details=msgspec.to_builtins(details),
     )
 

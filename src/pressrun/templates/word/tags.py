@@ -137,7 +137,10 @@ def _mark_statement(run: Element, tag: re.Match[str], by_holder: dict[Element, l
         holder = enclosing(run, W + level[1])
         if holder is None:
             raise TemplateError(f"the tag {place} must stand in {_LEVEL_NAMES[level[1]]}")
-        by_holder.setdefault(holder, []).extend([runs.control(code, place)] if code else [])
+        controls = by_holder.setdefault(holder, [])
+        if code:
+            controls.append(runs.control(code, place))
+            run.addprevious(controls[-1])
     elif code:
         run.addprevious(runs.control(code, place))
 
@@ -196,8 +199,8 @@ def _replace_holder(holder: Element, controls: list[Element]) -> None:
         for closing in reversed(controls[half:]):
             holder.addnext(closing)
     else:
-        inner = [each for each in holder.iter(CONTROL) if each.get("code").startswith("set ")]
-        unwrap(holder, inner + controls)
+        tags = holder.iter(CONTROL)
+        unwrap(holder, [each for each in tags if each in controls or each.get("code").startswith("set ")])
 
 
 def _mark_placeholder(drawing: Element) -> None:
