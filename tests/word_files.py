@@ -103,8 +103,9 @@ def text_box(content):
         'allowOverlap="1"><wp:simplePos x="0" y="0"/><wp:positionH relativeFrom="page"><wp:posOffset>3000000'
         '</wp:posOffset></wp:positionH><wp:positionV relativeFrom="page"><wp:posOffset>5000000</wp:posOffset>'
         f'</wp:positionV><wp:extent {size}/><wp:wrapNone/><wp:docPr id="2" name="Box"/><a:graphic>'
-        f'<a:graphicData uri="{SHAPE}"><wps:wsp><wps:cNvSpPr txBox="1"/><wps:spPr><a:xfrm><a:off x="0" y="0"/>'
-        f'<a:ext {size}/></a:xfrm><a:prstGeom prst="rect"><a:avLst/></a:prstGeom></wps:spPr><wps:txbx>'
+        f'<a:graphicData uri="{SHAPE}"><wps:wsp><wps:cNvSpPr txBox="1"/><wps:spPr><a:xfrm>'
+        f'<a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"><a:avLst/></a:prstGeom>'
+        "</wps:spPr><wps:txbx>"
         f"<w:txbxContent>{content}</w:txbxContent></wps:txbx><wps:bodyPr><a:noAutofit/></wps:bodyPr>"
         "</wps:wsp></a:graphicData></a:graphic></wp:anchor></w:drawing></mc:Choice></mc:AlternateContent></w:r>"
     )
