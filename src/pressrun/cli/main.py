@@ -8,7 +8,7 @@ from typing import Literal
 from cyclopts import App, CycloptsError, Parameter
 
 from pressrun.cli.exits import Exit
-from pressrun.cli.logs import log_to_standard_error
+from pressrun.cli.logs import log, log_to_standard_error
 from pressrun.cli.streams import forgiving, open_closed_streams
 
 # Each is imported only when it is used, from the module of its name.
@@ -61,7 +61,13 @@ def run_command() -> None:
         sys.stdout.flush()
     except CycloptsError:  # It has printed the reason.
         code = Exit.REFUSED
-    except BrokenPipeError:  # As in `pressrun failures | head`.
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):  # As in `pressrun failures | head`.
+            code = Exit.BROKEN_PIPE
+        elif asked in _LISTINGS:  # As in `pressrun receipts > receipts.csv` on a full disk.
+            log.error("the listing is incomplete: %s", error)
+            code = Exit.STOPPED
+        else:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = Exit.BROKEN_PIPE
     sys.exit(int(code or 0))
