@@ -115,6 +115,14 @@ class SourceError(PressrunError):
     """The source as a whole is unreadable or empty."""
 
 
+class RecordChangedError(PressrunError):
+    """The record that a document was made from can no longer be found."""
+
+
+class MessageError(PressrunError):
+    """A document's message cannot be made, or must not be sent."""
+
+
 class StreamProcessorError(PressrunError):
     """A run was refused or stopped."""
 

@@ -58,6 +58,11 @@ class Origin(Struct, frozen=True, array_like=True):
         return parts if parts and self.data and other.data else ["data or template"]
 
 
+def short_data_digest(sorted_record: bytes) -> str:
+    """What an `Origin` has as its `data`, for the second result of `encode_record`."""
+    return sha256(sorted_record).hexdigest()[:_PART_DIGITS]
+
+
 def derived_key(origin: str, target: OutputObjectKey) -> str:
     return digest_of("key", origin, target)
 

@@ -45,16 +45,21 @@ class Mark(Struct, frozen=True, array_like=True):
     # A replacement was begun and may have landed, so only the store knows what the target holds.
     in_doubt: bool = False
     clashes: tuple[str, ...] = ()  # The data digests of other records that had this name in the same run.
+    # What was found at the target and had no mark: its digest, and when its run started or else 0. Unless the
+    # state knows that run, it cannot tell whether that document has been mailed.
+    found: tuple[tuple[str, int], ...] = ()
 
     @property
     def position(self) -> Position:
         return self.run_started_us, self.offset
 
     @property
+    def whole_origin(self) -> str:
+        return self.receipt.origin or self.origin.whole(self.assets)
+
+    @property
     def delivery_id(self) -> str:
-        receipt = self.receipt
-        origin = receipt.origin or self.origin.whole(self.assets)
-        return receipt.replacement_id or delivery_id(origin, receipt.target)
+        return self.receipt.replacement_id or delivery_id(self.whole_origin, self.receipt.target)
 
     def next_replacement_id(self, origin: str) -> str | None:
         """The `replacement_id` of the next document at this target. The same one, remade, keeps its id."""

@@ -67,6 +67,7 @@ def new_recipe(parts: Parts, options: Options, **lineage: Any) -> Recipe:
         fold_names=parts.folds_names(),
         destination=str(parts.destination.root),
         receiver=receiver_of(webhook) if webhook else None,
+        fields=parts.rendering.fields,
         **lineage,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
 from pressrun.model.checkpoints import Checkpoint
@@ -23,6 +23,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     fold_names: bool = False
     destination: str = ""
     receiver: str | None = None
+    fields: tuple[str, ...] | UnsetType | None = UNSET  # As the template spelt those that it reads.
     calibration: bytes = field(default=b"", name="survey")  # Stored under its name in format 1.
     # A "submit" run takes single documents through a press that stays open. It has no end, and is no batch.
     purpose: Literal["run", "retry", "repair", "submit"] = "run"

@@ -80,6 +80,34 @@ CREATE TABLE set_aside_events (
     body BYTEA NOT NULL,
     PRIMARY KEY (receiver, run_id, source_offset)
 );
+CREATE TABLE mail_log (
+    name TEXT NOT NULL,  -- Of the document, within its destination.
+    number BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    at_us BIGINT NOT NULL,
+    destination TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    data TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    delivery_id TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    recipients TEXT NOT NULL,
+    answer TEXT NOT NULL,
+    PRIMARY KEY (name, number)
+);
+CREATE INDEX mail_by_origin ON mail_log (origin);
+CREATE INDEX mail_by_time ON mail_log (at_us);
+CREATE TABLE mail_claims (name TEXT PRIMARY KEY, sender TEXT NOT NULL);
+CREATE TABLE mail_writers (started_us BIGINT PRIMARY KEY);
+CREATE TABLE kept_records (
+    target TEXT PRIMARY KEY,
+    origin TEXT NOT NULL,
+    run_id TEXT NOT NULL,
+    run_started_us BIGINT NOT NULL,
+    queue TEXT NOT NULL,
+    kept BYTEA NOT NULL
+);
+CREATE INDEX kept_by_queue ON kept_records (queue, target);
 CREATE TABLE assumptions (
     name TEXT PRIMARY KEY,  -- A digest that names a column of a source.
     assumed TEXT NOT NULL  -- Its decimal mark, and its order of day and month.

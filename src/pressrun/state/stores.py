@@ -9,6 +9,8 @@ from pressrun.state.assumptions import AssumptionStore
 from pressrun.state.checkpoints import FilesystemCheckpointStore
 from pressrun.state.database import Database
 from pressrun.state.dead_letters import FilesystemDeadLetterStore
+from pressrun.state.kept_records import KeptRecordStore
+from pressrun.state.mail_log import MailLog
 from pressrun.state.marks import FilesystemIdempotencyStore
 from pressrun.state.recipes import RecipeStore
 from pressrun.state.sqlite import FILE_NAME, SqliteDatabase
@@ -41,6 +43,8 @@ class State:
         self.idempotency = FilesystemIdempotencyStore(self.database)
         self.dead_letters = FilesystemDeadLetterStore(self.database)
         self.recipes = RecipeStore(self.database)
+        self.mail = MailLog(self.database)
+        self.kept_records = KeptRecordStore(self.database)
         self.assumptions = AssumptionStore(self.database)
 
     def __enter__(self) -> Self:

@@ -1,0 +1,140 @@
+"""Finds the record that a delivered document was made from: in its run's source, or kept in the state.
+
+A record is looked up by the digest of its data, which is part of the document's origin. So a record that is
+found is the very one, wherever it now stands in the source, and one that has changed is not found.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from threading import Lock
+from typing import Any
+
+from msgspec import UNSET
+
+from pressrun.model.addresses import without_secrets
+from pressrun.model.errors import PressrunError, RecordChangedError, RenderManifestError, SourceError
+from pressrun.model.manifests import ManifestFields
+from pressrun.model.origins import short_data_digest
+from pressrun.model.outcomes import Mark
+from pressrun.model.records import decode_record, encode_record
+from pressrun.options.groups import Options
+from pressrun.options.values import from_store, setting
+from pressrun.press.renderer import Rendering
+from pressrun.sources.assumptions import Assumptions
+from pressrun.sources.manifests import Shaping
+from pressrun.sources.opening import open_source
+from pressrun.sources.options import SourceOptions
+from pressrun.sources.records import Record
+from pressrun.sources.spill import open_spill, spilling
+from pressrun.state.recipes import Recipe
+from pressrun.state.stores import State
+
+_NEED_FOR_ROOM = "looking records up"
+
+
+def can_be_read_again(source: object) -> bool:
+    """By a later command. Standard input, a pipe and a program's own records cannot."""
+    if (
+        not isinstance(source, str)
+        or source == "-"
+        or source.startswith(("/dev/fd/", "/dev/stdin", "/proc/"))
+    ):
+        return False
+    return "://" in source or os.path.isfile(source) or not os.path.exists(source)
+
+
+class RecordIndex:
+    """Records as JSON, by the digest of their data, in a temporary file. Any thread may call it."""
+
+    def __init__(self) -> None:
+        self._turn = Lock()
+        with spilling(_NEED_FOR_ROOM):
+            self._database = open_spill(self)
+            self._database.execute("CREATE TABLE records (data TEXT PRIMARY KEY, record BLOB)")
+
+    def add(self, data: Mapping[str, Any]) -> None:
+        try:
+            record, in_order = encode_record(data)
+        except RenderManifestError:  # It has made no document.
+            return
+        with self._turn, spilling(_NEED_FOR_ROOM):
+            row = (short_data_digest(in_order), record)
+            self._database.execute("INSERT OR IGNORE INTO records VALUES (?, ?)", row)
+
+    def find(self, data: str) -> bytes | None:
+        with self._turn, spilling(_NEED_FOR_ROOM):
+            row = self._database.execute("SELECT record FROM records WHERE data = ?", (data,)).fetchone()
+        return row[0] if row else None
+
+
+class PastRecords:
+    """Reads a run's source once, when its first record is wanted, with its joins and `--set`.
+
+    `source` stands in for the source of every run.
+    """
+
+    def __init__(self, state: State, source: str | None = None) -> None:
+        self._state = state
+        self._source = source
+        self._by_run: dict[str, tuple[RecordIndex, str]] = {}  # Each with what it means to miss a record.
+
+    def record_of(self, run_id: str, delivery: Mark) -> dict[str, Any]:
+        """Raises `RecordChangedError`. `run_id` is that of the batch's `Document`."""
+        record = self._state.kept_records.find(delivery)
+        if record is None:
+            if run_id not in self._by_run:
+                self._by_run[run_id] = self._read(run_id)
+            index, problem = self._by_run[run_id]
+            if (record := index.find(delivery.origin.data)) is None:
+                raise RecordChangedError(problem)
+        return decode_record(record)
+
+    def _read(self, run_id: str) -> tuple[RecordIndex, str]:
+        index, recipe = RecordIndex(), self._state.recipes.load(run_id)
+        if recipe is None:
+            return index, f"its record is not known, since run {run_id} was a program's own processor"
+        try:
+            options = self._options(recipe)
+            if not (self._source or can_be_read_again(options.input.source)):
+                raise SourceError("it was no file or database. Give the same records with --source FILE")
+            assumptions = Assumptions(recipe.destination, self._state.assumptions.load)
+            reading = SourceOptions.of_run(options, _fields(recipe, options), assumptions)
+            source = open_source(options.input.source, reading)
+            for data in _data_of(source, options):
+                index.add(data)
+        except PressrunError as error:
+            return RecordIndex(), f"the source of its record cannot be read again: {error}"
+        return index, f"its record has changed since the document was made, or is no longer in {source.name}"
+
+    def _options(self, recipe: Recipe) -> Options:
+        source, configured = self._source, setting("source")
+        # A database's password is not stored.
+        if (
+            not source
+            and "://" in str(configured)
+            and without_secrets(configured) == recipe.options["source"]
+        ):
+            source = configured
+        return from_store(recipe.options, os.fsdecode(recipe.directory), {"source": source})
+
+
+def _data_of(source: Iterable[object], options: Options) -> Iterator[Mapping[str, Any]]:
+    shaping = Shaping(added=options.input.set, only=options.input.only, event_fields=())
+    for record in source:
+        if isinstance(record, Record):
+            with suppress(RenderManifestError):
+                if options.naming.manifests:
+                    record = Record(ManifestFields.check(record.fields).data, record.source_line)
+                if shaped := shaping.shape(record):
+                    yield shaped.fields
+
+
+def _fields(recipe: Recipe, options: Options) -> tuple[str, ...] | None:
+    """Columns are spelt as the template spelt them, and that spelling is in the digest."""
+    if recipe.fields is not UNSET:
+        return recipe.fields
+    if options.template.template is None:
+        return None
+    with ExitStack() as cleanup:
+        return Rendering(options.template, options.finishing, options.naming, cleanup).fields
