@@ -23,6 +23,7 @@ _LABELS = re.compile(
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _DIGIT = re.compile("[0-9]")
 _DURATION = re.compile("([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?")
+_FILLERS = "-\u2013\u2014*=_. "  # What people type into a cell that has nothing to say.
 _SHAPES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
@@ -72,20 +73,30 @@ class RowProfile:
         sample: Sequence[Sequence[str]],
     ) -> None:
         self._header, self._named = header, named
+        counts = [sum(bool(row[at].strip()) for at in named) for row in sample]
+        if max(counts) > 2:  # Rows that are numbered in advance may outnumber the records.
+            sample = [row for row, count in zip(sample, counts, strict=True) if count > 1]
         filled = {at: [row[at].strip() for row in sample if row[at].strip()] for at in named}
         usual = [at for at in named if 2 * len(filled[at]) >= len(sample)]
         self._figures = {
             at for at in named if _mostly([figure(cell, ".") is not None for cell in filled[at]])
         }
-        self._keys = [at for at in keys if at in usual] or [at for at in named[:1] if at in usual]
+        integers = {at for at in usual if _mostly([*map(str.isdecimal, filled[at])])}
+        # An amount in a document's name is summed like any other.
+        keys = [at for at in keys if at in usual and (at in integers or at not in self._figures)]
+        self._keys = keys or [at for at in named[:1] if at in usual]
+        self._single_words = {at for at in self._keys if _mostly([" " not in cell for cell in filled[at]])}
         self._coded = {at for at in self._keys if _mostly([*map(_DIGIT.search, filled[at])])}
         self._texts = [at for at in usual if at not in self._figures and at not in self._keys]
+        # Where a name is the key, a first column of numbers is taken to number the records.
+        self._expected = self._texts + [at for at in named[:1] if at in integers and at not in self._keys]
         # A column that is the same in every row, such as a currency, may be so in a row of sums too.
         self.constants = {
             at: filled[at][0] for at in usual if len(filled[at]) > 2 and len({*filled[at]}) == 1
         }
         self.amounts = [at for at in named if at not in self._keys and at not in self._texts]
         others = [at for at in named if at not in self._keys]
+        # A table's only other column may well be a remark that some records lack.
         self._needs_more_than_key = len(others) > 1 and any(at in usual for at in others)
         self._others = others
         self._usual_others = [at for at in others if at in usual]
@@ -100,7 +111,7 @@ class RowProfile:
             odd.update(self._odd_keys(at, columns[at]))
         # Where the key is a number or code like any other, only a row with no text at all is in doubt.
         watched = (
-            (self._texts or self._usual_others)[:1] if self._coded else self._texts or self._usual_others
+            (self._texts or self._usual_others)[:1] if self._coded else self._expected or self._usual_others
         )
         for at in {*watched, *self._usual_others[:1]}:
             odd.update(_indices_of({"", " "}, columns[at]))
@@ -121,8 +132,8 @@ class RowProfile:
             return Verdict.UNITS
         if is_bare and self._needs_more_than_key:
             return Verdict.ONLY_KEY
-        texts = [at for at in anchors if at not in odd_keys]
-        lacks_text = any(not cells[at] for at in self._texts)
+        texts = [at for at in anchors if at not in odd_keys and cells[at].strip(_FILLERS)]
+        lacks_text = any(not cells[at] for at in self._expected)
         has_blank = any(not cells[at] for at in self._named)
         otherwise = Verdict.TOTAL if has_label and has_blank and len(anchors) < 2 else None
         if odd_keys:
@@ -154,7 +165,8 @@ class RowProfile:
         if at not in self._coded:
             return False
         words = _WORD.findall(text)
-        return not _DIGIT.search(text) or bool(words and (at in self._figures or any(map(is_label, words))))
+        is_unlike_keys = at in self._figures or (at in self._single_words and " " in text.strip())
+        return not _DIGIT.search(text) or bool(words and (is_unlike_keys or any(map(is_label, words))))
 
     def _holds_units(self, cells: Sequence[str], has_odd_key: bool) -> bool:
         amounts = [cells[at] for at in self.amounts if at in self._figures and cells[at]]

@@ -79,7 +79,7 @@ class SumCheck:
         }
         for start in starts:
             if self._running.rows - start.rows >= (1 if suspect.is_labelled else 2):
-                best = max(best, self._agreement(row, stated, start))
+                best = max(best, self._agreement(row, stated, start, suspect.is_labelled))
             if best == _ALL:
                 self._verdicts[line] = suspect.if_it_adds_up
                 return best
@@ -87,18 +87,23 @@ class SumCheck:
             self._verdicts[line] = Verdict.TOTAL
         return best
 
-    def _agreement(self, row: Sequence[str], stated: Mapping[int, float], start: _Running) -> int:
+    def _agreement(
+        self, row: Sequence[str], stated: Mapping[int, float], start: _Running, is_labelled: bool
+    ) -> int:
         rows = self._running.rows - start.rows
-        agreeing = differing = 0
+        agreeing = differing = zeros = 0
         for at, value in stated.items():
             # A sheet adds up what it holds, and shows each number rounded.
             decimals = _DECIMALS.search(row[at])
             slack = math.sqrt(rows) * 10.0 ** -len(decimals[1]) * 0.75 if decimals else 0
             total = self._running.sums[at] - start.sums[at]
             if math.isclose(value, total, rel_tol=1e-11, abs_tol=slack + 1e-6):
-                agreeing += value != 0  # Zeros agree by chance.
+                agreeing += value != 0
+                zeros += value == 0
             elif value != rows:  # It may be a count.
                 differing += 1
+        if zeros and is_labelled and not differing:  # As a ledger balances. Elsewhere zeros agree by chance.
+            return _ALL
         return _NONE if not agreeing else _SOME if differing else _ALL
 
     def _add(self, rows: Sequence[Sequence[str]]) -> None:
