@@ -3,6 +3,8 @@
 python tests/safeguards.py [part of a name]
 """
 
+import compileall
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -12,8 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SWEEP = "stream/test_crash_sweep.py -k one_fault"
+SWEEP = "stream/test_crash_sweep.py -k one_fault and not True"
 SIMULATION = "stream/test_simulation.py"
+DELIVERY_IDS = "stream/test_delivery_ids.py"
 
 
 def guarantee(name):
@@ -22,7 +25,7 @@ def guarantee(name):
 
 # For each safeguard: its file, its code, what takes its place, and the tests that must notice.
 SAFEGUARDS = {
-    "checkpoint before a target is touched twice": ("stream/pipeline.py", "if tasks and shared:", "if False:", SWEEP),
+    "checkpoint before a target is touched twice": ("stream/pipeline.py", "if admitted and shared:", "if False:", SWEEP),
     "jobs that share a name wait": ("stream/pipeline.py", "self._claims.keys().isdisjoint(place.names)", "True", SIMULATION),
     "a claim lasts until its own barrier": ("stream/pipeline.py", "self._claims.get(name, 0) <= self._barrier.checkpoint.offset", "True", SIMULATION),
     "lost keyed state is recomputed": ("stream/pipeline.py", "reversed(self._unsaved)", "()", SIMULATION),
@@ -38,11 +41,11 @@ SAFEGUARDS = {
     "a repeated barrier saves nothing twice": ("stream/barrier.py", "if outcome.offset > before.offset]", "]", SWEEP),
     "callbacks come after the acknowledgement": ("stream/barrier.py", "        # Acknowledged before", "        self._call_back(outcomes)\n        #", SWEEP),
     "refused events stay pending": ("stream/barrier.py", "self._emitter_is_down = True", "reached = outcomes[-1].offset", SWEEP),
-    "a failed replay looks for its object": ("stream/publisher.py", "self._describe([task])[0] if task.job.has_identity else None", "None", SIMULATION),
+    "a failed replay looks for its object": ("stream/publisher.py", "self._describe([candidate])[0] if candidate.has_identity else None", "None", SIMULATION),
     "an unknown commit failure stops the run": ("stream/publisher.py", "is None:\n            raise error", "is None:\n            return self._outcomes.skipped(task.job, None)", SWEEP),
     "explicit keys are compared": ("stream/admission.py", "if keyed and (", "if False and (", SIMULATION),
     "a later run's mark is respected": ("stream/admission.py", "latest.run_started_us > self._run.started_us", "False", guarantee("later_runs")),
-    "a skip under overwrite claims its target": ("stream/admission.py", "self._outcomes.confirmed(job, latest)", "self._skip(job, latest)", "press/test_api.py -k one_name"),
+    "a skip under overwrite claims its target": ("stream/admission.py", "self._outcomes.confirmed(candidate, latest)", "self._skip(candidate, latest)", "press/test_api.py -k one_name"),
     "a later run's stamp is respected": ("storage/committer.py", "self._is_later(theirs, ours)", "False", SIMULATION + " -k older"),
     "an equal origin is a reuse": ("storage/committer.py", "ours.origin == theirs.origin", "False", SWEEP),
     "other content is a conflict": ("storage/committer.py", "if not request.overwrite:", "if False:", guarantee("g6")),
@@ -55,47 +58,63 @@ SAFEGUARDS = {
     "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "storage/test_folder.py -k g6"),
     "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "storage/test_folder.py -k unusable"),
     "a stamp is tied to its bytes": ("storage/stamps.py", "found.digest.hex() != sha256[:_DIGEST_DIGITS]", "False", "storage/test_folder.py -k edited"),
+    "a refused replacement is no delivery": ("storage/committer.py", "if write.replace and not result:", "if False:", "storage/test_committer.py -k g7"),
+    "a bucket's conflict is no replacement": ("storage/cloud.py", "if is_conflict and not write.replace:", "if is_conflict:", "storage/test_cloud_refusals.py -k passing"),
+    "a resume notices a replacement": ("stream/resume.py", "if is_replaced and not", "if False and not", "stream/test_resume.py"),
+    "a resume notices an unsaved replacement": ("stream/resume.py", "self._publisher.was_replaced_unseen(latest)", "False", "stream/test_resume.py"),
+    "a resume notices a changed asset": ("stream/resume.py", "if changes == [ASSET_CHANGE] and", "if False and", "stream/test_resume.py -k asset"),
+    "going back is a new delivery": ("model/origins.py", "*([replaced_id] if replaced_id else [])", "*([1] if replaced_id else [])", DELIVERY_IDS),
+    "a remade document keeps its id": ("model/outcomes.py", "if origin not in (self.receipt.origin, self.origin.to_text(self.assets)):", "if True:", "test_operator_model.py"),
+    "a remake that a crash hid is reported": ("stream/publisher.py", " and not is_unreported", "", DELIVERY_IDS),
+    "a clock that was ahead blocks nothing": ("storage/committer.py", "return is_credible and ", "return ", DELIVERY_IDS + " -k ahead"),
+    "documents in memory are bounded": ("model/rendering.py", ">= MAX_HELD_BYTES", "< 0", "workers/test_strain.py -k g16"),
+    "a strained machine fails no record": ("workers/renderers.py", "if shortage := shortage_behind(error):", "if shortage := None:", "workers/test_strain.py -k meets"),
+    "a document gets its folder's rights": ("storage/folder.py", "yield by_parent[parent]", "yield write.bucket", "storage/test_folder.py -k rights"),
+    "a living host's staging is spared": ("storage/staging.py", "if locks_reach_all or name.startswith(_HOST) or is_old:", "if True:", "storage/test_folder.py -k another_host"),
+    "a source is the file that was first read": ("sources/source_file.py", "if len(block) < length or crc32(block[:length]) != checksum:", "if False:", "sources/test_source_file.py -k editor"),
+    "receivers differ by their query": ("model/addresses.py", 'ascii(url.partition("?")[2])', '""', "channels/test_receivers.py -k query"),
+    "a receiver that is gone is left alone": ("channels/relay.py", "if self.obstacle is Answer.GONE:", "if False:", "channels/test_answers.py -k gone"),
     "transactions are flushed": ("state/sqlite.py", "synchronous = FULL", "synchronous = OFF", "state/test_state.py"),
     "a late mark does not win": ("state/marks.py", "WHERE (excluded", "WHERE TRUE OR (excluded", "testing/test_contracts.py -k Idempotency"),
     "workers die with their parent": ("workers/worker_main.py", "    _die_with(parent_id)\n", "", "workers/test_pool.py -k g12"),
-    "workers are capped": ("workers/worker.py", "self._memory_bytes > limits.max_memory_bytes", "False", "workers/test_pool.py -k eats"),
+    "workers are capped": ("workers/worker.py", "most_bytes > limits.max_memory_bytes", "False", "workers/test_pool.py -k eats"),
     "missing glyphs are looked for": ("templates/typst/compiler.py", "if glyphs.may_show_boxes(pdf):", "if False:", "templates/test_template.py -k no_font"),
     "assets stay in their folder": ("templates/assets.py", "file.is_relative_to(self._root)", "True", "templates/test_template.py -k nothing_but"),
 }  # fmt: skip
 
 
-def is_noticed(name, path, code, substitute, tests):
+def is_noticed(compiled, name, path, code, substitute, tests):
     with tempfile.TemporaryDirectory() as copy:
-        file = Path(shutil.copytree(ROOT / "src" / "pressrun", Path(copy, "pressrun")), path)
+        file = Path(shutil.copytree(compiled, Path(copy, "pressrun")), path)
         source = file.read_text(encoding="utf-8")
         assert source.count(code) == 1, f"{name}: its code is not in {path} exactly once"
         compile(source.replace(code, substitute), path, "exec")
+        os.unlink(importlib.util.cache_from_source(file))
         file.write_text(source.replace(code, substitute), encoding="utf-8")
-        command = [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-x",
-            "-q",
-            "--tb=no",
-            "-p",
-            "no:cacheprovider",
-            *tests.split(),
-        ]
-        environment = os.environ | {"PYTHONPATH": copy}
+        module, _, selection = tests.partition(" -k ")
+        options = f"-x -q --tb=no --assert=plain -p no:cacheprovider -p pytest_timeout --basetemp={copy}/tmp"
         done = subprocess.run(
-            [*command, f"--basetemp={copy}/tmp"], cwd=ROOT / "tests", env=environment, capture_output=True
+            [sys.executable, "-m", "pytest", *options.split(), module, "-k", selection],
+            cwd=ROOT / "tests",
+            env=os.environ | {"PYTHONPATH": copy, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+            capture_output=True,
         )
+    assert done.returncode in (0, 1), f"{name}: its tests did not run\n{done.stdout.decode()}"
     return done.returncode == 1 and b"\nFAILED " in done.stdout
 
 
+def main(part_of_name=""):
+    names = [name for name in SAFEGUARDS if part_of_name in name]
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as threads:
+        # Compiled once, which saves each trial half of its time.
+        compiled = shutil.copytree(ROOT / "src" / "pressrun", Path(folder, "pressrun"))
+        compileall.compile_dir(compiled, quiet=1)
+        assert not is_noticed(compiled, "control", "stream/run.py", *["pipeline.abandon()"] * 2, SWEEP)
+        noticed = list(threads.map(lambda name: is_noticed(compiled, name, *SAFEGUARDS[name]), names))
+    for name, was_noticed in zip(names, noticed, strict=True):
+        print(f"{'noticed' if was_noticed else 'NOT NOTICED':<12}{name}")
+    return 0 if names and all(noticed) else 1
+
+
 if __name__ == "__main__":
-    assert not is_noticed("control", "stream/run.py", "pipeline.abandon()", "pipeline.abandon()", SWEEP)
-    names = [name for name in SAFEGUARDS if "".join(sys.argv[1:]) in name]
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        results = dict(
-            zip(names, threads.map(lambda name: is_noticed(name, *SAFEGUARDS[name]), names), strict=True)
-        )
-    for name, noticed in results.items():
-        print(f"{'noticed' if noticed else 'NOT NOTICED':<12}{name}")
-    sys.exit(not (results and all(results.values())))
+    sys.exit(main(" ".join(sys.argv[1:])))

@@ -74,6 +74,6 @@ def test_the_recipes_of_stored_digests_are_fixed():
     target = pressrun.OutputObjectKey("s3", "b", "ü.pdf")
     origin = Origin.of("t", "d", "s", datetime.date(2027, 1, 15))
     assert origin.digest == digest('["origin","t","d","s"]')
-    assert origin.whole((("a", "b"),)) == origin.digest + "0b4a9c" + digest('["assets",[["a","b"]]]')
+    assert origin.to_text((("a", "b"),)) == origin.digest + "0b4a9c" + digest('["assets",[["a","b"]]]')
     assert derived_key("o", target) == digest('["key","o",["s3","b","ü.pdf"]]')
     assert delivery_id("o", target) == digest('["delivery","o",["s3","b","ü.pdf"]]')

@@ -8,7 +8,7 @@ from pressrun.model.commits import ObjectWrite
 from pressrun.model.errors import ConfigurationError
 from pressrun.model.events import JobTerminalEvent
 from pressrun.storage.folder import FolderStorageClient
-from pressrun.storage.staging import clear_away_all
+from pressrun.storage.staging import remove_all_leftovers
 
 
 class FilesystemOutboxEmitter:
@@ -21,7 +21,7 @@ class FilesystemOutboxEmitter:
             raise ConfigurationError(f"the outbox directory {directory} does not exist: create it first")
         self.address = os.path.realpath(directory)
         self._client = FolderStorageClient()
-        clear_away_all(self.address)  # Now, since there may be no event left to write.
+        remove_all_leftovers(self.address)  # Now, since there may be no event left to write.
 
     def emit(self, event: JobTerminalEvent) -> None:
         self._write([event])

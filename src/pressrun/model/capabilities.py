@@ -35,7 +35,7 @@ class Capabilities:
     identity = _Declared[object](None)
     is_built_in = _Declared(False)
 
-    # Finishing steps: the digest of a file that a record chose, and a message with its secrets taken out.
+    # Finishing steps: the digest of a file that a record chose, and a message without the record's secrets.
     asset_digest = _Declared[Callable[[str], str | None]](lambda path: None)
     conceal = _Declared[Callable[[str, RenderJob], str]](lambda message, job: message)
 

@@ -17,6 +17,8 @@ class InputDigest(Struct, frozen=True):
 
 
 class Checkpoint(Struct, frozen=True, kw_only=True):
+    """How far a run has come, and what it was started with."""
+
     run_id: str
     started_us: int  # Since the epoch. It orders the runs of one store strictly.
     today: date

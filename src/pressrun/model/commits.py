@@ -14,7 +14,7 @@ Position = tuple[int, int]
 
 
 class Stamp(Struct, frozen=True):
-    """Stored with an object, so that a replay recognises it and an older job leaves it alone."""
+    """The origin and position that are stored with a document, so that any run can tell who made it."""
 
     origin: str | None  # Hexadecimal. None where the renderer has no identity.
     run_started_us: int

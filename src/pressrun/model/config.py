@@ -11,6 +11,8 @@ DEFAULT_MAX_MEMORY_BYTES = 2 * 2**30
 
 
 class StreamProcessorConfig(Struct, frozen=True):
+    """The settings of one run."""
+
     run_id: str
     window_size: int = 32
     checkpoint_interval_jobs: int = 100

@@ -1,4 +1,4 @@
-"""What a source yields: a request for one document, or the news that a record is unreadable."""
+"""What a source yields: a request for one document, or an unreadable record."""
 
 from collections.abc import Mapping
 from typing import Any, Self

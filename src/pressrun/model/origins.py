@@ -21,7 +21,7 @@ def digest_of(*parts: object) -> str:
 
 
 class Origin(Struct, frozen=True, array_like=True):
-    """The digest of template, data and settings, and each in short, to say which of them changed."""
+    """A digest of a document's template, data and settings. A short one of each tells which changed."""
 
     digest: str
     template: str
@@ -36,15 +36,15 @@ class Origin(Struct, frozen=True, array_like=True):
         return cls(digest, template[:_PART_DIGITS], data[:_PART_DIGITS], settings[:_PART_DIGITS], date)
 
     @classmethod
-    def parse(cls, whole: str) -> Self:
-        """Read the digest and the date from what `whole` wrote. The short digests are not in it."""
-        day = whole[_DIGEST_DIGITS : _DIGEST_DIGITS + len(whole) % _DIGEST_DIGITS]
+    def parse(cls, text: str) -> Self:
+        """Read an origin from its stored text, which lacks the short digests."""
+        day = text[_DIGEST_DIGITS : _DIGEST_DIGITS + len(text) % _DIGEST_DIGITS]
         return cls(
-            whole[:_DIGEST_DIGITS], "", "", "", datetime.date.fromordinal(int(day, 16)) if day else None
+            text[:_DIGEST_DIGITS], "", "", "", datetime.date.fromordinal(int(day, 16)) if day else None
         )
 
-    def whole(self, assets: Assets) -> str:
-        """The origin as stored. Date and assets are hexadecimal suffixes, so it can match without them."""
+    def to_text(self, assets: Assets) -> str:
+        """The text that is stored. Date and assets are suffixes, so it can be compared without them."""
         day = f"{self.date.toordinal():06x}" if self.date else ""
         return self.digest + day + (digest_of("assets", assets) if assets else "")
 

@@ -22,7 +22,7 @@ class JobTerminalStatus(StrEnum):
 
 
 class Remark(StrEnum):
-    """What a closing summary tells apart, beyond the status."""
+    """Why a job has its status, where the summary of a run needs to say so."""
 
     DUPLICATE = "duplicate"  # Skipped: an earlier job of this run delivered it.
     KEPT = "kept"  # Skipped, though it would come out differently now.
@@ -55,7 +55,7 @@ class Mark(Struct, frozen=True, array_like=True):
 
     @property
     def whole_origin(self) -> str:
-        return self.receipt.origin or self.origin.whole(self.assets)
+        return self.receipt.origin or self.origin.to_text(self.assets)
 
     @property
     def delivery_id(self) -> str:
@@ -64,7 +64,7 @@ class Mark(Struct, frozen=True, array_like=True):
     def next_replacement_id(self, origin: str) -> str | None:
         """The `replacement_id` of the next document at this target. The same one, remade, keeps its id."""
         target = self.receipt.target
-        if origin not in (self.receipt.origin, self.origin.whole(self.assets)):
+        if origin not in (self.receipt.origin, self.origin.to_text(self.assets)):
             return delivery_id(origin, target, self.delivery_id)
         return None if self.delivery_id == delivery_id(origin, target) else self.delivery_id
 

@@ -79,6 +79,8 @@ class RenderWindow(list[RenderJob]):
 
 
 class Rendered(Struct, frozen=True, tag=True):
+    """A job's document, with the assets that its record chose."""
+
     offset: int
     pdf: bytes
     assets: Assets = ()
@@ -86,8 +88,8 @@ class Rendered(Struct, frozen=True, tag=True):
     render_us: int = 0
     # In place of `pdf`, from an engine that is paired with a committer. Only those two know what it means.
     handle: str = ""
-    engine: str = ""  # Of a Word template: "compiled" or "libreoffice".
-    engine_reason: str = ""  # Why not the compiled one, and what to change. It holds no record's value.
+    engine: str = ""  # Which one made it, if its kind of template has several.
+    engine_reason: str = ""  # Why not the fastest, and what to change. It holds no record's value.
 
     @property
     def is_empty(self) -> bool:

@@ -1,6 +1,6 @@
-"""What a host may implement.
+"""The interfaces between the stream and its adapters. A program that embeds pressrun may bring its own.
 
-A collaborator that keeps what it acknowledged through a crash or power cut says so with `durable = True`.
+An adapter that keeps what it acknowledged through a crash or power cut says so with `durable = True`.
 One that may be called from several threads at once says so with `concurrent = True`; calls to any other
 never overlap, though they need not all come from one thread. `Capabilities` lists all such declarations.
 """
@@ -41,7 +41,7 @@ class TemplateCatalog(Protocol):
 
 @runtime_checkable
 class TemplateRenderer(TemplateCatalog, Protocol):
-    """The fuller kind of renderer, which knows its templates and reports the files that a record chose."""
+    """A renderer that also knows its templates and reports the files that a record chose."""
 
     def render_job(self, job: RenderJob) -> Rendered:
         """Raises `RenderError` where the template cannot render the record."""
@@ -77,6 +77,8 @@ class RenderEngine(Protocol):
 
 
 class OutputCommitter(Protocol):
+    """Puts documents at their targets."""
+
     def commit(
         self, job_id: str, target: OutputObjectKey, data: bytes, sha256: str, overwrite: bool = False
     ) -> CommitReceipt:
@@ -148,6 +150,8 @@ class CheckpointStore(Protocol):
 
 
 class IdempotencyStore(Protocol):
+    """The marks: the latest delivery to each target, and under each explicit key."""
+
     def load(self, names: Collection[str]) -> dict[str, Mark]:
         """The marks that exist under these names."""
 
@@ -156,6 +160,8 @@ class IdempotencyStore(Protocol):
 
 
 class DeadLetterStore(Protocol):
+    """The jobs that failed, each with its record."""
+
     def save(self, letters: Sequence[DeadLetter]) -> None:
         """Durable on return. It may be a replay: keep one letter for each run and offset."""
 

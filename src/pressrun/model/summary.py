@@ -17,7 +17,7 @@ class ProcessingSummary(Struct, frozen=True, kw_only=True):
     dead_lettered: int = 0
     checkpoint_saves: int = 0
     final_committed_offset: int = 0
-    # How many documents of Word templates each engine set, and how many went to LibreOffice for each reason.
+    # Where a kind of template has several engines: documents by engine, and by the reason for a slower one.
     engines: dict[str, int] = {}
     engine_reasons: dict[str, int] = {}
     events_pending: int = 0

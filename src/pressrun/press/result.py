@@ -20,6 +20,10 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
     missing: tuple[str, ...] = ()  # The names of those that are gone.
     webhook_problem: str | None = None
 
+    def __post_init__(self) -> None:
+        for engine in ("compiled", "libreoffice"):  # Those of Word templates.
+            self.engines.setdefault(engine, 0)
+
     @property
     def ok(self) -> bool:
         """Whether every document is delivered, and nothing needs attention."""

@@ -1,4 +1,4 @@
-"""The plain client methods, for a client whose own unit of work is the batch."""
+"""What the folder and cloud clients share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class BaseClient(ABC):
-    """The base of the folder and cloud clients."""
+    """A storage client that writes in batches. The three plain methods are built on those."""
 
     @abstractmethod
     def write_batch(self, writes: Sequence[ObjectWrite]) -> list[bool | Exception]: ...

@@ -129,7 +129,7 @@ class CloudStorageClient(BaseClient):
             return None
 
     def _hides_absence(self, bucket: str, key: str) -> bool:
-        """Without the right to list, S3 says 403 for an absent key.
+        """Whether a 403 means that the key is absent, as S3 answers a caller who may not list.
 
         That is believed only if a run's probe object above the key can be read at this moment, while a
         name beside it that nobody writes gets 403 too.

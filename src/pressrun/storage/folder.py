@@ -21,8 +21,8 @@ from pressrun.storage.staging import (
     RESERVED_PREFIX,
     StagedWrite,
     StagingFolder,
-    clear_away_all,
     inherited_rights,
+    remove_all_leftovers,
     stage,
     staging_in,
 )
@@ -96,7 +96,7 @@ class FolderStorageClient(BaseClient):
 
     def probe(self, bucket: str, prefix: str = "") -> bool:
         try:
-            clear_away_all(bucket)
+            remove_all_leftovers(bucket)
             with staging_in(bucket) as staging:
                 path = stage(staging.path, b"")
                 staging.flush([path])
@@ -174,7 +174,7 @@ def _check_key(key: str) -> None:
 
 
 def _fault_of_key(error: OSError | RenderManifestError, key: str) -> RenderManifestError:
-    """The error as that of one job. One that would hit every job is raised instead."""
+    """Turn an error into the failure of one job. One that would hit every job is raised instead."""
     if isinstance(error, RenderManifestError):
         return error
     if error.errno not in _FAULTS_OF_ONE_KEY:
@@ -183,7 +183,7 @@ def _fault_of_key(error: OSError | RenderManifestError, key: str) -> RenderManif
 
 
 def _publish(root: str, key: str, staged: str, folders: dict[str, list[str]], *, replace: bool) -> bool:
-    """`folders` gathers, for each parent, the folders to flush."""
+    """Give a staged file its final name, unless that is taken. The folders to flush go into `folders`."""
     parent = key.rpartition("/")[0]
     if parent not in folders:
         folders[parent] = _folders_down_to(root, key, create=True)

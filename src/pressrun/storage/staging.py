@@ -111,7 +111,7 @@ def inherited_rights(folder: str) -> object:
 def staging_in(folder: str) -> Iterator[StagingFolder]:
     """Make and hold a staging folder. At the end it goes, with all that is left in it."""
     parent = os.path.join(folder, _PARENT_NAME)
-    _clear_away(parent)
+    _remove_leftovers(parent)
     path, descriptor = _take_new_folder(parent)
     try:
         yield StagingFolder(path, descriptor)
@@ -123,12 +123,12 @@ def staging_in(folder: str) -> Iterator[StagingFolder]:
             os.rmdir(parent)
 
 
-def clear_away_all(folder: str) -> None:
+def remove_all_leftovers(folder: str) -> None:
     """Remove what killed writers left under any user's name, unless the folder is too large to list."""
     with suppress(OSError), os.scandir(folder) as entries:  # A drop folder may not be listed.
         for entry in islice(entries, _SWEPT_ENTRIES):
             if entry.name.startswith(_STAGING_PREFIX):
-                _clear_away(entry.path)
+                _remove_leftovers(entry.path)
 
 
 def _take_new_folder(parent: str) -> tuple[str, int | None]:
@@ -150,7 +150,7 @@ def _take_new_folder(parent: str) -> tuple[str, int | None]:
             os.close(descriptor)
 
 
-def _clear_away(parent: str) -> None:
+def _remove_leftovers(parent: str) -> None:
     """Remove the folders of killed writers, and then the parent, whose rights may be out of date."""
     with suppress(OSError):  # There is none, or it holds a living writer's folder.
         status = os.lstat(parent)

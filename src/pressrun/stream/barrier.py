@@ -34,7 +34,7 @@ class Barrier:
         self._emitter_is_down = False
 
     def save(self, outcomes: Sequence[Outcome], consumed: InputDigest) -> None:
-        """Outcomes that are saved already are passed over, so a call that was interrupted can be repeated."""
+        """Save a checkpoint with these outcomes, and apply them. An interrupted call can be repeated."""
         before = self.checkpoint
         fresh = [outcome for outcome in outcomes if outcome.offset > before.offset]
         if fresh:
@@ -61,7 +61,7 @@ class Barrier:
                     break
 
     def settle(self) -> None:
-        """Apply and emit whatever is saved and still pending."""
+        """Write the marks, dead letters and events of saved outcomes that still lack them."""
         if self._applied < self.checkpoint.offset or not self._emitter_is_down:
             self._catch_up()
         if self._acknowledged < self._applied:

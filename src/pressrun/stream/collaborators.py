@@ -37,7 +37,7 @@ class Executor(Protocol):
         """The next report, or None if there is none yet."""
 
     def close(self) -> None:
-        """On return nothing can replace a document any more. Reports that are in can still be received."""
+        """Stop delivering. On return no document can be replaced, and finished reports can be received."""
 
 
 OpenExecutor = Callable[["Collaborators", StreamProcessorConfig, Checkpoint], Executor]

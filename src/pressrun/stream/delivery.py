@@ -31,7 +31,7 @@ _WAIT_S = 1
 
 
 class WindowReport(Struct):
-    """What came of a window. An offset with no outcome was cut short by `error`, or by the end of the run."""
+    """The outcomes of a window. A job has none if `error`, or the end of the run, cut it short."""
 
     first_offset: int
     outcomes: list[Outcome] = []

@@ -128,7 +128,7 @@ class JobIdentifier:
         self.consumed = InputDigest(digest_of(before.jobs, job), before.templates, before.destinations)
 
     def _consume_template_and_destination(self, template: str, destination: tuple[str, str]) -> None:
-        """These seldom differ from one job to the next, so only their changes are digested."""
+        """Add both to the running digest, but only when they change, which is seldom."""
         if template != self._last_template:
             self._last_template = template
             templates = digest_of(self.consumed.templates, self.offset, template)
@@ -147,7 +147,7 @@ def _sketch_of(item: object) -> str:
 
 
 def _check_fields(manifest: object) -> None:
-    """A host's manifest is not validated when it is made, and one that cannot be stored would block a run."""
+    """Refuse fields of the wrong type: they could not be stored, and would block the run."""
     if not isinstance(manifest, RenderManifest):
         raise RenderManifestError(f"the source yielded a {type(manifest).__name__}, not a RenderManifest")
     target, key = manifest.output, manifest.idempotency_key

@@ -36,7 +36,7 @@ class OutcomeFactory:
         )
 
     def adopted(self, candidate: Candidate, mark: Mark) -> Outcome:
-        """A new explicit key for a document that is delivered: a reuse that files the key."""
+        """The outcome of a new explicit key for a delivered document: a reuse, which stores the key."""
         return self.committed(
             candidate, mark.receipt.reused_by(candidate.job.job_id), mark.assets, attempts=0
         )
@@ -114,7 +114,7 @@ class OutcomeFactory:
         remark: Remark | None = None,
     ) -> Outcome:
         job = candidate.job
-        origin = candidate.origin.whole(mark.assets if mark else ())
+        origin = candidate.origin.to_text(mark.assets if mark else ())
         return Outcome(
             offset=job.offset,
             source_line=job.source_line,

@@ -50,7 +50,7 @@ class Pipeline:
 
     def __init__(self, parts: Collaborators, config: StreamProcessorConfig, barrier: Barrier) -> None:
         run = barrier.checkpoint
-        self.engines = Counter(compiled=0, libreoffice=0)
+        self.engines = Counter[str]()
         self.engine_reasons: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
         self._parts = parts
@@ -119,7 +119,7 @@ class Pipeline:
         self._barrier.settle()
 
     def abandon(self) -> None:
-        """Start nothing more, and save the outcomes that are in. An interrupt may have cut any step short."""
+        """Stop the run and save the outcomes that it has. An interrupt may have cut any step short."""
         self.close()
         Capabilities(self._parts.committer).abandon()
         while report := self._executor.receive(block=False):
@@ -134,7 +134,7 @@ class Pipeline:
         self._save()
 
     def close(self) -> None:
-        """On return nothing of this run is committing, so its lock may be released."""
+        """Wait until nothing of this run is committing, so that its lock may be released."""
         self._executor.close()
 
     def _is_full(self) -> bool:

@@ -21,7 +21,7 @@ from pressrun.stream.outcomes import OutcomeFactory
 
 
 class Publisher:
-    """One run's use of the committer. Threads may call it at once."""
+    """Turns the committer's answers into outcomes, for one run. Threads may call it at once."""
 
     def __init__(
         self, committer: OutputCommitter, clock: Clock, config: StreamProcessorConfig, run: Checkpoint
@@ -38,7 +38,7 @@ class Publisher:
     def commit(
         self, rendered: list[tuple[Candidate, Rendered]], attempts: int, outcomes: list[Outcome]
     ) -> None:
-        """Add to `outcomes`, up to the first failure that must stop the run, which is raised."""
+        """Commit documents and append their outcomes. A failure that must stop the run is raised."""
         requests = [self._request(candidate, document) for candidate, document in rendered]
         with self._turn:
             answers = self._stamping.commit_batch(requests) if self._stamping else self._commit_each(requests)
@@ -83,7 +83,7 @@ class Publisher:
 
     def _request(self, candidate: Candidate, document: Rendered) -> CommitRequest:
         job, latest = candidate.job, candidate.latest
-        origin = candidate.origin.whole(document.assets)
+        origin = candidate.origin.to_text(document.assets)
         held = self._position_holder(candidate)
         stamp = Stamp(
             origin if candidate.has_identity else None,
@@ -131,7 +131,7 @@ class Publisher:
         [stored] = self._describe([candidate])
         origin = stored.stamp.origin if stored and stored.stamp else None
         writer = self._as_stored(candidate, stored)
-        if stored and writer and writer.origin.whole(document.assets) == origin:
+        if stored and writer and writer.origin.to_text(document.assets) == origin:
             return self._reuse(writer, stored, document.assets, attempts)
         if not self._config.keep_existing:
             return self._outcomes.dead(
@@ -162,7 +162,7 @@ class Publisher:
         self, candidate: Candidate, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
     ) -> Outcome:
         if candidate.latest:
-            receipt = _with_history(receipt, candidate.latest, candidate.origin.whole(assets))
+            receipt = _with_history(receipt, candidate.latest, candidate.origin.to_text(assets))
         outcome = self._outcomes.committed(candidate, receipt, assets, attempts, render_us)
         if held := self._position_holder(candidate):
             mark = replace(held, receipt=receipt, origin=candidate.origin, assets=assets, in_doubt=False)
@@ -189,7 +189,7 @@ def _with_history(receipt: CommitReceipt, latest: Mark, origin: str) -> CommitRe
     """Add what was replaced, where only the state knows: it was collected, or the store has no stamps."""
     if receipt.replacement_id is None and (receipt.origin is None or receipt.replaces):
         receipt = replace(receipt, replacement_id=latest.next_replacement_id(receipt.origin or origin))
-    is_remake = origin == latest.origin.whole(latest.assets)
+    is_remake = origin == latest.origin.to_text(latest.assets)
     if receipt.replaces is None and not is_remake and latest.receipt.sha256 != receipt.sha256:
         return replace(receipt, replaces=latest.receipt.sha256)
     return receipt

@@ -1,4 +1,4 @@
-"""One call of the processor, from the lock to the summary."""
+"""Carries out a run: locks it, resumes it, reads its source into the pipeline, and sums it up."""
 
 import logging
 import threading
@@ -60,7 +60,7 @@ def process(
             )
 
         try:
-            source_error = _SourceReader(pipeline, reader).feed(source)
+            source_error = _SourceReader(pipeline, reader).read_all(source)
             pipeline.finish()
             events_pending = pending_elsewhere + barrier.events_pending()
         except BaseException as error:
@@ -85,7 +85,7 @@ def process(
 
 
 class _SourceReader:
-    """Feeds the pipeline from the source, and keeps it moving while the source is slow.
+    """Reads the source into the pipeline, and keeps it moving while the source is slow.
 
     The source is read on the caller's thread, since cursors and the like are bound to theirs. While that
     thread waits for the source, a second one saves the work that is ready.
@@ -100,7 +100,7 @@ class _SourceReader:
         self._waited_s = 0.0  # For the source, since the last checkpoint, with work unsaved.
         self._watcher_error: BaseException | None = None
 
-    def feed(self, source: Iterator[RenderManifest | UnreadableRecord]) -> Exception | None:
+    def read_all(self, source: Iterator[RenderManifest | UnreadableRecord]) -> Exception | None:
         """Read to the end. An error of the source is returned, so that what was read can be finished."""
         watcher = start_thread(self._watch, "pressrun-watcher")
         try:

@@ -1,4 +1,4 @@
-"""Puts finishing steps behind a renderer, so that they run where it runs, or else behind an engine."""
+"""Applies finishing steps, such as a watermark or a signature, to what a renderer or an engine makes."""
 
 import threading
 from collections.abc import Sequence

@@ -134,7 +134,7 @@ class _Batch:
             self.done.set()
 
     def postpone_if_full(self) -> None:
-        """Every window gets at least one job begun, so that a run makes progress whatever it holds."""
+        """Postpone the waiting jobs if memory is full. One is always begun, so that the run progresses."""
         if 0 < len(self.waiting) < len(self.window) and self.window.is_full:
             waiting, self.waiting = self.waiting, deque()
             self.add([RenderPostponed(job.offset) for job in waiting])

@@ -37,7 +37,7 @@ class RecordFunction:
 
 
 class _DeclaredIdentity:
-    """The catalog of something that has at most an `identity` attribute."""
+    """The template catalog of a renderer or engine that declares no more than an `identity`."""
 
     def __init__(self, owner: object) -> None:
         self._identity = Capabilities(owner).identity
@@ -71,7 +71,7 @@ def as_template_renderer(renderer: Renderer | TemplateRenderer) -> TemplateRende
 
 
 def catalog_of(engine: object) -> TemplateCatalog:
-    """What knows the engine's templates: its renderer, unless the engine itself has an identity."""
+    """The catalog of an engine's templates: its renderer, unless the engine itself has an identity."""
     declared = Capabilities(engine)
     owner = engine if declared.identity is not None or declared.renderer is None else declared.renderer
     return owner if isinstance(owner, TemplateCatalog) else _DeclaredIdentity(owner)

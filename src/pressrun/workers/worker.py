@@ -1,4 +1,4 @@
-"""The outside of a worker process: start it, hand it jobs, and kill it when it passes a limit."""
+"""Controls a worker process: starts it, hands it jobs, and kills it when it passes a limit."""
 
 import json
 import os
@@ -75,13 +75,13 @@ class Worker:
 
     @property
     def is_usable(self) -> bool:
-        """Caches and leaks grow. A worker retires half-way to its limit, so no job is blamed for them."""
+        """Whether it may take more jobs. It retires half-way to its limit, so no job is blamed for leaks."""
         halfway = (self._first_memory_bytes + self._limits.max_memory_bytes) / 2
         worn = self._jobs_done >= self._limits.max_jobs or self._memory_bytes > halfway
         return not worn and not self._was_killed and self._process.poll() is None
 
     def load(self, pickled_renderer: bytes) -> bool:
-        """False if it died before it was ready."""
+        """Send it the renderer. Returns False if it died before it was ready."""
         try:
             send(self._requests, pickled_renderer)
             self._receive()
@@ -156,7 +156,7 @@ class Worker:
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def close(self) -> None:
-        """A renderer has no side effects, so there is nothing for it to finish."""
+        """Kill the process. A renderer has no side effects, so it has nothing to finish."""
         self.kill()
         self._process.wait()
         self._replies.close()

@@ -1,4 +1,4 @@
-"""The inside of a worker process, and the messages between it and the coordinator."""
+"""The program that a worker process runs, and the messages between it and the coordinator."""
 
 import ctypes
 import os

@@ -33,6 +33,8 @@ log = logging.getLogger("pressrun")
 
 
 class Cluster:
+    """A connection to a Dask scheduler, which the runs of a press share."""
+
     def __init__(self, address: str, setup: node.WorkerSetup) -> None:
         self._setup = setup
         try:

@@ -171,5 +171,5 @@ def unshared_destination(root: OutputObjectKey, marker: str | None, token: str) 
 
 
 def same_value(value: object) -> object:
-    """As a task, it puts a value where the scheduler can make it again for any worker."""
+    """Return the value. As a Dask task, this keeps it where the scheduler can send it to any worker."""
     return value
