@@ -74,6 +74,8 @@ SAFEGUARDS = {
     "a source is the file that was first read": ("sources/source_file.py", "if len(block) < length or crc32(block[:length]) != checksum:", "if False:", "sources/test_source_file.py -k editor"),
     "receivers differ by their query": ("model/addresses.py", 'ascii(url.partition("?")[2])', '""', "channels/test_receivers.py -k query"),
     "a receiver that is gone is left alone": ("channels/relay.py", "if self.obstacle is Answer.GONE:", "if False:", "channels/test_answers.py -k gone"),
+    "a pruned run is not resumed": ("state/recipes.py", "COALESCE(pruned_offset, 0) = 0", "TRUE", "test_operator_model.py -k pruned"),
+    "a probe is not taken for a run's writer": ("state/checkpoints.py", "if patient:", "if True:", "state/test_locks.py -k waits_for"),
     "transactions are flushed": ("state/sqlite.py", "synchronous = FULL", "synchronous = OFF", "state/test_state.py"),
     "a late mark does not win": ("state/marks.py", "WHERE (excluded", "WHERE TRUE OR (excluded", "testing/test_contracts.py -k Idempotency"),
     "workers die with their parent": ("workers/worker_main.py", "    _die_with(parent_id)\n", "", "workers/test_pool.py -k g12"),

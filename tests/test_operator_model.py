@@ -31,6 +31,8 @@ from pressrun.testing import Fault, FaultInjector, SimulatedCrash
 SEQUENCES = int(os.environ.get("OPERATOR_SEQUENCES", 25))
 FIRST_SEED = int(os.environ.get("OPERATOR_FIRST_SEED", 0))
 STEPS = 12
+RUN = {"source": "in.jsonl", "template": "t.txt", "out": "out", "name": "{n}.pdf", "events": "events"}
+RUN |= {"workers": 0, "check_visibility": False}
 NUMBERS = ("1", "2", "3")
 # The strict template fails this text, which gives `retry` its work.
 TEXTS, AWKWARD = ("a", "b", "awkward"), "awkward"
@@ -44,6 +46,12 @@ DURABLE_STEPS = {
     pressrun.FilesystemOutboxEmitter: ("emit_batch",),
     RecipeStore: ("start", "finish"),
 }
+
+
+@pytest.fixture(autouse=True)
+def commands_that_leave_signals_and_logging_alone(monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("pressrun.cli.run.log_to_standard_error", lambda **_: None)
 
 
 @dataclass
@@ -155,19 +163,7 @@ class Operator:
         return code
 
     def run(self, *, only=None, **options):
-        code = self.command(
-            run,
-            source="in.jsonl",
-            template="t.txt",
-            out="out",
-            name="{n}.pdf",
-            key=self.key,
-            events="events",
-            workers=0,
-            check_visibility=False,
-            only=[f"n={only}"] if only else None,
-            **options,
-        )
+        code = self.command(run, **RUN, key=self.key, only=[f"n={only}"] if only else None, **options)
         assert code != 2, "a run is never refused"
         is_whole = code == 0 and not only and (options["overwrite"] or not self.key)
         self.delivered_whole = (self.rows, self.template) if is_whole else None
@@ -261,9 +257,6 @@ def check_events(writes):
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEQUENCES))
 def test_whatever_an_operator_does_documents_and_events_stay_true(seed, monkeypatch, tmp_path):
-    # The commands would leave their signal handlers and their logging to the tests that follow.
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("pressrun.cli.run.log_to_standard_error", lambda **_: None)
     operator = Operator(seed, monkeypatch)
     try:
         operator.play()
@@ -271,3 +264,14 @@ def test_whatever_an_operator_does_documents_and_events_stay_true(seed, monkeypa
         error.add_note("\n".join([f"explicit keys: {bool(operator.key)}", *operator.story]))
         raise
     shutil.rmtree(tmp_path)
+
+
+def test_a_killed_run_that_was_pruned_is_not_resumed(monkeypatch):
+    operator = Operator(0, monkeypatch)
+    operator.edit(template="plain")
+    operator.faults = FaultInjector({"finish.call": Fault.CRASH_BEFORE})
+    with pytest.raises(SimulatedCrash):
+        run(**RUN, key=operator.key)
+    operator.command(prune, older_than=0, may_be_killed=False)
+    os.unlink("out/1.pdf")
+    assert operator.run(overwrite=False, may_be_killed=False) == 1

@@ -71,7 +71,10 @@ class RecipeStore(DatabaseStore):
         return self._database.lock(f"this command ({command[:8]})", 0)
 
     def unfinished_run_of(self, command: str) -> str | None:
-        rows = self._database.read("SELECT run_id FROM recipes WHERE resumed_by = ?", (command,))
+        """A pruned run is not resumed: it could no longer tell which documents and failures it covers."""
+        query = """SELECT run_id FROM recipes LEFT JOIN runs USING (run_id)
+                   WHERE resumed_by = ? AND COALESCE(pruned_offset, 0) = 0"""
+        rows = self._database.read(query, (command,))
         return rows[0][0] if rows else None
 
     def start(self, run_id: str, recipe: Recipe, command: str | None) -> None:
