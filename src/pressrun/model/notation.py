@@ -82,6 +82,7 @@ def known_locale(name: str) -> "Locale | None":
         return None
 
 
+@lru_cache(256)  # A cell is often asked about several times in a row.
 def as_number(text: str) -> Number | None:
     if len(text) > MAX_LENGTH or not (found := _NUMBER.fullmatch(text)):
         return None

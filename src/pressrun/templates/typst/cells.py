@@ -27,7 +27,7 @@ class TemplateTraits:
     def __init__(self, sources: Iterable[str], fields: Collection[str]) -> None:
         code = "\n".join(sources)
         self.may_convert = bool(_CONVERSION.search(code))
-        self.literals = frozenset(_LITERAL.findall(code))
+        self.literals = frozenset(map(str.strip, _LITERAL.findall(code)))
         self.fields = frozenset(fields)
 
 
@@ -64,10 +64,11 @@ class RecordForTypst:
     def _read(self, record: dict[str, Any], traits: TemplateTraits) -> None:
         self.json = _encoded(record, str)
         texts = list(_texts(record, ""))
-        # Where columns disagree about a text, those that the template names count.
         named = [(field, text) for field, text in texts if field in traits.fields]
-        for group in (texts, [*named, *(("", literal) for literal in traits.literals)]):
-            self._note(text for _, text in group)
+        self._note(text for _, text in texts)
+        if self._problems or not traits.literals.isdisjoint(self.readings):
+            # Where columns disagree about a text, those that the template names count.
+            self._note([*(text for _, text in named), *traits.literals])
         self._misleading = [
             text for _, text in (*named, *texts) if isinstance(text, Cell) and text.misleads()
         ]
