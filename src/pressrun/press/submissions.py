@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.commits import CommitReceipt
-from pressrun.model.errors import ErrorCode, PressrunError, RunLockedError, RunStoppedError, error_of
+from pressrun.model.errors import ErrorCode, PressrunError, RunStoppedError, error_of
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.outcomes import JobTerminalStatus, Outcome
 from pressrun.options.values import changed
@@ -64,9 +64,11 @@ class Submissions:
         busy: list[Call] = []
         try:
             state = self._parts.state()
-            with ExitStack() as locks:
+            # Two processes must never deliver one target or key at once. They take names in one order, so
+            # that one of them gets all of a call's.
+            with state.database.name_locks() as try_lock:
                 for call in window:
-                    (ours if _lock_names(state, call, locks) else busy).append(call)
+                    (ours if all(map(try_lock, sorted(call.names))) else busy).append(call)
                 answers = self._deliver(state, ours) if ours else []
         except Exception as error:
             raise _stopped(error) from error
@@ -157,18 +159,6 @@ class _OpenRun:
     def _end(self) -> None:
         self._open = None
         self._held.close()
-
-
-def _lock_names(state: State, call: Call, locks: ExitStack) -> bool:
-    """Take all of the call's names or none, so that two processes never deliver one record or key at once."""
-    with ExitStack() as taken:
-        try:
-            for name in call.names:
-                taken.enter_context(state.database.lock(name, 0))
-        except RunLockedError:
-            return False
-        locks.push(taken.pop_all())
-    return True
 
 
 def _stopped(error: BaseException | None) -> RunStoppedError:

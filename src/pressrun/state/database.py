@@ -2,8 +2,8 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,6 +16,7 @@ CREATION_LOCK = "the state's creation"
 
 Value = TypeVar("Value")
 Row = Sequence[Any]
+TryLock = Callable[[str], bool]
 
 
 class Database(ABC):
@@ -33,6 +34,20 @@ class Database(ABC):
     @abstractmethod
     def lock(self, what: str, wait_s: float) -> AbstractContextManager[None]:
         """A lock that dies with its holder. Raises `RunLockedError`."""
+
+    @contextmanager
+    def name_locks(self) -> Iterator[TryLock]:
+        """For many brief locks: a function that takes one if it is free. All are released together."""
+        with ExitStack() as held:
+
+            def try_lock(name: str) -> bool:
+                try:
+                    held.enter_context(self.lock(name, 0))
+                except RunLockedError:
+                    return False
+                return True
+
+            yield try_lock
 
     @abstractmethod
     def remove_unused_locks(self, sparing: Collection[str]) -> None:

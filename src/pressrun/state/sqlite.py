@@ -11,7 +11,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from pressrun.model.errors import ConfigurationError, StateError
-from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row, locked
+from pressrun.state.byte_locks import HAS_BYTE_LOCKS, byte_locks
+from pressrun.state.database import BUSY_TIMEOUT_S, CREATION_LOCK, Database, Row, TryLock, locked
 from pressrun.state.lock_files import LockFiles
 from pressrun.state.schema import migration_from
 
@@ -55,6 +56,14 @@ class SqliteDatabase(Database):
                 except Timeout:
                     raise locked(what) from None
             yield
+
+    @contextmanager
+    def name_locks(self) -> Iterator[TryLock]:
+        with ExitStack() as held:
+            with self._own_errors():
+                locks = byte_locks(self._directory / "names.lock") if HAS_BYTE_LOCKS else super().name_locks()
+                try_lock = held.enter_context(locks)
+            yield try_lock
 
     def remove_unused_locks(self, sparing: Collection[str]) -> None:
         with self._own_errors():
