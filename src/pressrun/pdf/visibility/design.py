@@ -33,7 +33,9 @@ def is_hidden_or_slanted(run: TextRun, page: Box) -> bool:
 
 
 def is_ornament(glyph: Glyph, run: TextRun) -> bool:
-    """A space, one of a row of dots that is cut to length, or punctuation that hangs into the margin."""
+    """An accent, a space, one of a row of dots, or punctuation that hangs into the margin."""
+    if min(glyph.box.width, glyph.box.height) < 0.01:
+        return True
     if glyph.is_letter:
         return False
     if glyph.characters.isspace() or glyph.characters == "\N{SOFT HYPHEN}":

@@ -67,9 +67,11 @@ def placed(left: float, bottom: float, right: float, top: float, matrix: Matrix)
 def overlapping(boxes: Sequence[tuple[float, float, float, float]]) -> Iterator[tuple[int, int]]:
     """The pairs of boxes that overlap, or that touch above and below, as indexes from the page's top down."""
     reaching: list[tuple[float, float, float, int]] = []  # The boxes above that reach down to this one.
-    for index in sorted(range(len(boxes)), key=lambda index: -boxes[index][3]):
+    tops, last_top = [box[3] for box in boxes], None
+    for index in sorted(range(len(boxes)), key=tops.__getitem__, reverse=True):
         left, bottom, right, top = boxes[index]
-        reaching = [above for above in reaching if above[0] < top]
+        if top != last_top:
+            reaching, last_top = [above for above in reaching if above[0] < top], top
         for _, other_left, other_right, other in reaching:
             if other_left < right and left < other_right:
                 yield min(index, other), max(index, other)

@@ -1,6 +1,6 @@
 """A quick first look for unseen content in a PDF that Typst wrote.
 
-The full check costs most of a Typst render. Typst writes all ordinary text in one form, which a few
+The full check costs as much as a Typst render. Typst writes all ordinary text in one form, which a few
 patterns can measure in a fraction of that time. So the full check runs only where this look leaves a doubt.
 """
 
@@ -37,7 +37,9 @@ _MARK = re.compile(
     rb"(.*)\nBT(?: \d Tr/f(\d+) (\S+) Tf 1 0 0 -1 0 0 Tm\[?\(\\000(.*)\)\]?T[Jj]|(?s:.*?))\nET"
     rb"|(/\w+ cs[^m\n]*) (\S+ \S+ m[-\d. mlc]*)\nh\n[fB]|/x\d+ Do)"
 )
-_LAST_PIECE = re.compile(rb"(?s:.*) Tr/f(\d+) (\S+) Tf 1 0 0 -1 (\S+) 0 Tm(.*)T[Jj]")
+_LAST_PIECE = re.compile(rb" Tr/f(\d+) (\S+) Tf 1 0 0 -1 (\S+) 0 Tm(.*)T[Jj]")
+_SPELT = re.compile(rb"\[?([-\d.]*)\(\\000(.*)\)[-\d.]*\]?")
+_PAINTED = re.compile(rb"\n[fB]\*?\n| Do\n")
 _FILL = re.compile(rb"cs ([\d. ]+) scn")
 _UPRIGHT = b"1 0 0 -1"
 _PALE = 0.8
@@ -52,7 +54,7 @@ class _Doubt(Exception):
 
 
 def may_hide_text(pdf: bytes) -> bool:
-    """Errs only towards True."""
+    """Errs towards True, except that it overlooks a lone glyph as narrow as a space."""
     try:
         document = _Document(pdf)
         pages = _PAGE.findall(pdf)
@@ -75,6 +77,12 @@ class _Advances(dict[bytes, float]):
         }
         self.accents: set[bytes] = set()  # The keys whose glyph has no width.
         self.is_small = max(self.widths, default=0) < 256  # The first byte of each glyph is then zero.
+
+    def of_spelt(self, glyphs: bytes) -> float:
+        """In ems, for glyphs that a string spells with escapes."""
+        spelt = glyphs.split(rb"\000")
+        advance = sum(map(self.__getitem__, spelt))
+        return 0 if self.accents.issuperset(spelt) else advance / 1000
 
     def __missing__(self, spelt: bytes) -> float:
         code, kerning = _code_and_kerning(spelt)
@@ -104,6 +112,7 @@ class _Document:
         texts: dict[int, tuple[int, float]] = {}  # By index in `boxes`: place in the stream, and size.
         dark_boxes: list[Box] = []
         unread = content.count(b"\nBT")
+        bare_until = painted.start() if (painted := _PAINTED.search(content)) else len(content)
         for mark in _MARK.finditer(content):
             turn, x, y, paint, font, size, glyphs, fill, outline = mark.groups()
             left, bottom = float(x), float(y)
@@ -117,14 +126,13 @@ class _Document:
                         dark_boxes.append(box)
                 continue
             unread -= 1
-            if (lightness := _lightness(paint)) > _PALE and len(boxes) == len(texts):
+            if (lightness := _lightness(paint)) > _PALE and mark.start() < bare_until:
                 continue  # A watermark on bare paper.
-            if glyphs and (advances := fonts[font]).is_small:
-                em = float(size)
-                length = sum(map(advances.__getitem__, spelt := glyphs.split(rb"\000"))) * em / 1000
-                length = 0 if length < em and advances.accents.issuperset(spelt) else length
-            else:
-                em, length = _size_and_length(mark[0], fonts)
+            em, length = (
+                (float(size), fonts[font].of_spelt(glyphs) * float(size))
+                if glyphs and fonts[font].is_small
+                else _size_and_length(mark[0], fonts)
+            )
             if length <= _NARROW_EM * em:  # An accent, a vowel sign, or a space that hangs at a line's end.
                 continue
             right, top = left + length, bottom + TEXT_HEIGHT_EM * em
@@ -197,7 +205,7 @@ def _clips_of_text(content: bytes) -> Iterator[tuple[Box, range]]:
             depth += 1 if step[0] == b"\nq" else -1
             if not depth:
                 break
-        if content.find(b"\nBT ", clip.end(), step.start()) >= 0:
+        if content.find(b"\nBT", clip.end(), step.start()) >= 0:
             path = content[content.rindex(b"\nq ", 0, clip.start()) : clip.start()]
             yield _bounds(path), range(clip.end(), step.start())
 
@@ -222,9 +230,12 @@ def _matrix(turn: bytes, x: float, y: float) -> Matrix:
 
 def _size_and_length(text: bytes, fonts: dict[bytes, _Advances]) -> tuple[float, float]:
     """For Arabic, Indic and East Asian text, which comes in pieces or in hexadecimal."""
+    font, size, offset, shown = _found(_LAST_PIECE.match(text, text.rindex(b" Tr/f"))).groups()
+    if fonts[font].is_small and (spelt := _SPELT.fullmatch(shown)):
+        advance = fonts[font].of_spelt(spelt[2])
+        return float(size), float(offset) + (advance and advance - float(spelt[1] or 0) / 1000) * float(size)
     from pikepdf import Object
 
-    font, size, offset, shown = _found(_LAST_PIECE.match(text)).groups()
     advance = moved = 0.0
     for part in Object.parse(shown if shown.startswith(b"[") else b"[%b]" % shown).as_list():
         if type(part) is Object:
