@@ -128,6 +128,7 @@ def test_typst_does_not_guess_between_two_columns_with_the_same_text():
         ("{{ amount | replace('.', '') | replace(',', '.') | exact }}", "12500"),
         ("{{ amount > 100 }} {{ amount == 12500 }} {{ amount == '12.500' }}", "True True True"),
         ("{{ day > '2027-02' }} {{ day == '2027-11-02' }} {{ day < rows[1].day }}", "True True False"),
+        ("{{ day > today }} {{ today >= day }} {{ '12.500' | exact }}", "True False 12.500"),
         ("{{ rows | sort(attribute='amount') | map(attribute='id') | join }}", "21"),
         ("{{ rows | sort(attribute='day') | map(attribute='id') | join }}", "21"),
         ("{{ rows | map(attribute='amount') | max }}", "12.500"),
@@ -144,6 +145,21 @@ def test_jinja_reads_a_cell_wherever_it_is_used_as_a_number_or_date(text, expect
 def test_jinja_asks_about_an_open_column(text):
     with pytest.raises(RenderError, match="--locale"):
         filled(text, "id;amount\n1;12.500\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{{ amount | upper | number }}",
+        "{{ amount | striptags | float }}",
+        "{% set copy %} {{ amount }} {% endset %}{{ copy | exact }}",
+        "{% macro show(value) %}{{ value }}{% endmacro %}{{ show(amount) | round }}",
+    ],
+)
+def test_jinja_does_not_misread_a_copy_of_a_cell(text):
+    with pytest.raises(RenderError, match="a copy of a cell"):
+        filled(text)
+    assert filled(text, "id,amount\n1,12.000\n") in ("12", "12.0", "12.000")
 
 
 def job_of(record):

@@ -1,7 +1,7 @@
 """A table's cell: text that prints as it was typed, and knows how its column writes numbers and dates."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
@@ -131,6 +131,18 @@ class Cell(str):
 def plain(value: Any) -> Any:
     """A cell as `Cell.plain` reads it, and any other value as it is. Call it before converting a value."""
     return value.plain() if isinstance(value, Cell) else value
+
+
+def texts_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
+    """Each text of a record, at any depth, with the name of its field."""
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from texts_in(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item, field)
 
 
 @lru_cache(4096)

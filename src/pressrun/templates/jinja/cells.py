@@ -7,11 +7,13 @@ dates are ordered by the calendar. Elsewhere the record fails.
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from pressrun.model.cells import Cell, plain
+from pressrun.model.cells import Cell, plain, texts_in
 from pressrun.model.errors import RenderError
+from pressrun.templates import formatting
 
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*")
 _SIGNS = "[-+()\\s\u2212$¢-¥\u20a0-\u20bf%]*"
@@ -20,6 +22,7 @@ _FIGURE = re.compile(
     rf"{_SIGNS}(?:\d+(?:[.,]\d+)?|\d{{1,3}}(?:,\d\d)*([.,'\u2019\s])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?){_SIGNS}"
 )
 _DATE = re.compile(r"\d{4}-\d\d")
+_POINT_OR_GROUP = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
 _BOOLEANS = {"true": True, "false": False}
 ORDERS = {"lt": operator.lt, "lteq": operator.le, "gt": operator.gt, "gteq": operator.ge}
 
@@ -31,6 +34,19 @@ def unambiguous(condition: Any) -> Any:
             f"\n{condition!r}"
         )
     return condition
+
+
+def check_not_copied(value: Any, record: object) -> None:
+    """A macro's output or `upper` gives a cell's text with no convention, in which 12.500 would be 12.5."""
+    if not isinstance(value, str) or isinstance(value, Cell) or not _POINT_OR_GROUP.fullmatch(value):
+        return
+    digits = value.strip().lstrip("+-")
+    alike = [text for _, text in texts_in(record) if digits in re.findall("[0-9.,]+", text)]
+    if alike and all(isinstance(text, Cell) and text.misleads() for text in alike):
+        raise RenderError(
+            "a copy of a cell's text is used as a number, and its point may group thousands: "
+            f"write `| exact` directly after the field\n{value!r}"
+        )
 
 
 def check_arithmetic(sign: str, left: Any, right: Any) -> None:
@@ -47,6 +63,8 @@ def compare(left: Any, right: Any, sign: str) -> bool:
         return found == (sign == "in")
     if sign in ("eq", "ne"):
         return _equal(left, right) == (sign == "eq")
+    if type(left) is date or type(right) is date:  # As in `due < today`.
+        return bool(ORDERS[sign](formatting.day(left), formatting.day(right)))
     left, right = plain(left), plain(right)
     sides = _value(left), _value(right)
     if isinstance(sides[0], str) == isinstance(sides[1], str):

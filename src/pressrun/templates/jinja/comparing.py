@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial, reduce
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeGuard
 
-from jinja2 import Environment, nodes, pass_environment
+from jinja2 import Environment, nodes, pass_context, pass_environment
 from jinja2.filters import make_attrgetter, make_multi_attrgetter, sync_do_groupby
-from jinja2.runtime import markup_join, str_join
+from jinja2.runtime import Context, markup_join, str_join
 from jinja2.visitor import NodeTransformer
 
 from pressrun.model.cells import Cell
@@ -19,7 +19,8 @@ _COMPARE, _UNAMBIGUOUS, _SETTLED = (
     "is unambiguous",
     "is settled",
 )  # No template spells these.
-_JOIN = "join cells"
+_JOIN, _NOT_COPIED = "join cells", "is no copy of a cell"
+_NUMBER_FILTERS = ("exact", "money", "number", "round", "float", "int")
 _ARGUMENTS_BEFORE_A_TEST = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 
 
@@ -31,7 +32,7 @@ def install(jinja: Environment) -> None:
     tests |= {name: partial(cells.compare, sign=signs[test]) for name, test in tests.items() if test in signs}
     tests[_UNAMBIGUOUS] = jinja.filters[_UNAMBIGUOUS] = cells.unambiguous
     jinja.filters[_COMPARE], jinja.filters[_SETTLED] = cells.compare, lambda value: value
-    jinja.filters[_JOIN] = _joined
+    jinja.filters[_JOIN], jinja.filters[_NOT_COPIED] = _joined, _not_copied
     jinja.filters.update(
         sort=_sort, dictsort=_dictsort, groupby=_groupby, min=_extreme(min), max=_extreme(max)
     )
@@ -48,6 +49,8 @@ class Rewriter(NodeTransformer):
         elif isinstance(node, nodes.Filter) and len(node.args) == _ARGUMENTS_BEFORE_A_TEST.get(node.name):
             node.args += [] if node.dyn_args else [nodes.Const(_UNAMBIGUOUS)]
         super().generic_visit(node)
+        if isinstance(node, nodes.Filter) and node.name in _NUMBER_FILTERS and _may_be_copy(node.node):
+            node.node = _filtered(node.node, _NOT_COPIED)
         if isinstance(node, nodes.Concat):
             return _filtered(nodes.List(node.nodes, lineno=node.lineno), _JOIN)
         if not isinstance(node, nodes.Compare):
@@ -58,6 +61,16 @@ class Rewriter(NodeTransformer):
             for left, step in zip(lefts, node.ops, strict=False)
         ]
         return reduce(nodes.And, pairs)
+
+
+def _may_be_copy(value: nodes.Expr | None) -> TypeGuard[nodes.Expr]:
+    return value is not None and not isinstance(value, nodes.Const | nodes.Getattr)
+
+
+@pass_context
+def _not_copied(context: Context, value: Any) -> Any:
+    cells.check_not_copied(value, context.parent)
+    return value
 
 
 def _examined_in(condition: nodes.Node) -> list[nodes.Node]:

@@ -5,12 +5,12 @@ pressrun.typ looks values up in.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import msgspec
 
-from pressrun.model.cells import Cell, UnreadableCellError
+from pressrun.model.cells import Cell, UnreadableCellError, texts_in
 from pressrun.model.errors import RenderError
 from pressrun.model.records import decode_record, has_cells
 
@@ -63,7 +63,7 @@ class RecordForTypst:
 
     def _read(self, record: dict[str, Any], traits: TemplateTraits) -> None:
         self.json = _encoded(record, str)
-        texts = list(_texts(record, ""))
+        texts = list(texts_in(record))
         named = [(field, text) for field, text in texts if field in traits.fields]
         self._note(text for _, text in texts)
         if self._problems or not traits.literals.isdisjoint(self.readings):
@@ -124,14 +124,3 @@ def _unmistakable(cell: Cell) -> str:
 
 def _encoded(record: dict[str, Any], spell: Callable[[Cell], str]) -> bytes:
     return msgspec.json.encode(record, enc_hook=spell)
-
-
-def _texts(value: Any, field: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str):
-        yield field, value
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from _texts(item, name)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, field)
