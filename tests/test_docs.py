@@ -17,6 +17,7 @@ from finishing import timestamp_server, write_p12
 from http_servers import WireStore, serving
 from manual import PAGES, Reader, blocks_of, prose_of, quoted, rows_of, sections_of, text_of_page
 from pdfs import text_of, write
+from smtp_server import mail_server
 
 import pressrun
 from pressrun.operations.examples import example_names, write_example
@@ -48,6 +49,7 @@ class Surroundings:
             "8080": lambda: str(servers.free_port()),
             "s3://billing": self._bucket,
             "postgresql://billing@db/shop": self._database,
+            "smtp://user:password@mail.example:587": self._mail_server,
             "tcp://scheduler:8786": self._cluster,
             "https://billing.example/pressrun": lambda: cleanup.enter_context(serving(lambda request: 204)),
             "https://tsa.example/": lambda: cleanup.enter_context(timestamp_server()).url,
@@ -99,6 +101,11 @@ class Surroundings:
         with psycopg.connect(url) as connection:
             connection.execute("CREATE TABLE orders AS SELECT 1 AS id, 'A-1' AS number")
         return url
+
+    def _mail_server(self):
+        variables = self._cleanup.enter_context(mail_server(Path.cwd())).variables
+        self._fixture("monkeypatch").setenv("SSL_CERT_FILE", variables["SSL_CERT_FILE"])
+        return variables["PRESSRUN_SMTP_URL"]
 
     def _cluster(self):
         address = f"tcp://127.0.0.1:{servers.free_port()}"

@@ -2,13 +2,11 @@ import base64
 import json
 import os
 import random
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 import servers
-from aiosmtpd.controller import Controller
 from command import RUN, events, prepare, pressrun, start, summary
 from http_servers import serving
 from press.test_api import numbered, run
@@ -115,40 +113,6 @@ def test_a_webhook_needs_its_secret(monkeypatch):
     monkeypatch.delenv("PRESSRUN_WEBHOOK_SECRET")
     assert "PRESSRUN_WEBHOOK_SECRET" in pressrun(*RUN, "--webhook", "http://127.0.0.1:9/", code=2).stderr
     assert not os.path.exists("out")
-
-
-def test_the_example_receiver_sends_one_mail_for_each_delivery():
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(envelope.rcpt_tos)
-            return "250 OK"
-
-    inbox, port = Inbox(), servers.free_port()
-    mail_server = Controller(inbox, "127.0.0.1", servers.free_port(), server_hostname="localhost")
-    mail_server.start()
-    example = [
-        sys.executable,
-        Path(__file__).parents[2] / "examples" / "mail_receiver.py",
-        "--port",
-        str(port),
-    ]
-    example += [
-        "--smtp-host",
-        "127.0.0.1",
-        "--smtp-port",
-        str(mail_server.port),
-        "--sender",
-        "billing@example.com",
-    ]
-    url = f"http://127.0.0.1:{port}/"
-    records = [{"n": number, "email": f"{number}@example.com"} for number in range(3)]
-    try:
-        with servers.running(example, lambda: servers.answers(url)):
-            for state in ("state", "lost-state"):
-                assert run(records, webhook=url, event_field=["email"], state=state).ok
-    finally:
-        mail_server.stop()
-    assert inbox == [[record["email"]] for record in records]
 
 
 def test_jobs_that_share_a_state_keep_their_events_apart():

@@ -11,12 +11,12 @@ from pressrun.cli.logs import log_to_standard_error
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json, JsonLogs
 from pressrun.cli.summary import conclude
-from pressrun.options.groups import DeliveryOptions, Options, ServiceOptions
+from pressrun.options.groups import DeliveryOptions, MailOptions, Options, ServiceOptions
 from pressrun.options.values import gather
 from pressrun.press.press import Press
 
 
-@taking(*MAKING, DeliveryOptions, ServiceOptions)
+@taking(*MAKING, DeliveryOptions, ServiceOptions, MailOptions)
 def run(
     *,
     json: Annotated[Json, Parameter(group=OUTPUT)] = False,
@@ -25,8 +25,8 @@ def run(
 ) -> Exit:
     """Make one PDF of each record. Typing the same command again is safe, and does what is left.
 
-    Each option may also come from a variable, such as PRESSRUN_OUT, and all but --json and --json-logs from
-    pressrun.toml.
+    Each option but those for mail may also come from a variable, such as PRESSRUN_OUT, and all but --json and
+    --json-logs from pressrun.toml.
     """
     log_to_standard_error(as_json=json_logs)
     return exit_code_of(lambda: run_and_report(gather(given), as_json=json), as_json=json)

@@ -34,6 +34,7 @@ Host = Annotated[str, Parameter(group=EVERYDAY, help="The address to listen on."
     groups.WorkerOptions,
     groups.DeliveryOptions,
     groups.ServiceOptions,
+    groups.MailOptions,
     without=_OF_A_SOURCE,
 )
 def serve(

@@ -3,6 +3,7 @@
 import msgspec
 
 from pressrun.cli.exits import Exit, exit_code_of
+from pressrun.cli.mail_summary import totals_line
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError
@@ -59,6 +60,8 @@ def status(*, state: State = None, run_id: str | None = None, all: Flag = False,
                 f"Submissions, over {counted(totals['runs'], 'run')}: {totals['committed']:,} delivered, "
                 f"{totals['skipped']:,} skipped, {totals['dead_lettered']:,} failed."
             )
+        if found.mail:
+            say(totals_line(found.mail))
         return Exit.DELIVERED
 
     return exit_code_of(show, as_json=json)

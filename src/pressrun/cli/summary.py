@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pressrun.cli.exits import Exit
+from pressrun.cli.mail_summary import mail_lines
 from pressrun.cli.printing import command_line, counted, print_json, say
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
@@ -51,6 +52,10 @@ def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float
         yield ""
         with suppress(StateError):  # The work is done, and a state that was lost since changes no exit code.
             yield from cause_lines(result.iter_failures())
+    if result.mail:
+        again = ["--state", options.state] * (options.state != DEFAULT_STATE)
+        yield ""
+        yield from mail_lines(result.mail, "sent", [*again, "--run-id", result.run_id])
     if advice := list(_advice(result, options, totals)):
         yield ""
         yield from advice

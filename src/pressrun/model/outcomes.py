@@ -14,6 +14,10 @@ from pressrun.model.messages import cause_of
 from pressrun.model.origins import Assets, Origin, delivery_id
 from pressrun.model.targets import OutputObjectKey
 
+# The documents that a target has held with no mark: each one's digest, and when its run started or else 0.
+# Unless the state knows that run, it cannot tell whether the document has been mailed.
+Found = tuple[tuple[str, int], ...]
+
 
 class JobTerminalStatus(StrEnum):
     COMMITTED = "committed"
@@ -45,9 +49,7 @@ class Mark(Struct, frozen=True, array_like=True):
     # A replacement was begun and may have landed, so only the store knows what the target holds.
     in_doubt: bool = False
     clashes: tuple[str, ...] = ()  # The data digests of other records that had this name in the same run.
-    # What was found at the target and had no mark: its digest, and when its run started or else 0. Unless the
-    # state knows that run, it cannot tell whether that document has been mailed.
-    found: tuple[tuple[str, int], ...] = ()
+    found: Found = ()
 
     @property
     def position(self) -> Position:

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
 from pressrun.model.commits import ObjectWrite, StoredObject
+from pressrun.model.errors import MessageError, RenderManifestError, needing_extra
+from pressrun.model.manifests import RenderManifest, UnreadableRecord
 from pressrun.model.outcomes import DeadLetter
 from pressrun.model.probes import StreamProcessorProbe
+from pressrun.model.records import decode_record, encode_record
 from pressrun.model.summary import ProcessingSummary
 from pressrun.options.groups import Options
+from pressrun.press.inputs import Item
+from pressrun.press.parts import Parts
 from pressrun.press.press import Press
 from pressrun.press.processor import DocumentJobStreamProcessor
 from pressrun.press.runs import run_config
@@ -18,6 +23,9 @@ from pressrun.state.stores import State
 from pressrun.storage.base_client import BaseClient
 from pressrun.storage.committer import ObjectStorageCommitter
 from pressrun.templates.scratch import Scratch
+
+if TYPE_CHECKING:
+    from pressrun.channels.mail.composer import Composer
 
 
 class _Nowhere(BaseClient):
@@ -38,6 +46,16 @@ class _Nowhere(BaseClient):
         return False
 
 
+def _composer(parts: Parts) -> "Composer | None":
+    options = parts.options
+    if options.mail.mail is None:
+        return None
+    with needing_extra("mail", "[mail]"):
+        from pressrun.press.messages import composer_for
+    finishing = parts.rendering.finishing.settings
+    return composer_for(options.mail.mail, options.template.locale, finishing, options.finishing.password)
+
+
 class Check:
     """Making one refuses what a run would refuse before its first record."""
 
@@ -49,6 +67,7 @@ class Check:
             self._records = self._press.read_source(is_trial=True)
             self._config = replace(self._config, calibration=self._records.calibration)
             self.source = self._records.source
+            self._composer = _composer(self._press.parts)
             scratch = Scratch()
             cleanup.callback(scratch.close)
             self._state = cleanup.enter_context(State(scratch.path))
@@ -69,7 +88,24 @@ class Check:
             checkpoints=self._state.checkpoints,
             dead_letters=self._state.dead_letters,
             probe=probe,
-        ).process(self._records.manifests(), replace(self._config, run_id="check", crash_safe=False))
+        ).process(
+            map(self._with_message, self._records.manifests()),
+            replace(self._config, run_id="check", crash_safe=False),
+        )
+
+    def _with_message(self, item: Item) -> Item:
+        """A record fails if its message cannot be made."""
+        if self._composer and isinstance(item, RenderManifest):
+            try:
+                record = encode_record(item.data)[0]
+                self._composer.compose(decode_record(record), item.output.key, self._press.parts.today())
+            except MessageError as error:
+                return UnreadableRecord(
+                    message=str(error), text=record.decode(), source_line=item.source_line
+                )
+            except RenderManifestError:  # The run says so itself.
+                pass
+        return item
 
     def failures(self) -> Iterator[DeadLetter]:
         return self._state.dead_letters.letters("check")

@@ -41,8 +41,14 @@ def prune(state: State, older_than: timedelta, *, force: bool) -> tuple[list[str
                         "it read no file, so its failures hold the only copy of their "
                         "records; use pressrun retry, or --force"
                     )
+                elif not force and any(map(state.kept_records.has_any_of, members)):
+                    kept[head] = (
+                        "it read no file, so the state holds the only copy of its unmailed records; "
+                        "use pressrun mail, or --force"
+                    )
                 else:
                     for run_id in members:
+                        state.kept_records.drop_run(run_id)
                         state.checkpoints.prune(run_id)
                     pruned += members
         except RunLockedError:

@@ -10,8 +10,10 @@ from itertools import chain
 from pathlib import Path
 from string import Template
 
+from pressrun.model.mail import MailStatus
 from pressrun.model.outcomes import JobTerminalStatus
 from pressrun.operations.causes import by_cause
+from pressrun.operations.mail_totals import mail_totals
 from pressrun.press.batch import Batch
 
 _RENDER_LIMITS_MS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 60_000)
@@ -48,6 +50,9 @@ def report_page(batch: Batch) -> str:
         **({"mended since": f"{mended:,}"} if mended else {}),
         "written": f"{written_bytes / 2**20:,.1f} MB",
     }
+    mail = mail_totals(batch)
+    totals |= {f"mail {status.words}": f"{mail[status]:,}" for status in MailStatus if mail[status]}
+    alarming = {"mail failed", "mail in doubt", *["failed"] * bool(failing)}
     started = datetime.fromtimestamp(min(run.checkpoint.started_us for run in runs) / 1e6, UTC)
     span = timedelta(seconds=max(by_second, default=0) - min(by_second, default=0) + 1)
     place = f" · to {recipe.options['out']}" if (recipe := runs[0].recipe) else ""
@@ -58,7 +63,7 @@ def report_page(batch: Batch) -> str:
             f"{span} from first to last record{place}"
         ),
         totals="".join(
-            f'<div class="{"bad" if name == "failed" and failing else ""}"><b>{value}</b>{name}</div>'
+            f'<div class="{"bad" if name in alarming else ""}"><b>{value}</b>{name}</div>'
             for name, value in totals.items()
         ),
         failures=_table(

@@ -34,6 +34,7 @@ class RunStatus(Struct, frozen=True, kw_only=True):
 class Overview(Struct, frozen=True):
     runs: list[RunStatus]  # Newest first.
     submissions: dict[str, int]  # How many `runs` took single documents, and their totals by status.
+    mail: dict[str, int]  # The totals of the whole state.
 
 
 def overview(state: State, *, every_run: bool = False, run_id: str | None = None) -> Overview:
@@ -49,7 +50,11 @@ def overview(state: State, *, every_run: bool = False, run_id: str | None = None
                 totals["runs"] += 1
     shown = [*submitted, *(others if every_run else list(others)[len(submitted) - _SHOWN_RUNS :])]
     shown.sort(key=lambda run: -run.checkpoint.started_us)
-    return Overview([status_of(state, run) for run in shown], {str(name): n for name, n in totals.items()})
+    return Overview(
+        [status_of(state, run) for run in shown],
+        {str(name): n for name, n in totals.items()},
+        state.mail.totals(),
+    )
 
 
 def status_of(state: State, run: ListedRun) -> RunStatus:

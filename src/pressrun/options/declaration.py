@@ -22,6 +22,8 @@ class Option(Struct, frozen=True):
     stored: bool | Callable[[Any], bool] = True
     # Whether two commands that differ in it are different commands, so that neither resumes the other's run.
     identifies: bool = True
+    # False for a switch that must be given anew each time: no file or variable can turn it on.
+    configurable: bool = True
     everyday: bool = False  # --help shows it first.
 
 

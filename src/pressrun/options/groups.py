@@ -16,6 +16,7 @@ from pressrun.model.errors import ConfigurationError
 from pressrun.model.patterns import Pattern
 from pressrun.options import parsers
 from pressrun.options.declaration import Option, path_from
+from pressrun.options.mail import MailSettings, with_files_from, with_plain_files
 from pressrun.options.tables import Table, rebased, with_plain_paths
 
 CONFIG_FILE = "pressrun.toml"
@@ -212,6 +213,24 @@ class ServiceOptions(Struct, frozen=True, kw_only=True):
     metrics_host: Annotated[str, Option("By default, 127.0.0.1.", stored=False)] = "127.0.0.1"
 
 
+class MailOptions(Struct, frozen=True, kw_only=True):
+    """Mail"""
+
+    mail: Annotated[
+        MailSettings | None, Option(parse=with_plain_files, rebase=with_files_from, identifies=False)
+    ] = None
+    send_mail: Annotated[
+        bool, Option("Mail each document as it is made.", stored=False, configurable=False)
+    ] = False
+    corrections: Annotated[
+        bool, Option("Also mail those that replace mailed ones.", stored=False, configurable=False)
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.corrections and not self.send_mail:
+            raise ConfigurationError("--corrections is for mail: add --send-mail")
+
+
 class Options(Struct, frozen=True, kw_only=True):
     """All the groups. Only a press, and the commands that open one, hold this."""
 
@@ -223,6 +242,7 @@ class Options(Struct, frozen=True, kw_only=True):
     delivery: DeliveryOptions
     workers: WorkerOptions
     services: ServiceOptions
+    mail: MailOptions
 
     def __post_init__(self) -> None:
         if self.finishing.timestamp_url and self.workers.timeout < _MIN_TIMESTAMP_TIMEOUT_S:

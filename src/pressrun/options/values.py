@@ -1,6 +1,7 @@
 """Gives the options their values: from arguments, `PRESSRUN_*` variables, pressrun.toml or an earlier run."""
 
 import difflib
+import logging
 import os
 import tomllib
 from collections.abc import Mapping
@@ -18,6 +19,8 @@ _GROUPS = {
     field.name: (field.type, list(declared_in(field.type))) for field in msgspec.structs.fields(Options)
 }
 DECLARED = {declared.name: declared for _, members in _GROUPS.values() for declared in members}
+
+log = logging.getLogger("pressrun")
 
 
 def gather(given: Mapping[str, Any], *, alone: bool = False) -> Options:
@@ -118,8 +121,13 @@ def _configured() -> dict[str, tuple[Any, str]]:
             raise ConfigurationError(
                 f"{CONFIG_FILE} has the key {key!r}, which is no option{_suggestion(name)}"
             )
-        configured[name] = (value, f"{key} in {CONFIG_FILE}")
-    for name in DECLARED:
+        if DECLARED[name].option.configurable:
+            configured[name] = (value, f"{key} in {CONFIG_FILE}")
+        elif value:
+            log.warning(
+                "%s in %s has no effect: it must be given as %s", key, CONFIG_FILE, DECLARED[name].flag
+            )
+    for name in (name for name, declared in DECLARED.items() if declared.option.configurable):
         if value := os.environ.get(variable := f"PRESSRUN_{name.upper()}"):
             configured[name] = (value, variable)
     return configured

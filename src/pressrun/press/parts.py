@@ -30,6 +30,7 @@ from pressrun.workers.renderers import catalog_of
 
 if TYPE_CHECKING:
     from pressrun.channels.background_relay import BackgroundRelay
+    from pressrun.press.mail_sender import MailSender
     from pressrun.press.metrics import Metrics
 
 Part = TypeVar("Part")
@@ -63,6 +64,7 @@ class Parts:
             )
         self._relay = self._new_relay(services.webhook) if services.webhook else None
         self._cleanup = cleanup
+        self.mail = self._new_mail_sender() if options.mail.send_mail else None
         self._turn = threading.RLock()
         self._opened: dict[str, Any] = {}
         self._is_closed = False
@@ -186,6 +188,14 @@ class Parts:
         from pressrun.channels.background_relay import BackgroundRelay
 
         return BackgroundRelay(self.state_address, url, str(self.destination.root))
+
+    def _new_mail_sender(self) -> "MailSender":
+        with needing_extra("mail", "--send-mail"):
+            from pressrun.press.mail_sender import MailSender
+        finishing, destination = self.rendering.finishing.settings, str(self.destination.root)
+        sender = MailSender(self.options, finishing, self.state_address, destination)
+        self._cleanup.callback(sender.close)
+        return sender
 
     def _open_metrics(self) -> "Metrics":
         with needing_extra("metrics", "--metrics-port"):

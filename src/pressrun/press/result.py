@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from pressrun.model.commits import CommitReceipt
+from pressrun.model.mail import MailResult
 from pressrun.model.outcomes import DeadLetter, JobTerminalStatus
 from pressrun.model.summary import ProcessingSummary
 from pressrun.press.history import RunHistory
@@ -19,6 +20,7 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
     sampled: int = 0  # Documents from before this call that were looked for in the destination.
     missing: tuple[str, ...] = ()  # The names of those that are gone.
     webhook_problem: str | None = None
+    mail: MailResult | None = None  # With `send_mail`.
 
     def __post_init__(self) -> None:
         for engine in ("compiled", "libreoffice"):  # Those of Word templates.
@@ -27,6 +29,8 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
     @property
     def ok(self) -> bool:
         """Whether every document is delivered, and nothing needs attention."""
+        if self.mail and not self.mail.ok:
+            return False
         return not (self.totals.get(JobTerminalStatus.DEAD_LETTERED) or self.missing or self.events_pending)
 
     def receipts(self) -> list[CommitReceipt]:
@@ -42,4 +46,9 @@ class RunResult(ProcessingSummary, frozen=True, kw_only=True):
         return RunHistory(self.state, self.run_id).failures()
 
     def to_dict(self) -> dict[str, Any]:
-        return {**msgspec.structs.asdict(self), "state": str(self.state), "ok": self.ok}
+        return {
+            **msgspec.structs.asdict(self),
+            "state": str(self.state),
+            "mail": self.mail and self.mail.to_dict(),
+            "ok": self.ok,
+        }

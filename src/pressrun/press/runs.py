@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 
 from pressrun.model.addresses import receiver_of
 from pressrun.model.config import StreamProcessorConfig
-from pressrun.model.errors import InputChangedError, SourceError
+from pressrun.model.errors import InputChangedError, RunStoppedError, SourceError
 from pressrun.model.origins import digest_of
 from pressrun.model.outcomes import Remark
 from pressrun.model.probes import StreamProcessorProbe
@@ -25,6 +25,7 @@ from pressrun.options.values import DECLARED, to_store
 from pressrun.press.inputs import Manifests
 from pressrun.press.parts import Parts
 from pressrun.press.result import RunResult
+from pressrun.press.run_mail import MailOfRun
 from pressrun.state.recipes import Recipe
 from pressrun.state.stores import State
 from pressrun.stream.run import process
@@ -97,15 +98,21 @@ def deliver(
         state, relay = parts.state(), parts.relay()
         shared = parts.collaborators(state, probes)
         engine, committer = parts.destination.open_delivery(shared.engine, cleanup)
+        mail = MailOfRun.if_needed(parts, options, state, cleanup)
         collaborators = dataclasses.replace(
-            shared, engine=engine, committer=committer, open_executor=open_executor
+            shared,
+            engine=engine,
+            committer=committer,
+            open_executor=open_executor,
+            before_save=mail.before_save if mail else None,
         )
 
         def process_as(run_id: str) -> ProcessingSummary:
             is_new = state.checkpoints.load(run_id) is None
             try:
                 with relay.sending(run_id) if relay else nullcontext():
-                    return process(collaborators, manifests(), replace(config, run_id=run_id))
+                    items = mail.noting(manifests()) if mail else manifests()
+                    return process(collaborators, items, replace(config, run_id=run_id))
             except SourceError:  # It had no record to give, so the command is refused.
                 if is_new or options.input.only:
                     with state.checkpoints.lock(run_id, patient=False):
@@ -129,7 +136,14 @@ def deliver(
         assert saved is not None
         passed_over = () if config.collected else _passed_over(state, summary)
         sampled, missing = parts.destination.sample_missing(passed_over)
+        mailed = mail.finish(summary.run_id) if mail else None
         unsent, problem = relay.wait(summary.run_id, options.services.webhook_wait) if relay else (0, None)
+    if mailed and mailed.stopped:
+        stopped = RunStoppedError(
+            f"the documents are made, and their mail stopped after {mailed.sent:,} messages: {mailed.stopped}"
+        )
+        stopped.summary = summary
+        raise stopped
     return RunResult(
         **asdict(replace(summary, events_pending=summary.events_pending + unsent)),
         state=state.address,
@@ -137,6 +151,7 @@ def deliver(
         sampled=sampled,
         missing=tuple(sorted(target.key for target in missing)),
         webhook_problem=problem,
+        mail=mailed,
     )
 
 

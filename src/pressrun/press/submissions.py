@@ -1,10 +1,11 @@
 """Single records through an open press: their queue, their locks, and the run that records them."""
 
+import dataclasses
 import itertools
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from datetime import date
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from pressrun.options.values import changed
 from pressrun.press.call_queue import Call, CallQueue
 from pressrun.press.inputs import Item
 from pressrun.press.parts import Parts
+from pressrun.press.run_mail import MailOfSubmissions
 from pressrun.press.runs import new_recipe, run_config
 from pressrun.state.stores import State
 from pressrun.stream import startup, submissions
@@ -39,6 +41,7 @@ class Submissions:
         self._catalog = parts.collaborators(parts.state()).catalog
         self._numbers = itertools.count(1)
         self._run = _OpenRun(parts)
+        self._mail = MailOfSubmissions(parts) if parts.options.mail.mail else None
         # Every worker may be stuck in a window of its own, while another is committed and one is saved.
         self._queue = CallQueue(self._work, Capabilities(parts.engine()).workers + 2, config.window_size)
 
@@ -55,8 +58,9 @@ class Submissions:
         return call.answer
 
     def close(self) -> None:
-        self._queue.close()
-        self._run.close()
+        with self._mail or nullcontext():
+            self._queue.close()
+            self._run.close()
 
     def _work(self, window: list[Call]) -> list[Call]:
         """Returns the calls whose target or key another process is busy with."""
@@ -84,7 +88,13 @@ class Submissions:
     def _deliver(self, state: State, calls: list[Call]) -> list[CommitReceipt | BaseException]:
         collaborators, today = self._parts.collaborators(state), calls[0].today
         jobs = {call.number: call.candidate for call in calls}
-        report = submissions.deliver_window(collaborators, self._configs[calls[0].overwrite], jobs, today)
+        config, before_writing = self._configs[calls[0].overwrite], None
+        if self._mail:
+            collaborators = dataclasses.replace(
+                collaborators, before_save=self._mail.keeper(state, jobs.values())
+            )
+            before_writing = state.mail.note_writer
+        report = submissions.deliver_window(collaborators, config, jobs, today, before_writing)
         self._parts.warn(report.warnings)
         outcomes = {outcome.offset: outcome for outcome in report.outcomes}
         if outcomes:

@@ -44,6 +44,8 @@ class Barrier:
             checkpoint = msgspec.structs.replace(
                 before, offset=fresh[-1].offset, consumed=consumed, totals=dict(totals)
             )
+            if self._parts.before_save:
+                self._parts.before_save(self._run_id, fresh)
             self._parts.checkpoints.save(checkpoint, fresh)
             self.checkpoint = checkpoint
             self.saves += 1

@@ -1,6 +1,6 @@
 """Everything outside the algorithm that a run talks to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -61,6 +61,8 @@ class Collaborators:
     callbacks: tuple[Callable[[JobTerminalEvent], object], ...]
     # Delivers windows elsewhere than on this process's engine and committer.
     open_executor: OpenExecutor | None = None
+    # Gets a run's id and outcomes before they are saved, to store what must not be missing afterwards.
+    before_save: Callable[[str, Sequence[Outcome]], None] | None = None
 
     def observe(self, step: Step, run_id: str, offset: int, outcome: Outcome | None = None) -> None:
         if self.probe is not None:

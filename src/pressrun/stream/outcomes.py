@@ -9,7 +9,7 @@ from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.messages import storable
 from pressrun.model.origins import Assets, derived_key, digest_of
-from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Mark, Outcome, Remark
+from pressrun.model.outcomes import DeadLetter, Found, JobTerminalStatus, Mark, Outcome, Remark
 from pressrun.stream.jobs import Candidate
 
 _MAX_MESSAGE_CHARACTERS = 4000
@@ -23,9 +23,15 @@ class OutcomeFactory:
         self._clock = clock
 
     def committed(
-        self, candidate: Candidate, receipt: CommitReceipt, assets: Assets, attempts: int, render_us: int = 0
+        self,
+        candidate: Candidate,
+        receipt: CommitReceipt,
+        assets: Assets,
+        attempts: int,
+        found: Found,
+        render_us: int = 0,
     ) -> Outcome:
-        mark = self._mark(candidate, receipt, assets)
+        mark = self._mark(candidate, receipt, assets, found)
         return self._outcome(
             candidate,
             JobTerminalStatus.COMMITTED,
@@ -38,7 +44,7 @@ class OutcomeFactory:
     def adopted(self, candidate: Candidate, mark: Mark) -> Outcome:
         """The outcome of a new explicit key for a delivered document: a reuse, which stores the key."""
         return self.committed(
-            candidate, mark.receipt.reused_by(candidate.job.job_id), mark.assets, attempts=0
+            candidate, mark.receipt.reused_by(candidate.job.job_id), mark.assets, attempts=0, found=mark.found
         )
 
     def skipped(self, candidate: Candidate, mark: Mark | None, remark: Remark | None = None) -> Outcome:
@@ -46,7 +52,7 @@ class OutcomeFactory:
 
     def confirmed(self, candidate: Candidate, mark: Mark) -> Outcome:
         """A skip that makes the delivery this run's own, so that no later job of the run overwrites it."""
-        ours = self._mark(candidate, mark.receipt, mark.assets)
+        ours = self._mark(candidate, mark.receipt, mark.assets, mark.found)
         return self._outcome(candidate, JobTerminalStatus.SKIPPED, ours, candidate.names)
 
     def dead(
@@ -96,10 +102,17 @@ class OutcomeFactory:
             dead_letter=letter,
         )
 
-    def _mark(self, candidate: Candidate, receipt: CommitReceipt, assets: Assets) -> Mark:
+    def _mark(self, candidate: Candidate, receipt: CommitReceipt, assets: Assets, found: Found) -> Mark:
         run, job = self._run, candidate.job
         return Mark(
-            receipt, candidate.origin, assets, run.run_id, run.started_us, job.offset, job.source_line
+            receipt,
+            candidate.origin,
+            assets,
+            run.run_id,
+            run.started_us,
+            job.offset,
+            job.source_line,
+            found=found,
         )
 
     def _outcome(

@@ -13,7 +13,7 @@ from pressrun.model.commits import CommitReceipt, CommitRequest, Stamp, StoredOb
 from pressrun.model.config import StreamProcessorConfig
 from pressrun.model.errors import ErrorCode, code_of
 from pressrun.model.origins import Assets, Origin
-from pressrun.model.outcomes import Mark, Outcome, Remark
+from pressrun.model.outcomes import Found, Mark, Outcome, Remark
 from pressrun.model.rendering import Rendered
 from pressrun.model.seams import OutputCommitter
 from pressrun.stream.jobs import Candidate
@@ -163,11 +163,21 @@ class Publisher:
     ) -> Outcome:
         if candidate.latest:
             receipt = _with_history(receipt, candidate.latest, candidate.origin.to_text(assets))
-        outcome = self._outcomes.committed(candidate, receipt, assets, attempts, render_us)
+        found = self._found(receipt, candidate.latest)
+        outcome = self._outcomes.committed(candidate, receipt, assets, attempts, found, render_us)
         if held := self._position_holder(candidate):
-            mark = replace(held, receipt=receipt, origin=candidate.origin, assets=assets, in_doubt=False)
+            mark = replace(
+                held, receipt=receipt, origin=candidate.origin, assets=assets, in_doubt=False, found=found
+            )
             return replace(outcome, mark=mark)
         return outcome
+
+    def _found(self, receipt: CommitReceipt, latest: Mark | None) -> Found:
+        earlier = latest.found if latest else ()
+        is_new_to_state = latest is None or latest.receipt.sha256 != receipt.sha256
+        if receipt.idempotent_reuse and is_new_to_state and receipt.writer_started_us != self._run.started_us:
+            return (*earlier, (receipt.sha256, receipt.writer_started_us or 0))
+        return ((receipt.replaces, 0),) if receipt.replaces and latest is None else earlier
 
     def _is_in_place(self, candidate: Candidate, stored: StoredObject | None) -> bool:
         assert candidate.latest is not None

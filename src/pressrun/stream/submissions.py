@@ -4,7 +4,7 @@ Such jobs have no source to replay and no order among them. So a window of them 
 its own, and takes its offsets only at the barrier: a slow document holds up no other window.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from msgspec.structs import replace
@@ -46,8 +46,12 @@ def deliver_window(
     config: StreamProcessorConfig,
     jobs: dict[int, Candidate | UnreadableRecord],
     today: date,
+    before_writing: Callable[[int], None] | None = None,
 ) -> WindowReport:
-    """`jobs` are by their number, and share no name. The caller holds their names until the barrier."""
+    """`jobs` are by their number, and share no name. The caller holds their names until the barrier.
+
+    `before_writing` gets the start time with which the window's documents will be stamped.
+    """
     startup.settle_other_runs(parts, _UNRECORDED)
     names = [name for job in jobs.values() if isinstance(job, Candidate) for name in job.names]
     marks = parts.idempotency.load(names)
@@ -63,6 +67,8 @@ def deliver_window(
     ]
     report = WindowReport(next(iter(jobs)))
     if admitted := [decision for decision in decisions if isinstance(decision, Candidate)]:
+        if before_writing:
+            before_writing(started_us)
         put_in_doubt(admitted, parts.idempotency)
         report = Delivery(
             parts.engine, parts.committer, parts.retry_policy, parts.clock, config, run

@@ -1,0 +1,1 @@
+"""Mails each document to its recipient, once."""

@@ -1,0 +1,140 @@
+"""Fills the `[mail]` table's patterns and body from a record."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import date
+from html import unescape
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import jinja2
+from jinja2.meta import find_undeclared_variables
+
+from pressrun.channels.mail.addresses import MAX_RECIPIENTS, AddressPattern, one_line
+from pressrun.channels.mail.html_text import text_of_html
+from pressrun.channels.mail.message import Message, attachment_part
+from pressrun.model.errors import ConfigurationError, MessageError, PressrunError
+from pressrun.model.messages import cause_of
+from pressrun.model.patterns import Pattern
+from pressrun.model.targets import MAX_SEGMENT_BYTES
+from pressrun.options.mail import MailSettings
+from pressrun.sources import records
+from pressrun.sources.columns import fields_for_options, folded, loosely_folded
+from pressrun.templates.jinja.environment import Jinja
+
+Record = Mapping[str, Any]
+
+_NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\u202a-\u202e\u2066-\u2069]')
+
+
+class Composer:
+    """Making one checks the table and reads its files. `password_of` gives a document's password."""
+
+    def __init__(
+        self, settings: MailSettings, locale: str | None, password_of: Callable[[Record], str] | None
+    ) -> None:
+        self.sender = AddressPattern(settings.sender, "from")
+        self._lists = {
+            key: AddressPattern(getattr(settings, key), key) for key in ("to", "cc", "bcc", "reply_to")
+        }
+        self._subject = Pattern(settings.subject, "[mail] subject", locale)
+        name = settings.attachment_name
+        self._attachment_name = Pattern(name, "[mail] attachment_name", locale) if name else None
+        self._body = _Body(settings.body, locale) if settings.body else None
+        self._password_of = password_of
+        self.extra_parts = [
+            attachment_part(one_line(Path(path).name), _read(path, "extra_attachments"))
+            for path in settings.extra_attachments
+        ]
+
+    def compose(self, record: Record, document_name: str, today: date) -> Message:
+        """Raises `MessageError`."""
+        fields = fields_for_options(records.Record(record, 0, is_row=True))
+        try:
+            password = self._password_of(fields) if self._password_of else None
+        except PressrunError as error:
+            raise MessageError(cause_of(error)) from None
+        try:
+            message = self._fill(record, fields, document_name, today)
+        except PressrunError as error:
+            # The details may quote the value that the password is made from.
+            raise MessageError(cause_of(error) if password else str(error)) from None
+        if password and _prints(message, password):
+            raise MessageError("the message would print the document's own password")
+        return message
+
+    def _fill(self, record: Record, fields: Record, document_name: str, today: date) -> Message:
+        lists = {key: pattern.fill(fields) for key, pattern in self._lists.items()}
+        senders = self.sender.fill(fields)
+        if len(senders) != 1:
+            raise MessageError("[mail] from must give one address")
+        if not lists["to"]:
+            raise MessageError("[mail] to is blank")
+        if sum(map(len, lists.values())) > MAX_RECIPIENTS:
+            raise MessageError(f"a message may have at most {MAX_RECIPIENTS} addresses")
+        text, html = self._body.parts(record, today) if self._body else ("", None)
+        name = (
+            self._attachment_name.fill(fields) if self._attachment_name else PurePosixPath(document_name).name
+        )
+        name = _NOT_IN_FILE_NAMES.sub("_", one_line(name))
+        name += "" if name.lower().endswith(".pdf") else ".pdf"
+        if len(name.encode()) > MAX_SEGMENT_BYTES:
+            raise MessageError(f"the attachment's name is longer than {MAX_SEGMENT_BYTES} bytes")
+        subject = one_line(self._subject.fill(fields))
+        return Message(
+            sender=senders[0], **lists, subject=subject, text=text, html=html, attachment_name=name
+        )
+
+
+class _Body(Jinja):
+    """A table's columns are spelt as the document's template has them, so here any spelling will do."""
+
+    def __init__(self, path: str, locale: str | None) -> None:
+        name = Path(path).name
+        try:
+            source = _read(path, "body").decode("utf-8-sig")
+        except UnicodeError:
+            raise ConfigurationError(f"[mail] body {path} is not UTF-8 text: save it as UTF-8") from None
+        super().__init__(name, {name: source}, locale)
+        self.autoescape = self._is_html = name.lower().endswith((".html", ".htm"))
+        self.keep_trailing_newline = True
+        try:
+            self.compile_all()
+            self._variables = find_undeclared_variables(self.parse(source)) - {"record", "today"}
+        except jinja2.TemplateSyntaxError as error:
+            raise ConfigurationError(
+                f"[mail] body has a syntax error: {error.message}\nat {name}:{error.lineno}"
+            ) from None
+
+    def parts(self, record: Record, today: date) -> tuple[str, str | None]:
+        """The text, and the HTML if it is that."""
+        respelt = {name: record[key] for name in self._variables if (key := _key_for(name, record))}
+        filled = self.fill({**record, **respelt}, today)
+        return (text_of_html(filled), filled) if self._is_html else (filled, None)
+
+    def _field(self, obj: Any, name: Any, look_up: Callable[[Any, Any], Any]) -> Any:
+        if type(obj) is dict and type(name) is str and (key := _key_for(name, obj)):
+            return obj[key]
+        return super()._field(obj, name, look_up)
+
+
+def _key_for(name: str, fields: Record) -> str | None:
+    if name in fields:
+        return name
+    return next((key for fold in (folded, loosely_folded) for key in fields if fold(key) == fold(name)), None)
+
+
+def _prints(message: Message, password: str) -> bool:
+    """Digits that are part of a longer number do not count."""
+    names = (each.name for each in (message.sender, *message.to, *message.cc, *message.reply_to))
+    html = message.html or ""
+    texts = [message.subject, message.text, message.attachment_name, unescape(html), *names]
+    before, after = (r"(?<!\d)", r"(?!\d)") if password.isdecimal() else ("", "")
+    return bool(re.search(before + re.escape(password) + after, "\n".join(texts)))
+
+
+def _read(path: str, key: str) -> bytes:
+    try:
+        return Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise ConfigurationError(f"[mail] {key} {path} cannot be read: {error.strerror}") from None

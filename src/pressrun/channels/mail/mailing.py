@@ -1,0 +1,244 @@
+"""One command's mail: claims each name, asks the rules, hands messages to the pool, and records each step."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import Protocol, Self
+
+from pressrun.channels.mail.addresses import one_line
+from pressrun.channels.mail.connection import Connection, NotAcceptedError, Verdict
+from pressrun.channels.mail.message import Message
+from pressrun.channels.mail.pool import Pool
+from pressrun.channels.mail.rules import PAGE, Permissions, Rules, Standing, pages_of
+from pressrun.model.errors import MessageError
+from pressrun.model.mail import MailDocument, MailProblem, MailResult, MailStatus
+from pressrun.model.messages import storable
+from pressrun.model.outcomes import Mark
+from pressrun.state.mail_log import MailEntry, Statement
+from pressrun.state.stores import State
+
+_POLL_S = 0.1
+_NO_ANSWER = "the command ended before the server's answer was recorded"
+
+
+class Messages(Protocol):
+    """Makes a document's message. Each method raises `MessageError` if that must not be sent."""
+
+    has_one_sender: bool
+
+    def compose(self, document: MailDocument) -> Message:
+        """From its record. One thread calls it."""
+
+    def encode(self, document: MailDocument, message: Message) -> bytes:
+        """With the document as it is in the destination now. Any thread may call it."""
+
+
+class Mailing:
+    """One thread offers it documents. With no `outlet`, it marks them as sent.
+
+    Leaving its `with` block waits for the messages that are on the wire, and the rest stay owed.
+    """
+
+    def __init__(self, state: State, permissions: Permissions, outlet: tuple[Messages, Pool] | None) -> None:
+        self.result = MailResult()
+        self._state = state
+        self._rules = Rules(state.mail, permissions)
+        self._outlet = outlet
+        self._deferred: dict[str, MailDocument] = {}  # Their names are claimed by others, or in the pool.
+        self._changed = threading.Condition()  # Guards the result and the fields below.
+        self._in_pool: set[str] = set()
+        self._attempts = 0  # Under way.
+        self._is_cancelled = False
+
+    def __enter__(self) -> Self:
+        self._cleanup = ExitStack()
+        self._sender = self._cleanup.enter_context(self._state.mail.sender())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._cleanup:
+            self.cancel()
+            with self._changed:
+                self._changed.wait_for(lambda: not self._attempts)
+            if self._outlet:
+                self._outlet[1].drop_unwanted()
+
+    @property
+    def is_over(self) -> bool:
+        return self._is_cancelled or self.result.stopped is not None
+
+    def offer(self, documents: Iterable[MailDocument]) -> None:
+        """It waits while the pool has enough to do."""
+        for page in chain(pages_of(documents), [[]]):
+            if self.is_over:
+                return
+            self._deferred |= {document.name: document for document in page}
+            self._take_deferred()
+
+    def is_sending(self, name: str) -> bool:
+        return name in self._in_pool
+
+    def take_problems(self) -> list[MailProblem]:
+        with self._changed:
+            problems, self.result = self.result.problems, MailResult(stopped=self.result.stopped)
+        return problems
+
+    def finish(self) -> MailResult:
+        """Wait until each document is settled, by this command or by another."""
+        while self._deferred and not self.is_over:
+            if not self._take_deferred():
+                with self._changed:
+                    self._changed.wait(_POLL_S)
+        self._wait_for_pool(0)
+        return self.result
+
+    def stop(self, reason: BaseException) -> None:
+        with self._changed:
+            self.result.stop(reason)
+            self._changed.notify_all()
+
+    def cancel(self) -> None:
+        """Any thread may call it. No further message is begun."""
+        with self._changed:
+            self._is_cancelled = True
+            self._changed.notify_all()
+
+    def _take_deferred(self) -> bool:
+        """Returns whether it could claim any."""
+        waiting = len(self._deferred)
+        for page in pages_of(list(self._deferred.values())):
+            self._wait_for_pool(PAGE)
+            names = [document.name for document in page if document.name not in self._in_pool]
+            if names and not self.is_over:
+                claimed = self._sender.claim(names)
+                self._settle([self._deferred.pop(name) for name in names if name in claimed])
+        return len(self._deferred) < waiting
+
+    def _wait_for_pool(self, size: int) -> None:
+        with self._changed:
+            while len(self._in_pool) > size and not self.is_over:
+                self._changed.wait(1)  # On Windows, an endless wait would not see Ctrl-C.
+
+    def _settle(self, documents: Sequence[MailDocument]) -> None:
+        settled: list[tuple[Standing, MailEntry | None]] = []
+        for standing in self._rules.standings(documents):
+            if standing.status is not MailStatus.SENT and self._outlet is None:
+                settled.append((standing, standing.entry(MailStatus.MARKED)))
+            elif standing.status is MailStatus.HELD:
+                settled.append((standing, standing.entry(MailStatus.HELD, standing.reason)))
+            elif standing.status or self._outlet is None:
+                settled.append((standing, None))
+            else:
+                try:
+                    job = _Job(self, standing, self._outlet[0])
+                except MessageError as error:
+                    settled.append((standing, standing.entry(MailStatus.FAILED, reason_of(error))))
+                else:
+                    with self._changed:
+                        self._in_pool.add(standing.document.name)
+                    self._outlet[1].add(job)
+        if settled:
+            # Not through the sender, where Ctrl-C could cut short the entries of other threads.
+            self._state.database.write(*self._ending(settled))
+            self._count(settled)
+
+    def _ending(self, settled: Sequence[tuple[Standing, MailEntry | None]]) -> list[Statement]:
+        mailed: list[Mark] = []
+        others: list[Mark] = []
+        for standing, entry in settled:
+            is_mailed = (entry or standing).status in (MailStatus.SENT, MailStatus.MARKED)
+            (mailed if is_mailed else others).append(standing.document.delivery)
+        names = [standing.document.name for standing, _ in settled]
+        entries = [entry for _, entry in settled if entry]
+        return [*self._sender.recording(entries, names), *self._state.kept_records.releasing(mailed, others)]
+
+    def _count(self, settled: Sequence[tuple[Standing, MailEntry | None]]) -> None:
+        with self._changed:
+            for standing, entry in settled:
+                name = standing.document.name
+                if entry:
+                    self.result.count(name, entry.status, entry.answer)
+                elif standing.status is MailStatus.IN_DOUBT:
+                    self.result.count(name, standing.status, standing.reason)
+                else:
+                    self.result.already_sent += 1
+                self._in_pool.discard(name)
+            if len(self._in_pool) in (0, PAGE):
+                self._changed.notify_all()
+
+    @contextmanager
+    def _attempting(self) -> Iterator[bool]:
+        """Yields whether the attempt may begin. If so, the state stays open until it has ended."""
+        with self._changed:
+            self._attempts += 1
+            may_begin = not self.is_over
+        try:
+            yield may_begin
+        finally:
+            with self._changed:
+                self._attempts -= 1
+                if self._is_cancelled:
+                    self._changed.notify_all()
+
+
+class _Job:
+    """A message that is owed, as the pool sees it."""
+
+    def __init__(self, mailing: Mailing, standing: Standing, messages: Messages) -> None:
+        self._mailing, self._standing, self._messages = mailing, standing, messages
+        self._message = messages.compose(standing.document)
+        self._is_in_doubt = False
+
+    def is_wanted(self) -> bool:
+        return not self._mailing.is_over
+
+    def attempt(self, connection: Connection) -> None:
+        with self._mailing._attempting() as may_begin:
+            try:
+                if may_begin:
+                    self._end(MailStatus.SENT, self._send(connection))
+            except MessageError as error:
+                self._end(MailStatus.FAILED, reason_of(error))
+            except NotAcceptedError as error:
+                if error.verdict is Verdict.IN_DOUBT:
+                    self._end(MailStatus.IN_DOUBT, str(error))
+                    return
+                if self._is_in_doubt:  # An answer came after all: the server has not taken it.
+                    self._record(MailStatus.FAILED, str(error))
+                if error.verdict is Verdict.SENDER_REFUSED and self._messages.has_one_sender:
+                    raise NotAcceptedError(Verdict.STOP, f"the server refused the sender: {error}") from None
+                raise
+
+    def give_up(self, error: NotAcceptedError) -> None:
+        with self._mailing._attempting() as may_begin:
+            if may_begin:
+                self._end(MailStatus.FAILED, str(error))
+
+    def abandon(self, reason: BaseException | None) -> None:
+        if reason:
+            self._mailing.stop(reason)
+
+    def _send(self, connection: Connection) -> str:
+        message = self._message
+        content = self._messages.encode(self._standing.document, message)
+        return connection.send(
+            message.sender.address,
+            message.recipients,
+            content,
+            intend=lambda: self._record(MailStatus.IN_DOUBT, _NO_ANSWER),
+        )
+
+    def _record(self, status: MailStatus, answer: str) -> None:
+        sender = self._mailing._sender
+        sender.write(*sender.recording([self._standing.entry(status, answer, self._message.recipients)]))
+        self._is_in_doubt = status is MailStatus.IN_DOUBT
+
+    def _end(self, status: MailStatus, answer: str) -> None:
+        settled = [(self._standing, self._standing.entry(status, answer, self._message.recipients))]
+        self._mailing._sender.write(*self._mailing._ending(settled))
+        self._mailing._count(settled)
+
+
+def reason_of(error: MessageError) -> str:
+    return one_line(storable(error).replace("\n", ": ", 1))

@@ -1,0 +1,127 @@
+"""Decides from the record of mail whether a document is owed, already sent, in doubt or held."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from msgspec import Struct
+
+from pressrun.model.mail import MailDocument, MailStatus
+from pressrun.state.mail_log import MailEntry, MailLog
+
+PAGE = 64
+
+CORRECTION = "it replaces a document that was already mailed"
+RENAMED = "the same document was already mailed under another name"
+UNKNOWN_RUN = "a run that this state does not know made it, or the document that it replaces"
+
+
+def pages_of(documents: Iterable[MailDocument]) -> Iterator[list[MailDocument]]:
+    remaining = iter(documents)
+    while page := list(islice(remaining, PAGE)):
+        yield page
+
+
+class Permissions(Struct, frozen=True, kw_only=True):
+    """What the operator has asked for, beyond the messages that are owed."""
+
+    corrections: bool = False
+    release: bool = False
+    resend: bool = False
+
+
+class Standing(Struct, frozen=True):
+    document: MailDocument
+    status: MailStatus | None  # None if it is owed.
+    reason: str
+    number: int  # For its next entry.
+    recorded: MailStatus | None  # What the log last says of this document.
+
+    def entry(self, status: MailStatus, answer: str = "", recipients: Sequence[str] = ()) -> MailEntry:
+        document, delivery = self.document, self.document.delivery
+        return MailEntry(
+            name=document.name,
+            number=self.number,
+            status=status,
+            at_us=time.time_ns() // 1000,
+            destination=document.destination,
+            origin=delivery.whole_origin,
+            data=delivery.origin.data,
+            sha256=delivery.receipt.sha256,
+            delivery_id=delivery.delivery_id,
+            run_id=document.run_id,
+            recipients=", ".join(recipients),
+            answer=answer,
+        )
+
+
+class Rules:
+    def __init__(self, log: MailLog, permissions: Permissions = Permissions()) -> None:  # noqa: B008
+        self._log = log
+        self._permissions = permissions
+        self._knows_writer = lru_cache(256)(log.knows_writer)
+
+    def standings(self, documents: Sequence[MailDocument]) -> Iterator[Standing]:
+        """For a page of documents."""
+        names, origins = [each.name for each in documents], [each.delivery.whole_origin for each in documents]
+        by_name, by_origin = defaultdict(list), defaultdict(list)
+        for entry in self._log.entries_of(names, origins) if documents else ():
+            by_name[entry.name].append(entry)
+            by_origin[entry.origin].append(entry)
+        for document, origin in zip(documents, origins, strict=True):
+            entries = by_name[document.name]
+            # One that fails or is held again and again keeps one entry.
+            reusable = (each for each in entries[-1:] if each.origin == origin and not each.may_have_arrived)
+            number = next((each.number for each in reusable), len(entries) + 1)
+            recorded = next((each.status for each in reversed(entries) if each.origin == origin), None)
+            yield Standing(document, *self._judge(document, entries, by_origin[origin]), number, recorded)
+
+    def _judge(
+        self, document: MailDocument, of_name: list[MailEntry], of_origin: list[MailEntry]
+    ) -> tuple[MailStatus | None, str]:
+        if self._permissions.resend:
+            return None, ""
+        delivery, origin = document.delivery, document.delivery.whole_origin
+        mailed = [entry for entry in of_name if entry.may_have_arrived]
+        same = [entry for entry in mailed if entry.origin == origin]
+        replaced = [entry for entry in mailed if entry.origin != origin and _precedes(entry, document)]
+        # Going back to earlier content is a correction too, if other content has been mailed since.
+        goes_back = (
+            same
+            and replaced
+            and replaced[-1].number > same[-1].number
+            and delivery.receipt.replacement_id
+            and all(entry.delivery_id != delivery.delivery_id for entry in same)
+        )
+        if same and not goes_back:
+            if same[-1].status is MailStatus.IN_DOUBT:
+                return MailStatus.IN_DOUBT, same[-1].answer
+            return MailStatus.SENT, ""
+        if not self._permissions.corrections:
+            if replaced:
+                return MailStatus.HELD, CORRECTION
+            if any(_is_under_another_name(entry, document) for entry in of_origin):
+                return MailStatus.HELD, RENAMED
+        for sha256, writer_us in () if self._permissions.release else delivery.found:
+            if not (any(entry.sha256 == sha256 for entry in mailed) or self._knows_writer(writer_us)):
+                return MailStatus.HELD, UNKNOWN_RUN
+        return None, ""
+
+
+def _precedes(entry: MailEntry, document: MailDocument) -> bool:
+    """Whether the entry is of an earlier version. Next month's, in its own folder, may share the name."""
+    delivery = document.delivery
+    return (
+        entry.destination == document.destination
+        or entry.data == delivery.origin.data
+        # The folder has moved since.
+        or entry.sha256 in (delivery.receipt.replaces, *(sha256 for sha256, _ in delivery.found))
+    )
+
+
+def _is_under_another_name(entry: MailEntry, document: MailDocument) -> bool:
+    """Within one run, only a program that asks for two copies gives one document two names."""
+    is_of_run = entry.run_id in (document.run_id, document.delivery.run_id)
+    return entry.may_have_arrived and entry.name != document.name and not is_of_run

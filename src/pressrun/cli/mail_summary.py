@@ -1,0 +1,39 @@
+"""What became of a command's mail, and what to type next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from pressrun.channels.mail.rules import UNKNOWN_RUN
+from pressrun.cli.printing import command_line, counted
+from pressrun.model.addresses import without_secrets
+from pressrun.model.mail import MAX_LISTED, MailResult, MailStatus
+
+_SHOWN = {MailStatus.IN_DOUBT: MAX_LISTED, MailStatus.FAILED: 20, MailStatus.HELD: 5}
+
+
+def mail_lines(result: MailResult, what: str, options: Sequence[str] = ()) -> Iterator[str]:
+    """`what` follows the number of messages, and `options` choose the same batch again."""
+    counts = {"sent earlier": result.already_sent, "marked as sent": result.marked}
+    counts |= {status.words: getattr(result, status) for status in _SHOWN}
+    others = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    yield f"{counted(result.sent + result.written, 'message')} {what}{': ' if others else ''}{others}."
+    for status, limit in _SHOWN.items():
+        if problems := [problem for problem in result.problems if problem.status is status][:limit]:
+            yield f"\n{status.words.capitalize()}:"
+            yield from (f"  {problem.name}: {problem.reason}" for problem in problems)
+            if unlisted := getattr(result, status) - len(problems):
+                yield f"  and {unlisted:,} more. See: pressrun mail --log"
+    mail = command_line("pressrun", "mail", *map(without_secrets, options))
+    holds = {problem.reason for problem in result.problems if problem.status is MailStatus.HELD}
+    if result.in_doubt:
+        yield "\nA message in doubt may have arrived. Look in the server's log or the Sent folder."
+        yield f"If it has not:  {mail} --resend NAME"
+        yield f"If it has:      {mail} --mark-sent --name NAME"
+    if holds:
+        flags = [*["--corrections"] * bool(holds - {UNKNOWN_RUN}), *["--release"] * (UNKNOWN_RUN in holds)]
+        yield f"\nTo send what is held:  {mail} {' '.join(flags)}"
+        yield f"To send nothing more:  {mail} --mark-sent"
+
+
+def totals_line(totals: Mapping[str, int]) -> str:
+    counts = ", ".join(f"{count:,} {MailStatus(status).words}" for status, count in totals.items() if count)
+    return f"Mail: {counts or 'none yet'}."

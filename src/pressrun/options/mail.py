@@ -1,0 +1,44 @@
+"""`[mail]` in pressrun.toml: what each message says, and to whom it goes."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from pressrun.options.declaration import path_from
+from pressrun.options.parsers import listed
+
+
+class MailSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    sender: str = field(name="from")
+    to: str | list[str]
+    subject: str
+    body: str | None = None
+    cc: str | list[str] = ""
+    bcc: str | list[str] = ""
+    reply_to: str | list[str] = ""
+    attachment_name: str | None = None
+    extra_attachments: list[str] = []
+    per_minute: Annotated[float, Meta(gt=0)] | None = None
+    connections: Annotated[int, Meta(ge=1, le=64)] | None = None
+
+
+def with_plain_files(table: Any) -> Any:
+    """A `parse`, for Python callers who give a `Path`."""
+    return table if isinstance(table, MailSettings) else _with_files(table, os.fspath)
+
+
+def with_files_from(table: Any, folder: str) -> Any:
+    return _with_files(table, lambda file: path_from(file, folder))
+
+
+def _with_files(table: Any, change: Any) -> Any:
+    if not isinstance(table, Mapping):
+        raise ValueError("write it as a table, with the keys from, to, subject and body")
+    table = {str(key).replace("-", "_"): value for key, value in table.items()}
+    if table.get("body"):
+        table["body"] = change(table["body"])
+    if table.get("extra_attachments"):
+        table["extra_attachments"] = [change(file) for file in listed(table["extra_attachments"])]
+    return table

@@ -1,0 +1,185 @@
+"""`send_mail=True`: mails a press's documents while it makes them, on threads of their own."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from pressrun.channels.mail.mailing import Mailing
+from pressrun.channels.mail.pool import Pool
+from pressrun.channels.mail.rules import PAGE, Permissions
+from pressrun.channels.mail.server import Server
+from pressrun.model.errors import ConfigurationError, RecordChangedError
+from pressrun.model.mail import MailDocument, MailProblem, MailResult
+from pressrun.model.origins import digest_of
+from pressrun.model.outcomes import Mark, Remark
+from pressrun.model.records import decode_record
+from pressrun.model.resources import start_thread
+from pressrun.options.groups import Options
+from pressrun.press.messages import DocumentMessages, Record, composer_for, is_proof
+from pressrun.state.stores import State
+
+_POLL_S = 0.1
+_PAUSE_AFTER_STOP_S = 60
+
+log = logging.getLogger("pressrun")
+
+FindRecord = Callable[[State, Mark], bytes | None]
+
+
+class MailSender:
+    """Making one checks the table and the server's variables, and connects to nothing.
+
+    All of a press's runs and submissions share its connections and its rate.
+    """
+
+    def __init__(self, options: Options, finishing: dict[str, str], state: str, destination: str) -> None:
+        settings = options.mail.mail
+        if settings is None:
+            raise ConfigurationError("sending mail needs a [mail] table, with from, to and subject")
+        if is_proof(finishing):
+            raise ConfigurationError(
+                "watermarked proofs are sent only when named: run without --send-mail, and then type "
+                "pressrun mail --run-id ID"
+            )
+        self._composer = composer_for(
+            settings, options.template.locale, finishing, options.finishing.password
+        )
+        self._pool = Pool(Server(), settings.connections, settings.per_minute)
+        self._permissions = Permissions(corrections=options.mail.corrections)
+        self._state, self._destination = state, destination
+        # Presses with another table or other names may share the state and the destination.
+        self.queue = digest_of("mail queue", ascii((destination, options.naming.name)), settings)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def follow_run(self, find_record: Callable[[str], bytes | None]) -> "RunMail":
+        return RunMail(self, lambda _, delivery: find_record(delivery.origin.data))
+
+    def follow_submissions(self) -> "SubmissionMail":
+        return SubmissionMail(self, lambda state, delivery: state.kept_records.find(delivery))
+
+    def document(self, run_id: str, delivery: Mark) -> MailDocument:
+        return MailDocument.of(self._destination, run_id, delivery)
+
+    @contextmanager
+    def mailing(self, find_record: FindRecord) -> Iterator[tuple[State, Mailing]]:
+        """It has a connection to the state of its own, which holds its claims."""
+        with State(self._state) as state:
+
+            def record_of(_: str, delivery: Mark) -> Record:
+                if (record := find_record(state, delivery)) is None:
+                    raise RecordChangedError("its record has changed since the document was made")
+                return decode_record(record)
+
+            messages = DocumentMessages(state, lambda _: self._composer, record_of, allows_proofs=False)
+            with Mailing(state, self._permissions, (messages, self._pool)) as mailing:
+                yield state, mailing
+
+
+class _Follower:
+    """A thread that offers documents as they are saved. Leaving its `with` block stops it."""
+
+    def __init__(self, sender: MailSender, find_record: FindRecord) -> None:
+        self._sender, self._find_record = sender, find_record
+        self._has_all = threading.Event()  # No more documents will come.
+        self._is_cancelled = False
+        self._mailing: Mailing | None = None
+
+    def __enter__(self) -> Self:
+        self._thread = start_thread(self._work, "pressrun-mailing")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_cancelled = True
+        if mailing := self._mailing:
+            mailing.cancel()
+        self._join()
+
+    def _join(self) -> None:
+        self._has_all.set()
+        while self._thread.is_alive():
+            self._thread.join(1)  # On Windows, an endless wait would not see Ctrl-C.
+
+    def _mail(self) -> MailResult:
+        """Until all is settled, or something stops it."""
+        self._mailing = None
+        try:
+            with self._sender.mailing(self._find_record) as (state, mailing):
+                self._mailing, is_last = mailing, False
+                while not (is_last or mailing.is_over):
+                    is_last = self._has_all.wait(_POLL_S)
+                    if self._is_cancelled:
+                        mailing.cancel()
+                    self._offer_new(state, mailing)
+                return mailing.finish()
+        except Exception as error:
+            result = self._mailing.result if self._mailing else MailResult()
+            result.stop(error)
+            return result
+
+    def _work(self) -> None:
+        raise NotImplementedError
+
+    def _offer_new(self, state: State, mailing: Mailing) -> None:
+        raise NotImplementedError
+
+
+class RunMail(_Follower):
+    """Mails all of a run's documents that are owed, also those that it skipped or saved before a resume."""
+
+    # Set it once the run is known to be the right one, and all that it had saved has been read again.
+    run_id: str | None = None
+    _offset = 0
+
+    def finish(self, run_id: str) -> MailResult:
+        self.run_id = run_id
+        self._join()
+        return self._result
+
+    def _work(self) -> None:
+        self._result = self._mail()
+        if self._result.stopped and not self._has_all.is_set():
+            log.warning("mail has stopped, and the run goes on making documents: %s", self._result.stopped)
+
+    def _offer_new(self, state: State, mailing: Mailing) -> None:
+        for outcomes in state.checkpoints.outcomes(self.run_id, self._offset) if self.run_id else ():
+            if mailing.is_over:
+                return
+            deliveries = (each.delivery for each in outcomes if each.remark is not Remark.DUPLICATE)
+            mailing.offer(self._sender.document(self.run_id or "", each) for each in deliveries if each)
+            self._offset = outcomes[-1].offset
+        mailing.offer(())
+
+
+class SubmissionMail(_Follower):
+    """Its queue is in the state. So it takes over what a killed press left, and outlasts an outage."""
+
+    def finish(self) -> None:
+        self._join()
+
+    def _work(self) -> None:
+        while True:
+            result = self._mail()
+            _log_problems(result.problems)
+            if result.stopped:
+                log.warning("mail has stopped, and what is owed stays in the state: %s", result.stopped)
+            if self._has_all.wait(_PAUSE_AFTER_STOP_S):
+                return
+
+    def _offer_new(self, state: State, mailing: Mailing) -> None:
+        last = None
+        while not mailing.is_over and (page := state.kept_records.queued(self._sender.queue, last, PAGE)):
+            documents = (self._sender.document(kept.run_id, kept.delivery) for kept in page)
+            mailing.offer([document for document in documents if not mailing.is_sending(document.name)])
+            last = page[-1].delivery
+        mailing.offer(())
+        _log_problems(mailing.take_problems())
+
+
+def _log_problems(problems: list[MailProblem]) -> None:
+    """Without their reasons, which may hold a record's values."""
+    for problem in problems:
+        log.warning("mail for %s: %s. See: pressrun mail --log", problem.name, problem.status.words)

@@ -1,0 +1,92 @@
+"""A delivered document's message: from the record that made it, with the bytes that its receipt names."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
+
+from pressrun.channels.mail.composer import Composer
+from pressrun.channels.mail.message import Message
+from pressrun.finish.inputs import PASSWORD_VARIABLE
+from pressrun.model.errors import ConfigurationError, MessageError, RecordChangedError, StoreError
+from pressrun.model.mail import MailDocument
+from pressrun.model.outcomes import Mark
+from pressrun.model.patterns import Pattern
+from pressrun.options.mail import MailSettings
+from pressrun.press.destination import read_document
+from pressrun.state.stores import State
+
+Record = Mapping[str, Any]
+
+
+def composer_for(
+    settings: MailSettings, locale: str | None, finishing: Mapping[str, str], password: str | None
+) -> Composer:
+    """`finishing` is a run's settings, and `password` its pattern."""
+    kind, shared = finishing.get("password"), os.environ.get(PASSWORD_VARIABLE, "")
+    if kind is None:
+        return Composer(settings, locale, None)
+    if not (shared if kind == "shared" else password):
+        raise ConfigurationError(
+            "the documents have a password, which is not stored, and no message may print it. "
+            f"Give {PASSWORD_VARIABLE if kind == 'shared' else '--password'} as for the run."
+        )
+    password_of = (lambda _: shared) if kind == "shared" else Pattern(password or "", "--password").fill
+    return Composer(settings, locale, password_of)
+
+
+def is_proof(finishing: Mapping[str, str]) -> bool:
+    return "watermark" in finishing
+
+
+class DocumentMessages:
+    """`composer_of` takes a run's id, and `record_of` that and a delivery."""
+
+    def __init__(
+        self,
+        state: State,
+        composer_of: Callable[[str], Composer],
+        record_of: Callable[[str, Mark], Record],
+        *,
+        allows_proofs: bool,
+    ) -> None:
+        self._state = state
+        self._composer_of = lru_cache(16)(composer_of)
+        self._record_of = record_of
+        self._allows_proofs = allows_proofs
+        self._made_proofs = lru_cache(256)(self._run_made_proofs)
+        self._extra_parts: list[bytes] = []
+        self.has_one_sender = True
+
+    def compose(self, document: MailDocument) -> Message:
+        composer = self._composer_of(document.run_id)
+        self._extra_parts, self.has_one_sender = composer.extra_parts, composer.sender.is_fixed
+        # A run with --keep-existing may have passed over an earlier run's proof.
+        if not self._allows_proofs and self._made_proofs(document.delivery.run_id):
+            raise MessageError(f"it is a watermarked proof, made by run {document.delivery.run_id}")
+        try:
+            record = self._record_of(document.run_id, document.delivery)
+        except RecordChangedError as error:
+            raise MessageError(str(error)) from None
+        today = document.delivery.origin.date or datetime.now(UTC).astimezone().date()
+        return composer.compose(record, document.name, today)
+
+    def encode(self, document: MailDocument, message: Message, message_id: str = "") -> bytes:
+        receipt = document.delivery.receipt
+        try:
+            content = read_document(receipt.target)
+        except StoreError as error:
+            if receipt.target.scheme != "file":  # A bucket that fails does so for every document.
+                raise
+            raise MessageError(str(error)) from None
+        if content is None:
+            raise MessageError("the document is missing from the destination")
+        if sha256(content).hexdigest() != receipt.sha256:
+            raise MessageError("the document has changed since it was delivered: it differs from its receipt")
+        return message.as_bytes(message_id or document.delivery.delivery_id, content, self._extra_parts)
+
+    def _run_made_proofs(self, run_id: str) -> bool:
+        saved = self._state.checkpoints.load(run_id)
+        return bool(saved and is_proof(saved.checkpoint.settings))
