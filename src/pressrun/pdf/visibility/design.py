@@ -10,7 +10,7 @@ _SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
 _POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
 _HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
 # Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
-_PARKED_BEFORE_PT, _PARKED_AFTER_PT = 200, 5000
+_PARKED_BEFORE_PT, _PARKED_AFTER_PT = 400, 5000
 # Text with less contrast is hidden or a watermark. Small print is often grey, so it must be paler for that.
 FAINTEST_CONTRAST, _FAINTEST_SMALL_PRINT, _SMALL_PRINT_PT = 0.35, 0.22, 14
 _NO_CONTRAST = 0.1
@@ -24,7 +24,7 @@ def is_hidden_or_slanted(run: TextRun, page: Box) -> bool:
     return (
         run.angle % 90 != 0
         or run.size < _SMALLEST_TEXT_PT
-        or min(run.clip.width, run.clip.height) <= _HIDING_CLIP_PT
+        or run.narrowest_clip <= _HIDING_CLIP_PT
         or (box.right < page.left and box.left < page.left - _PARKED_BEFORE_PT)
         or box.bottom > page.top + _PARKED_BEFORE_PT
         or box.left > page.right + _PARKED_AFTER_PT

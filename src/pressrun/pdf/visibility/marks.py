@@ -17,6 +17,7 @@ class State(Struct):
     """The part of PDF's graphics state that decides where a mark lies and how it looks."""
 
     clip: Box
+    narrowest_clip: float = math.inf  # The least width or height of any one clip in force.
     matrix: Matrix = IDENTITY
     colour: Colour = (0, 0, 0)
     alpha: float = 1
@@ -60,6 +61,7 @@ class TextRun:
         self.index = index  # Among the runs of its page.
         self._parts, self._matrix, self._state, self._font = parts, matrix, state, font
         self.clip, self.colour, self.alpha = state.clip, state.colour, state.alpha * state.group_alpha
+        self.narrowest_clip = state.narrowest_clip
         self.size = abs(state.font_size) * math.hypot(matrix[2], matrix[3])
         self.angle = angle_of(matrix)
         self.baseline = matrix[4 if self.angle % 180 else 5]

@@ -106,7 +106,9 @@ class _Reader:
 
     def end_path(self) -> None:
         if self._is_clipping and self._path:
-            self._state.clip = self._state.clip.shared_with(self._path_box())
+            state, box = self._state, self._path_box()
+            state.clip = state.clip.shared_with(box)
+            state.narrowest_clip = min(state.narrowest_clip, box.width, box.height)
         self._path, self._subpaths, self._is_clipping = [], 0, False
 
     def shade(self, name: pikepdf.Name) -> None:
