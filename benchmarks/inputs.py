@@ -25,7 +25,7 @@ READINGS = {"data.json": 'json("data.json")', "sys.inputs": "json(bytes(sys.inpu
 def supply_library(template, record):
     """Gives a bare compiler the library and locale data that pressrun supplies, before the clock starts."""
     template.with_name(library.FILE_NAME).write_bytes(library.for_runs())
-    supplier = library.Supplier(template.parent)
+    supplier = library.Supplier(template.parent, locale=None)
     while True:
         try:
             return typst.compile(template, sys_inputs={"data": json.dumps(record)})
