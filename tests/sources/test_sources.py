@@ -318,3 +318,9 @@ def test_parquet_from_spark_and_with_nested_singles():
     pyarrow.parquet.write_table(pyarrow.table(columns), "in.parquet", flavor="spark", store_schema=False)
     expected = {"far": "9999-12-31T00:00:00", "list": [5.1, None], "rows": [{"a": 0.1}], "map": {"k": 5.1}}
     assert fields_of("in.parquet") == [expected]
+
+
+def test_lines_are_counted_through_blocks_with_and_without_quotes():
+    rows = [f'{n},"two\nlines"' if n == 9000 else f"{n},some text" for n in range(20_000)]
+    found = read("in.csv", "id,text\n" + "\n".join(rows))
+    assert [(line, int(row["id"])) for line, row in found] == [(n + 2 + (n > 9000), n) for n in range(20_000)]

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from command import failures
 from command import pressrun as command
 from form_parts import Form
 from offices import OFFICES, saved_by
@@ -185,6 +186,7 @@ def test_a_pattern_takes_a_float_with_an_exponent():
 
 def test_a_retry_reads_a_cell_as_its_run_did():
     assert not run(typst("#r.nope"), GERMAN).ok
+    assert failures()[0]["manifest"]["data"] == {"id": "1", "day": "02.11.2027", "amount": "12.500"}
     typst('#number(r.amount, "en")')
     Path("in.csv").unlink()
     assert command("retry").returncode == 0

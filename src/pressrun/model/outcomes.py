@@ -12,6 +12,7 @@ from pressrun.model.errors import ErrorCode
 from pressrun.model.manifests import RenderManifest
 from pressrun.model.messages import cause_of
 from pressrun.model.origins import Assets, Origin, delivery_id
+from pressrun.model.records import without_cells
 from pressrun.model.targets import OutputObjectKey
 
 # The documents that a target has held with no mark: each one's digest, and when its run started or else 0.
@@ -100,7 +101,7 @@ class DeadLetter(Struct, frozen=True, array_like=True):
             "target": self.target and self.target.to_dict(),
             "error_code": self.error_code.value,
             "occurred_at": self.occurred_at.isoformat(),
-            "manifest": msgspec.json.decode(self.text) if self.target else None,
+            "manifest": msgspec.json.decode(without_cells(self.text.encode())) if self.target else None,
             "unreadable_text": None if self.target else self.text,
         }
 

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, TextIO
 
@@ -97,6 +97,9 @@ class DelimitedSource:
                     for cells in reader:
                         lines.append(line)
                         rows.append(cells)
+                        if not text.has_quotes:  # So each line that is left of the block is one row.
+                            lines += range(reader.line_num + 1, text.count + 1)
+                            rows += islice(reader, text.count - reader.line_num)
                         line = reader.line_num + 1
                         if line > text.count:
                             yield lines, rows
@@ -121,10 +124,12 @@ class _Lines:
         self._name = name
         self._block: list[str] = []
         self.count = 0
+        self.has_quotes = False  # In the last block.
 
     def blocks(self) -> Iterator[list[str]]:
         while text := self._file.read(BLOCK_CHARACTERS // 2):
-            self._block = io.StringIO(text + self._file.readline(MAX_RECORD_BYTES + 1), "\n").readlines()
+            text += self._file.readline(MAX_RECORD_BYTES + 1)
+            self._block, self.has_quotes = io.StringIO(text, "\n").readlines(), '"' in text
             self.count += len(self._block)
             if len(self._block[-1]) > MAX_RECORD_BYTES:
                 raise SourceError(f"{self._name} cannot be read at line {self.count}: {TOO_LARGE}")
