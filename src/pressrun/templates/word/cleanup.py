@@ -38,6 +38,9 @@ def clean_package(package: Package) -> None:
     settings = package.tree_of("settings")
     for setting in [] if settings is None else list(settings.iter(*_names(_IGNORED_SETTINGS))):
         remove(setting)
+    for name in package.related("", "core-properties"):
+        for each in package.tree(name):  # They become the PDF's, and are the same for every record.
+            each.text = each.text and re.sub(r"\s*\{[{%].*?[%}]\}", "", each.text)
     text_parts = package.text_parts
     for part in ["", *package.parts]:
         _drop_links(package, part, part in text_parts)

@@ -9,7 +9,7 @@ from pressrun.templates.word.fields import mark_fields
 from pressrun.templates.word.markup import W, local_name
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.structure import check_structure
-from pressrun.templates.word.tags import mark_tags
+from pressrun.templates.word.tags import mark_links, mark_tags
 
 
 class Findings(NamedTuple):
@@ -32,8 +32,9 @@ def normalise(package: Package, file_name: str = "", locale: str | None = None) 
     blank_lines_stay = settings is not None and settings.find(f".//{W}doNotSuppressBlankLines") is not None
     cleanup.clean_package(package)
     names = []
-    for root in roots:
+    for part, root in zip(package.text_parts, roots, strict=True):
         runs.one_child_each(root)
+        mark_links(root, package.relationships(part))
         for story in runs.stories(root):
             mark_fields(story, expressions)
             mark_tags(story)

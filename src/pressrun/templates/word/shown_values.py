@@ -29,8 +29,8 @@ class ShownValues:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._shown_in = lru_cache(4096)(self._find_shown)
-        self._parts = [package.main, *package.related(package.main, "footnotes")]
-        # Other headers and footers may have no page to stand on.
+        self._parts = [package.main]
+        # Other headers and footers may have no page to stand on, and a note always has room.
         links = package.relationships(package.main)
         for section in package.tree(package.main).findall(f".//{W}sectPr")[:1]:
             kind = "first" if any(map(_is_on, section.iter(W + "titlePg"))) else "default"

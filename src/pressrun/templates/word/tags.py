@@ -2,12 +2,15 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from itertools import accumulate
+from urllib.parse import unquote
 
 from pressrun.model.errors import TemplateError
 from pressrun.templates.word import pictures, runs
 from pressrun.templates.word.markup import (
     CONTROL,
+    LINK,
     PICTURE,
     PLACEHOLDER,
     PR,
@@ -15,6 +18,7 @@ from pressrun.templates.word.markup import (
     WP,
     A,
     Element,
+    R,
     W,
     content_of,
     enclosing,
@@ -23,14 +27,16 @@ from pressrun.templates.word.markup import (
     text_of,
     unwrap,
 )
+from pressrun.templates.word.package import Relationship
 from pressrun.templates.word.structure import is_balanced
 
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
+_MAPPING = r"\{[^{}\n]*:(?:[^{}\n]|\{[^{}\n]*\})*+\}"
 _TAG = re.compile(
     rf"""
     \{{%-?\s*raw\s*-?%\}}(?P<raw>.*?)\{{%-?\s*endraw\s*-?%\}}
     | (?P<doubled>\{{)?\{{%(?P<statement>(?>{_STRING}|.)*?)%\}}(?(doubled)\}}?)
-    | \{{\{{(?P<expression>(?>{_STRING}|.)*?)\}}\}}
+    | \{{\{{(?P<expression>(?>{_STRING}|{_MAPPING}|.)*?)\}}\}}
     | \{{\#(?P<comment>.*?)\#\}}
     | (?P<escaped>\{{_[{{%]|[}}%]_\}})
     | (?P<unclosed>\{{[{{%])
@@ -43,23 +49,35 @@ _LEVEL_NAMES = {"tr": "a table's row", "tc": "a table's cell", "p": "a paragraph
 # What Word's AutoCorrect makes of quotes, in English, German and French. Each character stays one.
 _AS_TYPED = str.maketrans("“”„‘’‚", "\"\"\"'''")  # noqa: RUF001
 _OUTSIDE_STRINGS = re.compile(f"({_STRING})|«\\s*([^»]*?)\\s*»|([\u2013\u2212])|[\u200b\u00ad]|(\\s)")
+_ENCODED_TAG = re.compile(r"(?:%7b|\{){2}.*?(?:%7d|\}){2}", re.IGNORECASE)
 _PICTURE_FILTER = re.compile(rf"\|\s*(?:{'|'.join(pictures.FILTERS)})\b")
 
 
 def mark_tags(story: Element) -> None:
     placed = _cut_out_tags(story)
     by_holder: dict[Element, list[Element]] = {}
-    for run, tag in placed:
+    for run, tag, raw in placed:
         if tag["expression"] is not None:
             _mark_value(run, tag)
         elif tag["statement"] is not None or tag["comment"] is not None:
             _mark_statement(run, tag, by_holder)
         else:
-            runs.child_of(run).text = tag["raw"] if tag["raw"] is not None else tag[0].replace("_", "")
+            runs.child_of(run).text = raw if tag["raw"] is not None else tag[0].replace("_", "")
     for holder, controls in by_holder.items():
         _replace_holder(holder, controls)
     for drawing in runs.within(story, W + "drawing"):
         _mark_placeholder(drawing)
+
+
+def mark_links(root: Element, links: Mapping[str, Relationship]) -> None:
+    """Finds the tags in the addresses of links, whose braces Word saves as %7b and %7d."""
+    for link in list(root.iter(W + "hyperlink")):
+        address = links[key].target if (key := link.get(R + "id")) in links else ""
+        address = _ENCODED_TAG.sub(lambda tag: unquote(tag[0]), address)
+        if code := as_expression(re.sub(r"^http://(?=\{\{)", "", address)):
+            marker = new(LINK, *link, url="", place=_shown(address))
+            marker.set(PR + "url", code)
+            unwrap(link, [marker])
 
 
 def as_expression(text: str) -> str | None:
@@ -69,8 +87,11 @@ def as_expression(text: str) -> str | None:
     return " ~ ".join(codes) if len(pieces) > 1 else None
 
 
-def _cut_out_tags(story: Element) -> list[tuple[Element, re.Match[str]]]:
-    """Leaves in the place of each tag one empty run, with the formatting of its first character."""
+def _cut_out_tags(story: Element) -> list[tuple[Element, re.Match[str], str]]:
+    """Leaves in the place of each tag one empty run, with the formatting of its first character.
+
+    Returns that run, the tag, and the text of a raw block with its quotes as they were.
+    """
     pieces: list[tuple[Element | None, str]] = []
     paragraph = None
     for text in runs.within(story, runs.TEXT):
@@ -97,7 +118,7 @@ def _cut_out_tags(story: Element) -> list[tuple[Element, re.Match[str]]]:
         for run in held:
             runs.child_of(run).text = ""
         runs.join_paragraphs(held[0], held[-1], f"the tag {_shown(tag[0])}")
-        placed.append((held[0], tag))
+        placed.append((held[0], tag, written[slice(*tag.span("raw"))]))
     return placed[::-1]
 
 

@@ -1,0 +1,7 @@
+import pytest
+import servers
+
+
+@pytest.fixture(autouse=True)
+def libreoffice():
+    return servers.program("soffice")

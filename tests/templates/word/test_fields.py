@@ -1,0 +1,180 @@
+import pytest
+from manual import quoted, rows_of, sections_of, text_of_page
+from word_files import docx, field, merge, paragraph, run, table, text_box
+
+from pressrun import RenderError
+from pressrun.templates.word.markup import W
+
+from .filling import filled, lines, rows, tree
+
+BREAK = "<w:r><w:br/></w:r>"
+IN_THE_MANUAL = [
+    [quoted(cell)[0] for cell in row]
+    for row in rows_of(sections_of(text_of_page("word"))["merge-fields"])
+    if len(row) == 3
+]
+
+
+def printed(*pieces, **record):
+    return "|".join(lines(docx(paragraph(*pieces, "")), record))
+
+
+@pytest.mark.parametrize(("code", "value", "expected"), IN_THE_MANUAL)
+def test_switches_give_what_the_manual_says(code, value, expected):
+    assert printed(field(code), x=value) == expected
+
+
+@pytest.mark.parametrize(
+    ("switches", "value", "expected"),
+    [
+        (r"\* MERGEFORMAT", "a & <b> {{ c }}", "a & <b> {{ c }}"),
+        (r"\* Lower \* FirstCap", "ANN LEE", "Ann lee"),
+        (r"\*Upper", "ann", "ANN"),
+        (r"\* roman", 14, "xiv"),
+        (r"\* Ordinal", 22, "22nd"),
+        (r"\* DollarText", "14.55", "fourteen and 55/100"),
+        (r"\# $,0.00", 1234.5, "$1,234.50"),
+        (r"\#0.00", 2.675, "2.68"),
+        (r"\# 0", "-0.2", "0"),
+        (r"\# 00000", 42, "00042"),
+        (r'\# "0.0%"', 7, "7.0%"),
+        (r'\# "#,##0.00;-#,##0.00;nil"', 0, "nil"),
+        (r"\# “#'##0.00 'CHF'”", 12345, "12'345.00 CHF"),
+        (r'\# "$#,##0.00"', -3, "-$3.00"),
+        (r'\# 0.00 \b "Due: "', "3", "Due: 3.00"),
+        (r'\# 0.00 \b "Due: " \f "!"', "", ""),
+        (r'\@ "MM/dd/yy h:mm am/pm"', "2027-01-31T15:04:00", "01/31/27 3:04 pm"),
+        (r'\@ "DD.MM.YYYY"', "2027-01-31", "31.01.2027"),
+        (r"""\@ "d 'of' MMMM" \* Upper""", "2027-01-31", "31 OF JANUARY"),
+        (r"\m \v", None, ""),
+    ],
+)
+def test_switches(switches, value, expected):
+    assert printed(">", merge(f"x {switches}"), x=value) == f">{expected}"
+
+
+def test_a_value_that_does_not_suit_its_switch_fails():
+    for switch in (r"\# 0.00", r"\@ yyyy"):
+        with pytest.raises(RenderError, match=r"not a (number|date).*at \{ MERGEFIELD x"):
+            printed(merge(f"x {switch}"), x="soon")
+
+
+def test_a_field_is_found_as_word_finds_it():
+    simple = f'<w:fldSimple w:instr=" MERGEFIELD &quot;last name&quot; ">{run("Stale")}</w:fldSimple>'
+    record = {"First Name": "Ann", "Last_Name": "Lee", "DATE": "then", "firm": {"city": "Bath"}}
+    pieces = field(" MERGE", "FIELD First_", "Name "), simple, merge("DATE"), merge("firm.city")
+    assert printed(*pieces, **record) == "AnnLeethenBath"
+    with pytest.raises(RenderError, match="missing field: the record has no 'Title'"):
+        printed(merge("Title"), **record)
+
+
+@pytest.mark.parametrize(
+    ("value", "test", "holds"),
+    [
+        ("10", "> 9", True),
+        ("10.0", "= 10", True),
+        ("Dr", '= "Dr"', True),
+        ("dr", '= "Dr"', False),
+        ("", '<> ""', False),
+        (None, '= ""', True),
+        ("", "> 0", False),
+        ("Miss", '= "M*"', True),
+        (True, '= "True"', True),
+        ("two words", '= "two words"', True),
+    ],
+)
+def test_a_condition(value, test, holds):
+    assert printed(field("IF ", merge("x"), f' {test} "yes" "no"'), x=value) == ("yes" if holds else "no")
+
+
+def test_conditions_nest_and_hold_paragraphs():
+    inner = field("IF ", merge("b"), ' = 1 "', merge("name"), '" "other"')
+    outer = field("IF ", merge("a"), ' = 1 "one ', "</w:p><w:p>", inner, '" "none"')
+    assert printed("<", outer, ">", a=1, b=1, name="Ann") == "<one |Ann>"
+    assert printed("<", outer, ">", a=2) == "<none>"
+
+
+def test_other_fields_are_decided_by_the_filling():
+    fields = [
+        field(r'DATE \@ "d MMMM yyyy"'),
+        field("DATE"),
+        field(r'TIME \@ "dd.MM.yyyy"'),
+        field(r'DATE \@ "MMMM"', properties='<w:lang w:val="de-DE"/>'),
+        field("TITLE"),
+        field(r"DOCPROPERTY Title \* Upper"),
+        field("FILENAME"),
+        field("SET net ", merge("x")) + field(r"= net * 1.2 \# 0.00"),
+        field("= ", merge("x"), " / 4"),
+        f'<w:bookmarkStart w:id="1" w:name="who"/>{merge("x")}<w:bookmarkEnd w:id="1"/>' + field("REF who"),
+    ]
+    assert lines(docx(*map(paragraph, fields)), {"x": 10}) == [
+        *(
+            "9 March 2027",
+            "09/03/2027",
+            "09.03.2027",
+            "März",
+            "Test",
+            "TEST",
+            "t.docx",
+            "12.00",
+            "2.5",
+            "1010",
+        )
+    ]
+
+
+def test_no_saved_result_reaches_an_engine():
+    template = docx(
+        paragraph(text_box(paragraph(field("MERGEFIELD x", shows="Stale")))),
+        paragraph(field("IF 1 = 2 a b", shows="Stale"), field("PAGE", shows="Stale")),
+        paragraph(field('HYPERLINK "mailto:', field("MERGEFIELD x", shows="Stale"), '"', shows="Stale")),
+        header=paragraph(field("MERGEFIELD x", shows="Stale")),
+        comments=f'<w:comment w:id="1">{paragraph("Stale")}</w:comment>',
+    )
+    assert not any(b"Stale" in part for part in filled(template, {"x": "a@b.example"}).values())
+
+
+def test_a_value_keeps_the_format_of_its_field():
+    [shown] = tree(docx(paragraph(merge("x", "<w:i/>"))), {"x": 1}).iter(W + "r")
+    assert shown.find(f"{W}rPr/{W}i") is not None
+
+
+def test_lines_of_blank_fields_close_up():
+    record = {"a": "A", "b": "", "c": None}
+    blank = paragraph(merge("b"), " ", merge("c"))
+    assert lines(docx(paragraph(merge("a")), blank, paragraph("c/o ", merge("b")), ""), record) == [
+        "A",
+        "c/o ",
+        "",
+    ]
+    assert printed(merge("b"), BREAK, merge("a"), BREAK, merge("c"), BREAK, "End", **record) == "A\nEnd"
+
+
+def test_regions_repeat_and_nest():
+    template = docx(
+        paragraph(merge("TableStart:orders")),
+        paragraph(merge("id")),
+        table(
+            [
+                paragraph(merge("TableStart:lines"), merge("id")),
+                paragraph(merge("n"), merge("TableEnd:lines")),
+            ]
+        ),
+        paragraph(merge("TableEnd:orders")),
+    )
+    orders = [{"id": "A", "lines": [{"n": 1}, {"n": 2}]}, {"id": "B", "lines": []}]
+    assert lines(template, {"orders": orders}) == ["", "A", "A", "1", "A", "2", "", "", "B", ""]
+
+
+@pytest.mark.parametrize("list_name", ["item", "lines"])
+def test_a_row_repeats_with_no_marker(list_name):
+    template = docx(table(["Item", "Price"], [merge("item"), merge("price")], ["Total", merge("total")]))
+    record = {list_name: [{"item": "ink", "price": 2}, {"item": "pen", "price": 3}], "total": 5}
+    assert rows(template, record) == [["Item", "Price"], ["ink", "2"], ["pen", "3"], ["Total", "5"]]
+    assert rows(template, {"item": [], "total": 5}) == [["Item", "Price"], ["Total", "5"]]
+
+
+def test_a_group_is_never_shown_by_its_first_row_alone():
+    group = [{"item": "ink"}, {"item": "pen"}]
+    with pytest.raises(RenderError, match="TableStart:items"):
+        rows(docx(table([merge("item")])), group[0] | {"items": group})

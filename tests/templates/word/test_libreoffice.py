@@ -1,0 +1,114 @@
+"""What holds when LibreOffice sets the documents."""
+
+import json
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from command import failures, start, summary
+from pdfs import text_of, write
+from servers import wait_for
+from word_files import docx, field, paragraph, run, table, text_box
+
+from pressrun import Press, RenderError, Template
+from pressrun.templates.kinds import TemplateSettings
+
+FORCED = {"engine": "libreoffice"}
+RUN = ["run", "in.jsonl", "--template", "t.docx", "--out", "out", "--name", "{n}.pdf"]
+RECORD = {"body": "Body", "box": "Boxed", "cell": "Cell", "note": "Noted", "hidden": "Secret"}
+LONG = " ".join(f"word{number}" for number in range(60))
+
+
+def offices_below(process):
+    found = []
+    for child in process.children(recursive=True):
+        with suppress(psutil.Error):
+            found += [child] if child.name() == "soffice.bin" else []
+    return found
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def prepare(block, records):
+    docx(block)
+    write("pressrun.toml", '[word]\nengine = "libreoffice"\n')
+    write("in.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    path = docx(
+        paragraph(
+            "{{ body }}", run("{{ hidden }}", "<w:vanish/>"), '<w:r><w:footnoteReference w:id="2"/></w:r>'
+        ),
+        paragraph(text_box(paragraph("{{ box }}"))),
+        table(["{{ cell }}", ""], row_properties='<w:trHeight w:val="400" w:hRule="exact"/>'),
+        "",
+        header=paragraph("Page ", field("PAGE"), " of ", field("NUMPAGES")),
+        footnotes="".join(
+            f'<w:footnote w:id="{n}">{paragraph(text)}</w:footnote>'
+            for n, text in enumerate(["", "", "{{ note }}"])
+        ),
+        path=tmp_path_factory.mktemp("template") / "t.docx",
+    )
+    with closing(Template(path, TemplateSettings(word=FORCED))) as opened:
+        yield opened
+
+
+def test_every_story_is_printed_and_the_same_record_gives_the_same_bytes(template):
+    pdf = template.render(RECORD | {"body": "a & <b> {{ c }}\nnext Straße ﬁ é"})
+    text = text_of(pdf)
+    assert all(
+        each in text for each in ("Page 1 of 1", "a & <b> {{ c }}", "\nnext", "Boxed", "Cell", "Noted")
+    )
+    assert "Secret" not in text
+    assert b"CreationDate" not in pdf and template.render(RECORD) == template.render(RECORD)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"body": "\U0010fff0"}, "missing glyph"),
+        ({"box": LONG}, "unseen content"),
+        ({"cell": LONG}, "unseen content"),
+    ],
+)
+def test_a_value_that_cannot_be_read_fails_its_record(template, change, cause):
+    with pytest.raises(RenderError, match=cause):
+        template.render(RECORD | change)
+
+
+def test_one_libreoffice_serves_many_documents_and_is_replaced_if_it_dies():
+    before = offices_below(psutil.Process())
+    with Press(template=str(docx("{{ n }}")), word=FORCED, workers=0, out="out", name="{n}.pdf") as press:
+        assert press.run([{"n": 1}, {"n": 2}]).engines == {"compiled": 0, "libreoffice": 2}
+        [office] = set(offices_below(psutil.Process())) - set(before)
+        press.render({"n": 3})
+        assert not is_gone(office)
+        office.kill()
+        result = press.run([{"n": 4}])
+        assert (result.ok, result.render_retries, text_of("out/4.pdf").strip()) == (True, 1, "4")
+    wait_for(lambda: all(map(is_gone, set(offices_below(psutil.Process())) - set(before))))
+
+
+def test_the_memory_limit_holds_for_libreoffice():
+    prepare("{% for i in range(n) %}x {% endfor %}", [{"n": 20_000}])
+    summary(*RUN, "--max-memory", "110MB", code=1)
+    [letter] = failures()
+    assert "exceeded the memory limit" in letter["error_message"]
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_killed_run_leaves_no_process(workers):
+    prepare("{{ n }}", [{"n": n} for n in range(5000)])
+    with start(*RUN, "--workers", workers, env=os.environ | {"TMPDIR": str(Path.cwd())}) as command:
+        wait_for(lambda: offices_below(psutil.Process(command.pid)))
+        started = psutil.Process(command.pid).children(recursive=True)
+        command.kill()
+        wait_for(lambda: all(map(is_gone, started)))
