@@ -111,6 +111,20 @@ def text_box(content):
     )
 
 
+def footnotes(*texts):
+    """Their ids count from 1."""
+    separators = (
+        f'<w:footnote w:type="{kind}" w:id="{key}"><w:p><w:r><w:{kind}/></w:r></w:p></w:footnote>'
+        for key, kind in ((-1, "separator"), (0, "continuationSeparator"))
+    )
+    notes = (f'<w:footnote w:id="{key}">{paragraph(text)}</w:footnote>' for key, text in enumerate(texts, 1))
+    return "".join([*separators, *notes])
+
+
+def note_mark(key):
+    return f'<w:r><w:footnoteReference w:id="{key}"/></w:r>'
+
+
 def png(colour):
     content = io.BytesIO()
     Image.new("RGB", (40, 20), colour).save(content, "PNG")

@@ -15,6 +15,7 @@ from command import pressrun as command
 from http_servers import WireStore, serving
 from pdfs import files_in, svg, text_of, write
 from servers import wait_for
+from word_files import docx
 
 import pressrun
 from pressrun.testing import contracts
@@ -112,6 +113,14 @@ def test_template_assets_and_limits_reach_the_workers(cluster):
     assert "included" in text_of("out/1.pdf") and "PROOF" in text_of("out/1.pdf")
     command(*["local" if word == "out" else word for word in words], "--only", "n=1")
     assert files_in("out") == files_in("local")
+
+
+def test_a_word_template_reaches_the_workers(cluster):
+    servers.program("soffice")
+    prepare([{"n": 1, "text": "fine"}, {"n": 2, "text": "שלום"}])
+    docx("Number {{ n }}: {{ text }}")
+    result = summary(*(word.replace("t.typ", "t.docx") for word in RUN), "--cluster", cluster.address)
+    assert result["engines"] == {"compiled": 1, "libreoffice": 1} and "Number 1: fine" in text_of("out/1.pdf")
 
 
 def test_a_folder_that_the_workers_do_not_share_is_refused(cluster):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pikepdf
 import pytest
-from fontTools.ttLib import TTFont
 from command import pressrun, summary
 from finishing import typeset
+from fontTools.ttLib import TTFont
 from pdfs import text_of, write
 from word_files import PAGE, STYLES, docx, field, paragraph, run, table
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 from command import failures, start, summary
 from pdfs import text_of, write
 from servers import wait_for
-from word_files import docx, field, paragraph, run, table, text_box
+from word_files import docx, field, footnotes, note_mark, paragraph, run, table, text_box
 
 from pressrun import Press, RenderError, Template
 from pressrun.templates.kinds import TemplateSettings
@@ -44,17 +45,12 @@ def prepare(block, records):
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
     path = docx(
-        paragraph(
-            "{{ body }}", run("{{ hidden }}", "<w:vanish/>"), '<w:r><w:footnoteReference w:id="2"/></w:r>'
-        ),
+        paragraph("{{ body }}", run("{{ hidden }}", "<w:vanish/>"), note_mark(1)),
         paragraph(text_box(paragraph("{{ box }}"))),
         table(["{{ cell }}", ""], row_properties='<w:trHeight w:val="400" w:hRule="exact"/>'),
         "",
         header=paragraph("Page ", field("PAGE"), " of ", field("NUMPAGES")),
-        footnotes="".join(
-            f'<w:footnote w:id="{n}">{paragraph(text)}</w:footnote>'
-            for n, text in enumerate(["", "", "{{ note }}"])
-        ),
+        footnotes=footnotes("{{ note }}"),
         path=tmp_path_factory.mktemp("template") / "t.docx",
     )
     with closing(Template(path, TemplateSettings(word=FORCED))) as opened:
@@ -82,6 +78,20 @@ def test_every_story_is_printed_and_the_same_record_gives_the_same_bytes(templat
 def test_a_value_that_cannot_be_read_fails_its_record(template, change, cause):
     with pytest.raises(RenderError, match=cause):
         template.render(RECORD | change)
+
+
+def test_each_note_stays_with_its_mark():
+    marks = [
+        "{% if n == 0 %}",
+        note_mark(1),
+        "{% endif %}{% for i in range(n) %}",
+        note_mark(2),
+        "{% endfor %}",
+    ]
+    with closing(
+        Template(docx(paragraph(*marks, note_mark(3)), footnotes=footnotes("ant", "bee", "cat")))
+    ) as notes:
+        assert re.findall("[a-z]+", text_of(notes.render({"n": 2}))) == ["bee", "bee", "cat"]
 
 
 def test_one_libreoffice_serves_many_documents_and_is_replaced_if_it_dies():

@@ -46,7 +46,8 @@ _GAP = "<!---->"  # Where a value or the content goes. A template's own comments
 _START_TEXT = '<w:t xml:space="preserve">'
 _PICTURE_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 _INLINE_PICTURE = """<w:drawing {}><wp:inline distT="0" distB="0" distL="0" distR="0"><wp:extent/>
-<wp:docPr id="0" name="Picture"/><a:graphic><a:graphicData uri="{}"><pic:pic><pic:nvPicPr>
+<wp:docPr id="0" name="Picture" descr="Picture"/>
+<a:graphic><a:graphicData uri="{}"><pic:pic><pic:nvPicPr>
 <pic:cNvPr id="0" name="Picture"/><pic:cNvPicPr/></pic:nvPicPr><pic:blipFill><a:blip/><a:stretch><a:fillRect/>
 </a:stretch></pic:blipFill><pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext/></a:xfrm><a:prstGeom prst="rect"/>
 </pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing>""".format(
@@ -62,16 +63,22 @@ class DocxWriter:
         self._pieces = lru_cache(16384)(self._cut)
 
     def write(self, parts: FilledParts) -> bytes:
-        files, numbers = dict(self._fixed), count(1)
+        files, texts = dict(self._fixed), {}
         for name, filled in parts.items():
             written: list[str] = []
             pictures: dict[str, Picture] = {}
             self._write(filled, name, written, pictures)
-            # LibreOffice tells drawings apart by this number, which a repeated row would repeat.
-            xml = re.sub(r'(?<=<wp:docPr id=")\d+', lambda _: str(next(numbers)), "".join(written))
-            files[name] = f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n{xml}'.encode()
+            texts[name] = "".join(written)
             if pictures:
                 _add_pictures(files, name, pictures)
+        main, numbers = self._package.main, count(1)
+        for kind in ("footnote", "endnote"):
+            for name in self._package.related(main, f"{kind}s"):
+                texts[main], texts[name] = _with_notes_in_order(texts[main], texts[name], kind)
+        for name, xml in texts.items():
+            # LibreOffice tells drawings apart by this number, which a repeated row would repeat.
+            xml = re.sub(r'(<wp:docPr id=")\d+', lambda found: f"{found[1]}{next(numbers)}", xml)
+            files[name] = f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n{xml}'.encode()
         return zipped(files)
 
     def with_parts(self, trees: Mapping[str, Element]) -> bytes:
@@ -133,6 +140,21 @@ def _expand(root: Element) -> None:
     for link in list(root.iter(LINK)):
         url = link.get("url", "").replace("\\", "\\\\").replace('"', "%22")
         unwrap(link, field_runs(new(W + "r"), f' HYPERLINK "{url}" ', list(link)) if url else list(link))
+
+
+def _with_notes_in_order(main: str, notes: str, kind: str) -> tuple[str, str]:
+    """One note for each mark. LibreOffice pairs them by their order, which a condition or loop upsets."""
+    if f":{kind}Reference " not in main:
+        return main, notes
+    body, root = etree.fromstring(main), etree.fromstring(notes)
+    by_id = {note.get(W + "id"): note for note in root if note.get(W + "type", "normal") == "normal"}
+    root[:] = [note for note in root if note.get(W + "id") not in by_id]
+    first = 1 + max((int(separator.get(W + "id", 0)) for separator in root), default=0)
+    for number, mark in enumerate(body.iter(f"{W}{kind}Reference"), first):
+        root.append(deepcopy(by_id.get(mark.get(W + "id"), new(W + kind, new(W + "p")))))
+        mark.set(W + "id", str(number))
+        root[-1].set(W + "id", str(number))
+    return etree.tostring(body, encoding="unicode"), etree.tostring(root, encoding="unicode")
 
 
 def _text(value: str) -> str:

@@ -32,6 +32,10 @@ class OfficeEngine:
         if self._settings.check_visibility:
             check_all_printed(self._shown.of(parts), pdf)
             check_visible(pdf)
+        if self._settings.standard == "ua-1":
+            from pressrun.templates.word.accessibility import made_accessible
+
+            return made_accessible(pdf)
         return pdf
 
     def render_unchecked(self, parts: FilledParts) -> bytes:

@@ -59,7 +59,7 @@ class WarmWord:
             return
         try:
             if settings.standard == "ua-1":
-                raise Unsupported("only LibreOffice writes the tags of PDF/UA")
+                raise Unsupported("the compiled engine does not write PDF/UA")
             from pressrun.templates.word.compiled.engine import prepare
 
             source = Source(package, fonts.face, office.draw, settings.standard, snapshot.identity.digest)

@@ -233,7 +233,7 @@ def _mark_placeholder(drawing: Element) -> None:
     for attribute in ("descr", "title"):
         written = properties.get(attribute, "").strip()
         if code := as_expression(written):
-            properties.set(attribute, "")
+            properties.set(attribute, "Picture")
             code = f"({code}) | picture('{extent.get('cx')}emu', '{extent.get('cy')}emu')"
             if drawing[0].tag == WP + "inline":
                 unwrap(drawing, [new(PICTURE, code=code, place=_shown(written))])
