@@ -93,7 +93,7 @@ class Parts:
     def check_folders(self) -> None:
         """Refuse, without making them, the folders that a run would fail to make."""
         delivery = self.options.delivery
-        given = {"--out": delivery.out, "--state": delivery.state, "--events": self.options.services.events}
+        given = {"--out": delivery.out, "--state": delivery.state, "--events": self._events}
         for option, path in given.items():
             if path and "://" not in path.removeprefix("file://"):
                 check_folder(path, option)
