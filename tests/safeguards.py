@@ -42,7 +42,7 @@ SAFEGUARDS = {
     "callbacks come after the acknowledgement": ("stream/barrier.py", "        # Acknowledged before", "        self._call_back(outcomes)\n        #", SWEEP),
     "refused events stay pending": ("stream/barrier.py", "self._emitter_is_down = True", "reached = outcomes[-1].offset", SWEEP),
     "a failed replay looks for its object": ("stream/publisher.py", "self._describe([candidate])[0] if candidate.has_identity else None", "None", SIMULATION),
-    "an unknown commit failure stops the run": ("stream/publisher.py", "is None:\n            raise error", "is None:\n            return self._outcomes.skipped(task.job, None)", SWEEP),
+    "an unknown commit failure stops the run": ("stream/publisher.py", "is None:\n            raise error", "is None:\n            return self._outcomes.skipped(candidate, None)", SWEEP),
     "explicit keys are compared": ("stream/admission.py", "if keyed and (", "if False and (", SIMULATION),
     "a later run's mark is respected": ("stream/admission.py", "latest.run_started_us > self._run.started_us", "False", guarantee("later_runs")),
     "a skip under overwrite claims its target": ("stream/admission.py", "self._outcomes.confirmed(candidate, latest)", "self._skip(candidate, latest)", "press/test_api.py -k one_name"),
@@ -58,7 +58,7 @@ SAFEGUARDS = {
     "a reused name is flushed": ("storage/folder.py", "flush_path(unflushed)", "pass", "storage/test_folder.py -k g6"),
     "links stay inside": ("storage/folder.py", "if is_link and", "if False and", "storage/test_folder.py -k unusable"),
     "a stamp is tied to its bytes": ("storage/stamps.py", "found.digest.hex() != sha256[:_DIGEST_DIGITS]", "False", "storage/test_folder.py -k edited"),
-    "a refused replacement is no delivery": ("storage/committer.py", "if write.replace and not result:", "if False:", "storage/test_committer.py -k g7"),
+    "a refused replacement is no delivery": ("storage/committer.py", 'raise CommitUnsettledError(f"the store refused to replace {request.target}")', "result = True", "storage/test_committer.py -k g7"),
     "a bucket's conflict is no replacement": ("storage/cloud.py", "if is_conflict and not write.replace:", "if is_conflict:", "storage/test_cloud_refusals.py -k passing"),
     "a resume notices a replacement": ("stream/resume.py", "if is_replaced and not", "if False and not", "stream/test_resume.py"),
     "a resume notices an unsaved replacement": ("stream/resume.py", "self._publisher.was_replaced_unseen(latest)", "False", "stream/test_resume.py"),
@@ -94,9 +94,18 @@ def is_noticed(compiled, name, path, code, substitute, tests):
         os.unlink(importlib.util.cache_from_source(file))
         file.write_text(source.replace(code, substitute), encoding="utf-8")
         module, _, selection = tests.partition(" -k ")
-        options = f"-x -q --tb=no --assert=plain -p no:cacheprovider -p pytest_timeout --basetemp={copy}/tmp"
+        options = f"-x -q --tb=no --assert=plain -p no:cacheprovider -p pytest_timeout -p xdist.plugin"
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", *options.split(), module, "-k", selection],
+            [
+                sys.executable,
+                "-m",
+                "pytest",
+                *options.split(),
+                f"--basetemp={copy}/tmp",
+                module,
+                "-k",
+                selection,
+            ],
             cwd=ROOT / "tests",
             env=os.environ | {"PYTHONPATH": copy, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             capture_output=True,
@@ -112,10 +121,13 @@ def main(part_of_name=""):
         compiled = shutil.copytree(ROOT / "src" / "pressrun", Path(folder, "pressrun"))
         compileall.compile_dir(compiled, quiet=1)
         assert not is_noticed(compiled, "control", "stream/run.py", *["pipeline.abandon()"] * 2, SWEEP)
-        noticed = list(threads.map(lambda name: is_noticed(compiled, name, *SAFEGUARDS[name]), names))
-    for name, was_noticed in zip(names, noticed, strict=True):
-        print(f"{'noticed' if was_noticed else 'NOT NOTICED':<12}{name}")
-    return 0 if names and all(noticed) else 1
+
+        def trial(name):
+            noticed = is_noticed(compiled, name, *SAFEGUARDS[name])
+            print(f"{'noticed' if noticed else 'NOT NOTICED':<12}{name}", flush=True)
+            return noticed
+
+        return 0 if names and all(list(threads.map(trial, names))) else 1
 
 
 if __name__ == "__main__":

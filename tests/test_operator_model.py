@@ -242,12 +242,12 @@ def check_events(writes):
     seen, reported, has_differed = set(), None, False
     for write in writes:
         has_differed |= reported is not None and write.content != reported.content
-        # Only a write that a kill hid, and that was replaced or deleted before any run saw it, has none.
-        assert len(write.delivery_ids) == 1 or (
-            write.was_killed and not write.delivery_ids and write is not writes[-1]
-        )
+        # A write that a kill hid has none if it was replaced unseen, or only remade a reported document.
+        is_remake = reported is not None and not has_differed
+        may_have_none = write.was_killed and (is_remake or write is not writes[-1])
+        assert len(write.delivery_ids) in ((0, 1) if may_have_none else (1,))
         for delivery_id in write.delivery_ids.values():
-            if reported and not has_differed:
+            if is_remake:
                 assert delivery_id in reported.delivery_ids.values()
             elif reported and write.content != reported.content:
                 assert delivery_id not in seen
