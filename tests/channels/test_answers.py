@@ -14,7 +14,9 @@ from press.test_api import numbered, run
 
 from channels.receivers import offsets, receiver
 from channels.test_receivers import relay
+from pressrun.channels.backlogs import OutboxBacklog
 from pressrun.channels.http_connection import NoReply, Reply
+from pressrun.channels.relay import Relay
 from pressrun.channels.webhook import Answer, WebhookSender
 
 pytestmark = pytest.mark.usefixtures("quick_backoff")
@@ -75,6 +77,16 @@ def test_a_receiver_that_is_gone_gets_no_second_request():
         assert len(requests) == 1
         assert summary("relay", "--webhook", url, "--follow", code=1)["events_pending"] == 3
     assert len(requests) == 2
+
+
+def test_nor_does_it_get_one_from_a_relay_that_stays_open():
+    run(numbered(1), events="events")
+    requests = []
+    with receiver(lambda event: requests.append(0) or 410) as (url, _), closing(WebhookSender(url)) as sender:
+        open_relay = Relay(sender)
+        for _ in range(2):
+            open_relay.deliver_pending(OutboxBacklog("events"))
+    assert len(requests) == 1
 
 
 @pytest.mark.parametrize(
