@@ -7,7 +7,7 @@ from babel.localedata import locale_identifiers
 from babel.numbers import format_currency, format_decimal
 
 from pressrun import RenderError
-from pressrun.templates.formatting import MAX_QR_BYTES, date, exact, money, number, qr_svg
+from pressrun.templates.formatting import date, exact, money, number
 
 
 @pytest.mark.parametrize(
@@ -78,8 +78,6 @@ def test_what_is_not_plainly_a_number_is_refused(value):
         (lambda: number(1, None), "unknown locale"),
         (lambda: number(1, "en", -1), "decimals must be"),
         (lambda: exact("1e28"), "a number has more than 28 digits"),
-        (lambda: qr_svg(""), "a QR code needs text"),
-        (lambda: qr_svg("x" * (MAX_QR_BYTES + 1)), "a QR code holds at most"),
     ],
 )
 def test_a_refusal_names_its_cause(call, cause):

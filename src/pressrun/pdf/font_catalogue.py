@@ -7,7 +7,8 @@ from pathlib import Path
 
 import uharfbuzz as hb
 
-_SHIPPED = Path(__file__).with_name("fallback")
+from pressrun.pdf import SHIPPED_FONTS
+
 _STYLE_WORDS = re.compile(r"bold|italic|oblique|regular|roman$|psmt$|mt$|ps$")
 # Families that forms name and few machines have, and what has the same widths or at least the same look.
 _STAND_INS = {
@@ -51,7 +52,7 @@ class Catalogue:
 
     def __init__(self, own_folder: Path) -> None:
         self.own = faces_in(own_folder)
-        self.shipped = faces_in(_SHIPPED)
+        self.shipped = faces_in(SHIPPED_FONTS)
 
     @cached_property
     def system(self) -> list[Face]:

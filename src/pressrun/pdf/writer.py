@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, Protocol, TypeVar
 
@@ -26,12 +26,13 @@ UsedFont = TypeVar("UsedFont", bound=EmbeddableFont)
 
 
 class Page(Struct, frozen=True):
-    """Pieces of its dictionary, to which each document adds its fonts and text."""
+    """Pieces of its dictionary, to which each document adds its fonts, pictures and text."""
 
     number: int
     entries: str
     resources: str
     fonts: str
+    xobjects: str
     contents: str
     annotations: str
     annotation_copies: list[str]
@@ -62,8 +63,12 @@ def write_document(
     sheets: Sequence[tuple[int, str]],
     used: Mapping[UsedFont, set[Any]],
     salt: bytes,
+    pictures: Iterable[tuple[str, Callable[[int], Sequence[bytes]]]] = (),
 ) -> bytes:
-    """`sheets` holds, for each page to write, the index of its page in the form and what to draw on it."""
+    """`sheets` holds, for each page to write, the index of its page in the form and what to draw on it.
+
+    Each of `pictures` is a resource's name, and what gives its objects for the number of the first.
+    """
     first = len(base.entries) // ENTRY.size
     added: list[bytes] = []
     fonts = ""
@@ -72,7 +77,11 @@ def write_document(
         fonts += f"{font.resource} {number} 0 R"
         added += font.embed(frozenset(usage), number)
 
-    identity = sha256(salt)
+    identity, xobjects = sha256(salt), ""
+    for name, objects in pictures:
+        xobjects += f"{name} {first + len(added)} 0 R"
+        added += (own := objects(first + len(added)))
+        identity.update(own[0])
     pages: dict[int, bytes] = {}
     kids = []
     for index, drawing in sheets:
@@ -91,7 +100,8 @@ def write_document(
             annotations = " ".join(f"{each} 0 R" for each in range(start, number))
         body = (
             f"<<{page.entries}/Parent {base.tree_number} 0 R/Contents[{contents}]/Annots[{annotations}]"
-            f"/Resources<<{page.resources}/Font<<{page.fonts}{fonts}>>>>>>"
+            f"/Resources<<{page.resources}/Font<<{page.fonts}{fonts}>>"
+            f"/XObject<<{page.xobjects}{xobjects}>>>>>>"
         ).encode("latin-1")
         if is_copy:
             added.append(body)

@@ -1,7 +1,6 @@
-"""Money, numbers and dates as a locale writes them, and QR codes. Babel and segno load on first use."""
+"""Money, numbers and dates as a locale writes them. Babel loads on first use."""
 
 import datetime
-import io
 import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from babel.dates import DateTimePattern
 
 MAX_DIGITS = 28  # What a decimal of Typst holds.
-MAX_QR_BYTES = 2331  # The largest code at error correction level M.
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?", re.ASCII)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
@@ -84,21 +82,6 @@ def day(value: object) -> datetime.date:
     except ValueError:
         advice = ", or name its language with --locale" if isinstance(value, Cell) else ""
         raise RenderError(f"not a date: write it as YYYY-MM-DD{advice}\n{value!r}") from None
-
-
-def qr_svg(text: str) -> bytes:
-    """UTF-8 at error correction level M, as payment codes prescribe, with its white margin."""
-    import segno
-
-    if not isinstance(text, str) or not text:
-        raise RenderError(f"a QR code needs text\n{text!r}")
-    image = io.BytesIO()
-    try:
-        code = segno.make_qr(text, error="M", boost_error=False, encoding="utf-8")
-    except segno.DataOverflowError:
-        raise RenderError(f"a QR code holds at most {MAX_QR_BYTES} bytes: shorten its text") from None
-    code.save(image, kind="svg", light="white", xmldecl=False, omitsize=True, nl=False)
-    return image.getvalue()
 
 
 def locale_of(name: object) -> "Locale":

@@ -74,7 +74,7 @@ def test_typst_and_python_write_the_same_text(seed):
         ('money(1, r.a, "en")', ["EURO", None]),
         ("number(1, r.a)", ["xx", "../en", 5]),
         ('number(1, "en", decimals: r.a)', [-1, "2"]),
-        ("qr(r.a)", ["", 5, "x" * 3000]),
+        ("qr(r.a)", ["", 1.5, "x" * 3000]),
     ],
 )
 def test_a_bad_value_names_its_cause_and_the_templates_line(call, values):

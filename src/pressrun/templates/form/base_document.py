@@ -104,8 +104,9 @@ def _page(page: pikepdf.Page) -> Page:
     return Page(
         number=page.obj.objgen[0],
         entries=_entries(page.obj, *_WRITTEN_PER_DOCUMENT),
-        resources=_entries(resources, "/Font"),
+        resources=_entries(resources, "/Font", "/XObject"),
         fonts=_entries(resources.get("/Font", Dictionary())),
+        xobjects=_entries(resources.get("/XObject", Dictionary())),
         contents=page.obj.Contents.unparse().decode("latin-1"),
         annotations=Array(kept).unparse().decode("latin-1")[1:-1],
         annotation_copies=[

@@ -8,23 +8,23 @@ from collections.abc import Iterable
 from pressrun.model.errors import ConfigurationError, TemplateError
 from pressrun.templates.form.patterns import FieldPattern
 from pressrun.templates.form.plan import Field, RowList, Slot
-from pressrun.templates.form.settings import FormSettings
+from pressrun.templates.form.settings import SHOWN, FieldSettings, FormSettings
 
 IN_A_ROW = re.compile(r"(.+?)\.(0|[1-9][0-9]{0,5})\.(.+)")
 
 
 def bind(fields: list[Field], settings: FormSettings) -> dict[str, RowList]:
     _give_short_names(fields)
-    patterns = {name: box.text for name, box in settings.boxes.items() if box.text is not None}
+    given: list[tuple[str, FieldSettings]] = [*settings.boxes.items()]
+    given += [
+        (name, FieldSettings(text=its) if isinstance(its, str) else its)
+        for name, its in settings.fields.items()
+    ]
     # A pattern for one field beats one for its whole column.
-    for name, text in sorted(
-        (patterns | settings.fields).items(), key=lambda item: ("*" not in item[0], item[0])
-    ):
-        for field in _named(fields, name, "--field or [form.fields]"):
-            in_row = IN_A_ROW.fullmatch(field.name)
-            field.pattern = (
-                text.replace(f"{{{in_row[1]}.*.", f"{{{in_row[1]}.{in_row[2]}.") if in_row else text
-            )
+    for name, its in sorted(given, key=lambda item: ("*" not in item[0], item[0])):
+        if its.pattern is not None or its.type in SHOWN:
+            for field in _named(fields, name, "--field or [form.fields]"):
+                _configure(field, its)
     for field in fields:
         field.reads = _reads(field)
     for field in _all_named(fields, settings.optional, "optional"):
@@ -38,14 +38,33 @@ def bind(fields: list[Field], settings: FormSettings) -> dict[str, RowList]:
     lists = _find_lists(fields)
     if slot := next((field for field in fields if field.slot and field.only), None):
         raise TemplateError(f"{slot.only}_page names {slot.name!r}, a slot of a list, so rows would be lost")
+    if slot := next((field for field in fields if field.slot and field.payment), None):
+        raise TemplateError(f"{slot.name!r} is a slot of a list, which cannot hold a payment code")
     return lists
+
+
+def _configure(field: Field, given: FieldSettings) -> None:
+    in_row = IN_A_ROW.fullmatch(field.name)
+    if (text := given.pattern) is not None:
+        field.pattern = text.replace(f"{{{in_row[1]}.*.", f"{{{in_row[1]}.{in_row[2]}.") if in_row else text
+        field.payment = {name: str(pattern) for name, pattern in given.payment.items()}
+    if given.type in SHOWN:
+        if field.kind != "text":
+            raise TemplateError(
+                f"the field {field.name!r} is no text field or push button, so it cannot show {given.type}"
+            )
+        field.shows, field.required = given.type, field.is_blank_unless_filled or field.required
+
+
+def shortened(name: str) -> str:
+    return name.rpartition(".")[2].removesuffix("[0]")
 
 
 def _give_short_names(fields: list[Field]) -> None:
     """`form[0].Page1[0].f1_01[0]` also goes by `f1_01`, if no other field would."""
-    shortened = [field.name.rpartition(".")[2].removesuffix("[0]") for field in fields]
-    counts = Counter(shortened)
-    for field, short in zip(fields, shortened, strict=True):
+    counts = Counter(shortened(field.name) for field in fields)
+    for field in fields:
+        short = shortened(field.name)
         if field.name.endswith("]") and counts[short] == 1 and short != field.name:
             field.short_name = short
 

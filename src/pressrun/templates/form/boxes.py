@@ -34,13 +34,13 @@ def _field(pdf: pikepdf.Pdf, name: str, row: int, given: BoxSettings, unit: floa
             box.state, box.on = "Yes", drawings.mark(box)
     return Field(
         name=name.replace("*", str(row)) if given.rows else name,
-        kind=given.type,
+        kind="check" if given.type == "check" else "text",
         boxes=boxes,
         multiline=given.multiline,
         comb=given.comb is not None,
         max_length=given.comb or given.max_length,
         options={"Yes": "Yes"} if given.type == "check" else {},
-        required=given.type == "text",
+        required=given.type != "check",
     )
 
 

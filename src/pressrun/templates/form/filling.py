@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ from pressrun.model.errors import RenderError
 from pressrun.model.patterns import MISSING, look_up
 from pressrun.model.records import decode_record
 from pressrun.model.rendering import Rendered, RenderJob
-from pressrun.pdf.fonts import Used
 from pressrun.pdf.shaping import Typeface, load_typefaces
 from pressrun.pdf.writer import write_document
+from pressrun.templates.assets import AssetFolder
 from pressrun.templates.form import survey
-from pressrun.templates.form.fitting import Draw, Pen, TextBox
+from pressrun.templates.form.fitting import Draw, Needs, Pen, TextBox
 from pressrun.templates.form.patterns import Shortcut
+from pressrun.templates.form.pictures import payment_reader, picture_drawer
 from pressrun.templates.form.plan import Box, Field, Plan
 from pressrun.templates.form.values import Expected, Reader, is_needed, missing
 
@@ -38,26 +40,25 @@ class _Sheet:
 
 
 class WarmForm:
-    def __init__(self, plan: Plan, folder: Path, digest: str, locale: str | None = None) -> None:
+    def __init__(
+        self, plan: Plan, folder: Path, digest: str, assets: AssetFolder, locale: str | None
+    ) -> None:
         self._plan, self._salt = plan, digest.encode()
         typefaces = load_typefaces(folder, plan.font_files, self._salt)
+        # The form may itself be a document with pictures, whose names these must not take.
+        draw_picture = partial(picture_drawer, assets=assets, prefix=f"/P{digest[-8:]}n")
         self._sheets = [_Sheet() for _ in plan.base.pages]
         for field in plan.fields:
             reader = Reader(field, locale)
+            reading = (reader.key, reader.is_verbatim, reader.shortcut, reader.read)
+            if field.payment:
+                reading = (None, False, lambda value: "", payment_reader(field, locale))
             pages = [box.page for box in field.boxes]
             for box in field.boxes:
-                draw = _drawer(field, box, typefaces, plan.min_size)
-                unfilled = _as_saved(box, reader.preset(), draw)
+                draw = _drawer(field, box, typefaces, plan.min_size, draw_picture)
+                unfilled = _as_saved(box, "" if field.shows == "picture" else reader.preset(), draw)
                 sheet = self._sheets[box.page]
-                place = (
-                    reader.key,
-                    reader.is_verbatim,
-                    reader.shortcut,
-                    reader.read,
-                    draw,
-                    box.off,
-                    unfilled,
-                )
+                place = (*reading, draw, box.off, unfilled)
                 if field.slot:
                     sheet.slots[field.slot.list, field.slot.row].append(place)
                 elif not field.only:
@@ -87,13 +88,15 @@ class WarmForm:
         lists, copies = self._paginate(record, expected)
         plan = self._plan
         record[plan.page_count] = str(sum(copies))
-        used: Used = defaultdict(set)
+        needs = Needs()
         sheets: list[tuple[int, str]] = []
         for page, count in enumerate(copies):
             for copy in range(count):
                 record[plan.page_number] = str(len(sheets) + 1)
-                sheets.append((page, self._draw(page, copy, count, record, lists, expected, Pen(used))))
-        return Rendered(job.offset, write_document(plan.base, sheets, used, self._salt))
+                sheets.append((page, self._draw(page, copy, count, record, lists, expected, Pen(needs))))
+        pictures = [picture[:2] for picture in needs.pictures.values()]
+        pdf = write_document(plan.base, sheets, needs.used, self._salt, pictures)
+        return Rendered(job.offset, pdf, tuple(sorted(needs.assets.items())))
 
     def _paginate(self, record: dict[str, Any], expected: Expected) -> tuple[dict[str, list[Any]], list[int]]:
         """The record's lists, and how often each page is needed."""
@@ -159,7 +162,9 @@ class WarmForm:
         return "".join(drawn)
 
 
-def _drawer(field: Field, box: Box, typefaces: dict[str, Typeface], min_size: float) -> Draw:
+def _drawer(
+    field: Field, box: Box, typefaces: dict[str, Typeface], min_size: float, draw_picture: Callable[..., Draw]
+) -> Draw:
     def refuse(text: str, pen: Pen) -> str:
         if box.state and text != box.state:
             return ""
@@ -174,7 +179,10 @@ def _drawer(field: Field, box: Box, typefaces: dict[str, Typeface], min_size: fl
     if box.state:
         on = box.backdrop + box.on
         return lambda state, pen: on if state == box.state else box.off
-    draw = TextBox(field, box, typefaces[box.font], min_size).draw
+    if field.shows:
+        draw = draw_picture(field, box)
+    else:
+        draw = TextBox(field, box, typefaces[box.font], min_size).draw
     return (lambda text, pen: box.backdrop + draw(text, pen)) if box.backdrop else draw
 
 

@@ -3,8 +3,10 @@
 import math
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 
 from pressrun.model.errors import RenderError
 from pressrun.pdf.direction import is_right_to_left
@@ -21,11 +23,20 @@ _LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\t\x0e-\x1f\x7f-\x84\x86-\x9f]")  # All but those that end a line.
 
 
+class Needs:
+    """What the pages of one document need besides the form."""
+
+    def __init__(self) -> None:
+        self.used: Used = defaultdict(set)
+        self.pictures: dict[str, tuple[str, Any, float, float]] = {}  # Name, objects, width and height.
+        self.assets: dict[str, str] = {}
+
+
 class Pen:
     """Writes on one page. A colour, font and size hold until the next, so most texts need not name theirs."""
 
-    def __init__(self, used: Used) -> None:
-        self.used = used
+    def __init__(self, document: Needs) -> None:
+        self.document, self.used = document, document.used
         self.style = ""
         self.usage: set[Usage] = set()  # Of the style's font.
 

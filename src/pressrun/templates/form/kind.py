@@ -30,7 +30,7 @@ def warm_up(
     with needing_extra("form", "a PDF form"):
         from pressrun.templates.form.filling import WarmForm
 
-    return WarmForm(Plan.load(folder), folder, snapshot.identity.digest, settings.locale)
+    return WarmForm(Plan.load(folder), folder, snapshot.identity.digest, assets, settings.locale)
 
 
 def calibrate(

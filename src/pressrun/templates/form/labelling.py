@@ -1,17 +1,15 @@
 """Shows a form's fields: as data, and by name on a copy of the form."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from pressrun.model.errors import RenderError
-from pressrun.pdf.fonts import Used
 from pressrun.pdf.shaping import load_typefaces
 from pressrun.pdf.writer import write_document
 from pressrun.templates.form import drawings
-from pressrun.templates.form.fitting import Pen, TextBox
+from pressrun.templates.form.fitting import Needs, Pen, TextBox
 from pressrun.templates.form.plan import Field, Plan
 
 _SALT = b"labels"
@@ -23,7 +21,7 @@ def labelled_copy(plan: Plan, folder: Path) -> bytes:
     typeface = load_typefaces(folder, plan.font_files, _SALT)["Helvetica"]
     frames = [""] * len(plan.base.pages)
     labels = list(frames)
-    used: Used = defaultdict(set)
+    needs = Needs()
     for field in plan.fields:
         for box in field.boxes:
             frames[box.page] += drawings.frame(box, _PAPER, _INK, 0.4, "/S")
@@ -34,18 +32,18 @@ def labelled_copy(plan: Plan, folder: Path) -> bytes:
                 label = replace(label, y=box.y + box.height, height=6, size=5, width=_BUTTON_LABEL_PT)
             text_box = TextBox(Field(name=field.name, kind="text", boxes=[]), label, typeface, min_size=0.1)
             try:
-                labels[box.page] += text_box.draw(text or "?", Pen(used))
+                labels[box.page] += text_box.draw(text or "?", Pen(needs))
             except RenderError:
-                labels[box.page] += text_box.draw(ascii(text), Pen(used))
+                labels[box.page] += text_box.draw(ascii(text), Pen(needs))
     sheets = [(page, frame + label) for page, (frame, label) in enumerate(zip(frames, labels, strict=True))]
-    return write_document(plan.base, sheets, used, _SALT)
+    return write_document(plan.base, sheets, needs.used, _SALT)
 
 
 def describe(field: Field) -> dict[str, Any]:
     return {
         "name": field.name,
         "short_name": field.short_name,
-        "type": field.kind,
+        "type": field.shows or field.kind,
         "pages": sorted({box.page + 1 for box in field.boxes}),
         "options": list(field.options),
         "max_length": field.max_length,

@@ -50,6 +50,8 @@ class Field(Struct, kw_only=True):
     name: str
     kind: Literal["text", "check", "radio", "choice"]
     boxes: list[Box]
+    shows: str = ""  # `picture` or a kind of code, if it shows that in the place of its text.
+    payment: dict[str, str] = {}  # A pattern for each named field of a payment code.
     description: str = ""
     preset: str = ""  # The value that the form was saved with.
     multiline: bool = False

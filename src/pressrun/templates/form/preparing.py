@@ -16,7 +16,7 @@ from pressrun.pdf.font_catalogue import Catalogue, faces_in
 from pressrun.templates.files import copy_template, read_file, write_file
 from pressrun.templates.form import survey
 from pressrun.templates.form.base_document import make_base_document
-from pressrun.templates.form.binding import IN_A_ROW, bind
+from pressrun.templates.form.binding import IN_A_ROW, bind, shortened
 from pressrun.templates.form.boxes import declared_fields
 from pressrun.templates.form.plan import Field, Plan
 from pressrun.templates.form.settings import FormSettings, parse_settings
@@ -42,12 +42,17 @@ def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) ->
     with _opened(name, content) as pdf:
         widgets = Widgets(pdf)
         form: Any = pdf.Root.get("/AcroForm", {})
-        if "/XFA" in form and (not widgets.fields or pdf.Root.get("/NeedsRendering")):
+        if "/XFA" in form and (widgets.fields.keys() <= widgets.controls or pdf.Root.get("/NeedsRendering")):
             raise TemplateError(
                 f"{name} is an XFA-only form, whose pages exist only in Adobe's viewer. "
                 "Print it to a PDF there, and give that boxes in pressrun.toml"
             )
         declared = declared_fields(pdf, settings)
+        drawings = widgets.pictures
+        for control in sorted(widgets.controls - settings.fields.keys()):
+            if shortened(control) not in settings.fields:
+                for box in widgets.fields.pop(control).boxes:
+                    drawings[box.page] += box.saved or ""
         if clash := next((field.name for field in declared if field.name in widgets.fields), None):
             raise TemplateError(f"the box {clash!r} has the name of a field of {name}: rename it")
         fields = [*widgets.fields.values(), *declared]
@@ -57,7 +62,6 @@ def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) ->
                 "each with x, y, width and height"
             )
         lists = bind(fields, settings)
-        drawings = widgets.pictures
         for field in fields:
             for box in field.boxes:
                 drawings[box.page] += "" if field.only else box.frame
@@ -99,7 +103,7 @@ def _gather_fonts(
     """Copies each font that a box names into the folder, so that no worker has to search for it."""
     catalogue = Catalogue(folder / "fonts")
     asked_for = {box.font for box in settings.boxes.values()}
-    names = {box.font for field in fields for box in field.boxes if not box.state}
+    names = {box.font for field in fields for box in field.boxes if not (box.state or field.shows)}
     files, notes = {}, []
     copies: dict[Path, str] = {}
     for number, name in enumerate(sorted(names | {"Helvetica"})):

@@ -66,7 +66,9 @@ def expected_fields(calibration: bytes) -> frozenset[str]:
 def expected_without_survey(plan: Plan) -> frozenset[str]:
     """With no records to judge by, any gap in the text may be a misspelt name."""
     return frozenset(
-        field.general_name for field in plan.fields if field.kind == "text" and field.is_blank_unless_filled
+        field.general_name
+        for field in plan.fields
+        if field.kind == "text" and field.is_blank_unless_filled and not field.shows
     )
 
 
@@ -101,7 +103,7 @@ def take_survey(plan: Plan, sample: Sample) -> Calibration:
     unfilled = [
         field
         for field in unfilled
-        if not (field.optional or field.required or field.general_name in expected)
+        if not (field.optional or field.required or field.shows or field.general_name in expected)
         and any(box.prints for box in field.boxes)
     ]
     kept = [field for field in unfilled if field.preset != "Off" and not field.is_blank_unless_filled]

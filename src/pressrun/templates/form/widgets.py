@@ -13,7 +13,7 @@ from pressrun.templates.form.geometry import overlap, place, points_per_unit, vi
 from pressrun.templates.form.plan import Box, Field
 
 _HIDDEN = 1 << 1
-_READ_ONLY = 1
+_READ_ONLY = _ICON_ONLY = 1
 _REQUIRED, _MULTILINE, _PASSWORD, _RADIO, _PUSH = 1 << 1, 1 << 12, 1 << 13, 1 << 15, 1 << 16
 _COMBO, _EDITABLE, _COMB = 1 << 17, 1 << 18, 1 << 24
 _MAX_DEPTH = 64
@@ -32,7 +32,8 @@ class Widgets:
         self._form: Any = pdf.Root.get("/AcroForm") or Dictionary()
         self._printing = Printing(pdf)
         self.fields: dict[str, Field] = {}
-        self.pictures = [""] * len(pdf.pages)  # Of push buttons, which often hold a logo, and places to sign.
+        self.pictures = [""] * len(pdf.pages)  # Of places to sign.
+        self.controls: set[str] = set()  # Push buttons that are there to be pressed, and not for a picture.
         self.embedded_fonts: dict[str, bytes] = {}
         for index, page in enumerate(pdf.pages):
             for widget in annotations(page):
@@ -52,9 +53,9 @@ class Widgets:
         area = Rectangle(widget.get("/Rect") or Array([0, 0, 0, 0]))
         if kind not in ("/Tx", "/Btn", "/Ch", "/Sig") or not area.width or not area.height:
             return
-        if kind == "/Sig" or (kind == "/Btn" and flags & _PUSH):
+        if kind == "/Sig":
             # The picture of a signature would vouch for a document that is no longer the signed one.
-            if self._printing.shows(widget) and not (kind == "/Sig" and self._inherited(widget, "/V")):
+            if self._printing.shows(widget) and not self._inherited(widget, "/V"):
                 self.pictures[index] += placed(self._appearance(widget), area, page)
             return
         name = ".".join(reversed([str(node.T) for node in _lineage(widget) if "/T" in node]))
@@ -62,7 +63,9 @@ class Widgets:
             self.fields[name] = self._field(widget, name, str(kind), flags)
         field = self.fields[name]
         box = self._box(widget, field, area, page, index)
-        if kind == "/Btn":
+        if field.shows:
+            self._push_button(widget, name, box, area, page)
+        elif kind == "/Btn":
             self._button(widget, field, box, area, page)
         elif box.prints:
             self._keep_appearance(widget, field, box, area, page)
@@ -121,6 +124,9 @@ class Widgets:
     def _field(self, widget: Any, name: str, kind: str, flags: int) -> Field:
         field = Field(name=name, kind="text", boxes=[], description=_text(self._inherited(widget, "/TU")))
         field.preset = _text(self._inherited(widget, "/V"))
+        if kind == "/Btn" and flags & _PUSH:
+            field.shows, field.preset = "picture", ""
+            return field
         if kind == "/Btn":
             field.kind = "radio" if flags & _RADIO else "check"
             return field
@@ -154,6 +160,14 @@ class Widgets:
             program = font_descriptor(font).get("/FontFile2")
             if program is not None and box.font == full_name and box.font not in self.embedded_fonts:
                 self.embedded_fonts[box.font] = program.read_bytes()  # A `+` would mark a subset.
+
+    def _push_button(self, widget: Any, name: str, box: Box, area: Rectangle, page: pikepdf.Page) -> None:
+        looks = widget.get("/MK", {})
+        if not box.prints or (_text(looks.get("/CA")).strip() and looks.get("/TP") != _ICON_ONLY):
+            self.controls.add(name)
+        if box.prints:
+            box.saved = placed(self._appearance(widget), area, page)
+            box.backdrop, box.off, box.frame = box.frame, box.frame, ""
 
     def _button(self, widget: Any, field: Field, box: Box, area: Rectangle, page: pikepdf.Page) -> None:
         normal = widget.get("/AP", {}).get("/N")

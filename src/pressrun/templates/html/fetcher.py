@@ -10,12 +10,14 @@ from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
 
+from PIL import ImageFile
 from weasyprint.logger import LOGGER
 from weasyprint.urls import URLFetcherResponse
 
 from pressrun.model.errors import RenderError
 from pressrun.model.messages import missing_glyph
 from pressrun.templates.html.resources import Resource, Resources, Unavailable, path_of
+from pressrun.templates.pictures import check_pixels
 
 # By how WeasyPrint's message begins: the thing, and which of the arguments is its URL.
 _NOT_LOADED = {
@@ -50,6 +52,11 @@ class Fetcher:
 
     def __call__(self, url: str) -> Any:
         resource = self.get(url)
+        try:
+            check_pixels(resource.content, path_of(url)[:200])
+        except RenderError as error:
+            self.fail(str(error))
+            raise
         if b"use" in resource.content:
             with suppress(ElementTree.ParseError, ValueError, LookupError):  # Then it is no SVG image.
                 self.check_svg(ElementTree.fromstring(resource.content))
@@ -152,3 +159,5 @@ def _diverted(original: Callable[..., None], *level: Any) -> Callable[..., None]
 LOGGER.error = _diverted(LOGGER.error, logging.ERROR)
 LOGGER.warning = _diverted(LOGGER.warning, logging.WARNING)
 LOGGER.log = _diverted(LOGGER.log)
+# WeasyPrint turns this on, and would then print the upper half of a photo whose upload broke off.
+ImageFile.LOAD_TRUNCATED_IMAGES = False

@@ -15,6 +15,7 @@ from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher
 
 from pressrun.model.errors import RenderError
+from pressrun.pdf import SHIPPED_FONTS
 from pressrun.templates.html.fetcher import Fetcher
 from pressrun.templates.html.resources import Unavailable
 
@@ -30,6 +31,8 @@ class _Configuration(FontConfiguration):  # type: ignore[misc]
         super().__init__()
         self._folder = Path(tempfile.mkdtemp(dir=folder))  # There, it goes even if this process is killed.
         self.faces_added = 0
+        for font in sorted(SHIPPED_FONTS.glob("*.ttf")):  # The text within codes is set in these.
+            fontconfig.FcConfigAppFontAddFile(self._config, os.fsencode(font))
         fontconfig.FcConfigParseAndLoadFromMemory(self._config, _OURS_FIRST, True)
         for font in sorted(path for path in (folder / "fonts").rglob("*") if path.is_file()):
             if not fontconfig.FcConfigAppFontAddFile(self._config, os.fsencode(font)):

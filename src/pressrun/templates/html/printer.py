@@ -13,6 +13,7 @@ from weasyprint.urls import URLFetchingError
 from pressrun.model.errors import RenderError
 from pressrun.model.records import decode_record
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.pdf.embedded_photos import with_photos_for_print
 from pressrun.pdf.visibility.check import check_visible, quoted, unseen
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.files import as_text
@@ -96,7 +97,7 @@ class WarmPrinter:
                 where = f"after page {lost.after_page}: {quoted(lost.text)}"
                 raise unseen("text is left off the pages", where, _CANNOT_BREAK, pdf)
             check_visible(pdf)
-        return pdf
+        return with_photos_for_print(pdf)
 
 
 def _may_have_hints(root: Any) -> bool:

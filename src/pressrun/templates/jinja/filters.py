@@ -3,7 +3,8 @@
 from base64 import b64encode
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Undefined, pass_context
 from jinja2.filters import do_float, do_int
@@ -12,6 +13,10 @@ from jinja2.runtime import Context
 from pressrun.model.cells import plain
 from pressrun.model.errors import RenderError
 from pressrun.templates import formatting
+from pressrun.templates.codes.kinds import CODES, make_code
+
+if TYPE_CHECKING:
+    from pressrun.pdf.graphics import Graphic
 
 _ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLOOR}
 
@@ -44,9 +49,6 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
     def exact(value: Any) -> Decimal:
         return formatting.exact(_defined(value))
 
-    def qr(text: Any) -> str:
-        return f"data:image/svg+xml;base64,{b64encode(formatting.qr_svg(_defined(text))).decode()}"
-
     def round_(value: Any, precision: int = 0, method: str = "common") -> Decimal | float:
         """Jinja's own takes halves to the even digit, and 2.675 down."""
         number = value if isinstance(value, Decimal) else exact(value)  # A quotient has many digits.
@@ -61,11 +63,24 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
         "number": number,
         "date": date,
         "exact": exact,
-        "qr": qr,
+        **{kind: partial(_data_url, kind) for kind in CODES},
         "round": round_,
         "int": _strict(do_int),
         "float": _strict(do_float),
     }
+
+
+def code_of(kind: str, value: Any, fields: dict[str, Any]) -> "Graphic":
+    given = (value, *fields.values(), *(value.values() if isinstance(value, dict) else ()))
+    for each in given:
+        _defined(each)
+    return make_code(kind, value, fields)
+
+
+def _data_url(kind: str, value: Any, /, **fields: Any) -> str:
+    # A plain QR code has no size of its own, so it fills the width that it is given.
+    svg = code_of(kind, value, fields).svg(states_size=kind != "qr")
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
 
 
 def _strict(convert: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,8 +14,10 @@ import typst
 
 from pressrun.model.errors import EngineError, FinishError, RenderError
 from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.pdf.embedded_photos import with_photos_for_print
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import Snapshot, TemplateSettings
+from pressrun.templates.pictures import check_pixels
 from pressrun.templates.typst import diagnostics, fonts, glyphs, visibility
 from pressrun.templates.typst.cells import RecordForTypst, TemplateTraits
 from pressrun.templates.typst.library import Supplier
@@ -77,7 +79,7 @@ class WarmCompiler:
             from pressrun.pdf.visibility.check import check_visible  # Most workers never need pikepdf.
 
             check_visible(pdf)
-        return Rendered(job.offset, pdf, tuple(sorted(chosen.items())), warnings)
+        return Rendered(job.offset, with_photos_for_print(pdf), tuple(sorted(chosen.items())), warnings)
 
     def _set_prelude(self, prelude: bytes) -> None:
         if prelude != self._prelude:
@@ -140,6 +142,7 @@ class WarmCompiler:
             content = file.read_bytes()
         except OSError as error:
             raise RenderError(f"an asset cannot be read: {error.strerror}\n{path}") from None
+        check_pixels(content, path)
         chosen[path] = sha256(content).hexdigest()
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(content)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import typst
 
+from pressrun.pdf import SHIPPED_FONTS
 from pressrun.templates.files import write_file
 
 _OWN, _SYSTEM = "fonts", "system-fonts"
@@ -35,11 +36,11 @@ def prepare(folder: Path, literals: Collection[str]) -> None:
 def load(folder: Path) -> typst.Fonts:
     ours = [*folder.glob(_OWN), *sorted((folder / _SYSTEM).glob("*"))]
     if not ours:
-        return typst.Fonts()
+        return typst.Fonts(font_paths=[SHIPPED_FONTS])  # The text within codes is set in those.
     # Of two equal fonts Typst takes the first, and it would list the system's before ours.
     homes = dict.fromkeys(Path(font.path).parent for font in _system_fonts() if font.path)
     outermost = [home for home in homes if homes.keys().isdisjoint(home.parents)]
-    return typst.Fonts(include_system_fonts=False, font_paths=[*ours, *outermost])
+    return typst.Fonts(include_system_fonts=False, font_paths=[*ours, *outermost, SHIPPED_FONTS])
 
 
 def _system_fonts() -> "list[typst.FontInfo]":

@@ -1,4 +1,4 @@
-"""Answers what pressrun.typ asks for: locale data from Babel, and QR codes from segno."""
+"""Answers what pressrun.typ asks for: locale data from Babel, and the drawings of codes."""
 
 import datetime
 import json
@@ -13,6 +13,7 @@ import typst
 
 from pressrun.model.errors import RenderError
 from pressrun.templates import formatting
+from pressrun.templates.codes.kinds import make_code
 from pressrun.templates.typst.cells import RecordForTypst
 
 FILE_NAME = "pressrun.typ"
@@ -44,7 +45,7 @@ def for_runs() -> bytes:
 
 
 class Supplier:
-    """Locale data stays for later documents. A QR code holds record values, so it stays for one."""
+    """Locale data stays for later documents. A code holds record values, so it stays for one."""
 
     def __init__(self, root: Path, locale: str | None) -> None:
         self._locale = locale
@@ -74,8 +75,8 @@ class Supplier:
         known = len(self._locales) + len(self._drawings)
         for request in _REQUEST.findall(error.diagnostic):
             match json.loads(request):
-                case ["qr", text]:
-                    self._drawings[text] = formatting.qr_svg(text).decode()
+                case ["code", kind, value, fields]:
+                    self._drawings[request] = make_code(kind, value, fields).svg().decode()
                 case ["exact" | "day" as wanted, value]:
                     if self._record:
                         self._record.check(value)

@@ -1,7 +1,7 @@
-// Money, numbers, dates and QR codes for pressrun's templates.
+// Money, numbers, dates, QR codes and barcodes for pressrun's templates.
 //
 // In a run, pressrun puts its own copy in the place of this file, so edits here have no effect. This one lets
-// an editor preview the template: it writes every locale in one plain way, and draws a box for a QR code.
+// an editor preview the template: it writes every locale in one plain way, and draws a box for a code.
 #let _supplied(file) = none
 
 #let _locales = _supplied("locales.json")
@@ -125,17 +125,40 @@
   }
 }
 
-/// An image of `text` as a QR code. `width` includes the white margin that scanners need.
-#let qr(text, width: 30mm, alt: "QR code") = {
+#let _code(kind, value, fields, width, height, alt) = {
   let codes = _supplied("codes.json")
-  if codes == none { return rect(width: width, height: width, align(center + horizon)[QR]) }
-  let drawing = if type(text) == str { codes.drawings.at(text, default: none) }
+  let room = (width: width, height: if height == auto { width } else { height })
+  if codes == none { return rect(..room, align(center + horizon, upper(kind))) }
+  let request = ("code", kind, value, fields)
+  let drawing = codes.drawings.at(json.encode(request, pretty: false), default: none)
   if drawing != none {
-    image(bytes(drawing), format: "svg", width: width, alt: alt)
+    let fit = if kind == "code128" { "stretch" } else { "contain" }
+    image(bytes(drawing), format: "svg", width: width, height: height, fit: fit, alt: alt)
   } else if codes.gathering {
     // An error in a context does not stop the layout, so one compile asks for all the codes that are left.
-    box(width: width, height: width, context _ask("qr", text))
+    box(..room, context _ask(..request))
   } else {
-    _ask("qr", text)
+    _ask(..request)
   }
 }
+
+/// Each is an image of `text`. `width` includes the white margin that scanners need.
+#let qr(text, width: 30mm, alt: "QR code") = _code("qr", text, (:), width, auto, alt)
+#let datamatrix(text, width: 20mm, alt: "Data Matrix") = _code("datamatrix", text, (:), width, auto, alt)
+#let ean13(text, width: 37.29mm, alt: "Barcode") = _code("ean13", text, (:), width, auto, alt)
+#let code128(text, width: 60mm, height: 15mm, alt: "Barcode") = _code("code128", text, (:), width, height, alt)
+
+#let _payment(kind, given, width, height, alt) = {
+  if given.pos().len() > 1 { panic("unexpected argument") }
+  let first = given.pos().at(0, default: (:))
+  let fields = if type(first) == dictionary { first } else { (iban: first) } + given.named()
+  if fields.at("amount", default: none) not in (none, "") {
+    fields.amount = str(exact(fields.amount)).replace("\u{2212}", "-")
+  }
+  _code(kind, fields, (:), width, height, alt)
+}
+
+/// Each takes named fields, such as `iban`, `name` and `amount`, or a dictionary of them.
+#let epc-qr(..fields, width: 30mm, alt: "Payment code") = _payment("epc_qr", fields, width, auto, alt)
+#let swiss-qr(..fields, alt: "Swiss QR code") = _payment("swiss_qr", fields, 46mm, 46mm, alt)
+#let swiss-qr-bill(..fields, alt: "QR-bill") = _payment("swiss_qr_bill", fields, 210mm, 105mm, alt)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from pressrun.model.errors import RenderError
+from pressrun.pdf.graphics import Graphic
 from pressrun.templates.word.markup import Element
 
 
@@ -39,6 +40,7 @@ class Picture(Struct, frozen=True):
     format: str  # png, jpeg or svg.
     width_emu: int  # As it is to be shown. A point has 12,700 of these units.
     height_emu: int
+    graphic: Graphic | None = None  # Of a code, whose `content` is the same drawing as SVG.
 
     def __str__(self) -> str:
         raise RenderError("a picture is used as text: give it a tag of its own, which ends in its filter")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
+from pressrun.pdf.embedded_photos import with_photos_for_print
 from pressrun.templates.kinds import TemplateSettings
 from pressrun.templates.word.docx_writer import DocxWriter
 from pressrun.templates.word.filled import FilledParts
@@ -32,6 +33,7 @@ class OfficeEngine:
         if self._settings.check_visibility:
             check_all_printed(self._shown.of(parts), pdf)
             check_visible(pdf)
+        pdf = with_photos_for_print(pdf)
         if self._settings.standard == "ua-1":
             from pressrun.templates.word.accessibility import made_accessible
 
@@ -42,7 +44,8 @@ class OfficeEngine:
         return self.office.convert(self._writer.write(parts), self._settings.standard)
 
     def draw(self, trees: Mapping[str, Element]) -> bytes:
-        return self.office.convert(self._writer.with_parts(trees), self._settings.standard)
+        pdf = self.office.convert(self._writer.with_parts(trees), self._settings.standard)
+        return with_photos_for_print(pdf)
 
 
 def _repeatable(pdf: bytes) -> bytes:

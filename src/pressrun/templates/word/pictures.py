@@ -1,11 +1,9 @@
 """Pictures that a record chooses from `assets/` or has drawn, and the filters that give them."""
 
-import io
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from jinja2 import pass_context
@@ -13,18 +11,20 @@ from lxml import etree
 from msgspec.structs import replace
 
 from pressrun.model.errors import RenderError
-from pressrun.templates import formatting
-from pressrun.templates.assets import FOLDER_NAME, AssetFolder
+from pressrun.templates.assets import AssetFolder
+from pressrun.templates.codes.kinds import CODES, PAYMENTS
+from pressrun.templates.jinja.filters import code_of
+from pressrun.templates.pictures import PictureFile, find_picture
 from pressrun.templates.word.filled import Picture
 from pressrun.templates.word.switches import text_of
 
-# A tag that uses one of these prints a picture. Each is a method of `Pictures` that returns a `Picture`.
-FILTERS = ("picture", "qr")
+# A tag that uses one of these prints a picture.
+FILTERS = ("picture", *CODES)
 _EMU = {"emu": 1, "mm": 36000, "cm": 360000, "in": 914400, "pt": 12700, "px": 9525}
 _LENGTH = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(emu|mm|cm|in|pt|px)?\s*")
 _MAX_EMU = 2000 * _EMU["mm"]
 _OUTSIDE_SVG = re.compile(rb"""(?:href\s*=\s*["']|url\(\s*["']?+)\s*+(?!#|data:)|@import|<!ENTITY""")
-_ORIENTATION = 0x0112
+_PAGE_MM = (160, 220)  # What a photo with no given size shrinks to, since it claims to be a metre wide.
 
 
 class Pictures:
@@ -39,7 +39,8 @@ class Pictures:
             # Jinja would otherwise call it once, while it compiles, if its arguments are constant.
             return pass_context(lambda _, /, *arguments, **options: method(*arguments, **options))
 
-        return {name: for_each_record(getattr(self, name)) for name in FILTERS}
+        codes: dict[str, Callable[..., Any]] = {kind: partial(_code, kind) for kind in CODES}
+        return {name: for_each_record(each) for name, each in (codes | {"picture": self.picture}).items()}
 
     def picture(self, name: Any, width: Any = None, height: Any = None) -> Picture | str:
         """A file of `assets/`, as large as fits both lengths. A blank name gives no picture."""
@@ -47,16 +48,15 @@ class Pictures:
             return fitted(name, width, height)
         if not (written := text_of(name).strip()):
             return ""
-        path = f"{FOLDER_NAME}/{written.removeprefix(f'{FOLDER_NAME}/')}"
-        file = self._assets and self._assets.find(path)
-        digest = self._assets and self._assets.digest(path)
-        if not file or not digest:
-            raise RenderError(f"missing asset: a picture is not a file in {FOLDER_NAME}/\n{written!r}")
-        self.read[path] = digest
-        return fitted(_load(file, digest), width, height)
+        picture = find_picture(self._assets, written)
+        self.read[picture.path] = picture.digest
+        return _load(picture, *(side if side is None else text_of(side) for side in (width, height)))
 
-    def qr(self, text: Any, width: Any = "30mm") -> Picture:
-        return fitted(vector_picture(formatting.qr_svg(text_of(text))), width, None)
+
+def _code(kind: str, value: Any, /, width: Any = None, height: Any = None, **fields: Any) -> Picture:
+    graphic = code_of(kind, value if kind in PAYMENTS else text_of(value), fields)
+    svg = graphic.svg()
+    return fitted(Picture(sha256(svg).hexdigest(), svg, "svg", 0, 0, graphic), width, height)
 
 
 def vector_picture(svg: bytes) -> Picture:
@@ -77,6 +77,10 @@ def vector_picture(svg: bytes) -> Picture:
 
 def fitted(picture: Picture, width: Any, height: Any) -> Picture:
     """Its proportions are kept. A length with no unit is in millimetres."""
+    if picture.graphic:
+        room = (None if side is None else _emu(side, "mm") / _EMU["mm"] for side in (width, height))
+        across, down = (round(side * _EMU["mm"]) for side in picture.graphic.size_within(*room))
+        return replace(picture, width_emu=across, height_emu=down)
     sides = ((width, picture.width_emu), (height, picture.height_emu))
     scale = min((_emu(given, "mm") / own for given, own in sides if given is not None), default=1)
     return replace(
@@ -96,24 +100,21 @@ def _emu(length: Any, unit: str) -> int:
 
 
 @lru_cache(32)
-def _load(file: Path, digest: str) -> Picture:
-    from PIL import Image, ImageOps
+def _load(picture: PictureFile, width: str | None, height: str | None) -> Picture:
+    from pressrun.pdf import photos
 
-    content = file.read_bytes()
-    if file.suffix.lower() == ".svg":
-        return vector_picture(content)
-    try:
-        image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP"))
-        image.load()  # LibreOffice would draw what there is of a file that is cut short.
-        kind, dots = str(image.format).lower(), float(image.info.get("dpi", (96,))[0])
-        upright = ImageOps.exif_transpose(image)
-        if kind not in ("png", "jpeg") or image.getexif().get(_ORIENTATION, 1) != 1:
-            kind, written = "jpeg" if kind in ("jpeg", "mpo") else "png", io.BytesIO()
-            (upright if kind == "jpeg" else upright.convert("RGBA")).save(written, kind, quality=95)
-            content = written.getvalue()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise RenderError(
-            f"a picture is damaged, or not a PNG, JPEG, GIF or SVG file\n{file.name!r}"
-        ) from None
-    width, height = (round(side / (dots if dots >= 10 else 96) * _EMU["in"]) for side in upright.size)
-    return Picture(digest, content, kind, width, height)
+    content = picture.file.read_bytes()
+    if picture.file.suffix.lower() == ".svg":
+        return fitted(vector_picture(content), width, height)
+    facts = photos.measure(content, picture.path)
+    own_width, own_height = (round(side / facts.dpi * _EMU["in"]) for side in (facts.width, facts.height))
+    if width is height is None and (
+        own_width > _PAGE_MM[0] * _EMU["mm"] or own_height > _PAGE_MM[1] * _EMU["mm"]
+    ):
+        width, height = map(str, _PAGE_MM)
+    shown = fitted(Picture("", b"", "", own_width, own_height), width, height)
+    content = photos.for_print(
+        content, picture.path, shown.width_emu / _EMU["pt"], shown.height_emu / _EMU["pt"]
+    )
+    kind = "png" if content.startswith(b"\x89PNG") else "jpeg"
+    return replace(shown, digest=sha256(content).hexdigest(), content=content, format=kind)

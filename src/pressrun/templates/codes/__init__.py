@@ -1,0 +1,1 @@
+"""QR codes, barcodes and payment codes, for every kind of template."""

@@ -1,0 +1,34 @@
+"""Finds the picture that a record names in `assets/`, and holds pictures to the limit of pixels."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from pressrun.model.errors import RenderError
+from pressrun.templates.assets import FOLDER_NAME, AssetFolder
+
+_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"GIF8", b"RIFF", b"BM", b"II*", b"MM\0")
+
+
+class PictureFile(NamedTuple):
+    """Equal only while the file is unchanged, so it serves as the key of a cache."""
+
+    path: str
+    digest: str
+    file: Path
+
+
+def check_pixels(content: bytes, name: str) -> None:
+    """Refuses a picture that is too large to decode, by its header alone. Any other file passes."""
+    if content.startswith(_SIGNATURES):
+        from pressrun.pdf import photos
+
+        photos.check_pixels(content, name)
+
+
+def find_picture(assets: AssetFolder | None, name: str) -> PictureFile:
+    """`name` may begin with `assets/`."""
+    path = f"{FOLDER_NAME}/{name.strip().removeprefix(f'{FOLDER_NAME}/')}"
+    file, digest = (assets.find(path), assets.digest(path)) if assets else (None, None)
+    if not file or not digest:
+        raise RenderError(f"missing asset: a picture is not a file in {FOLDER_NAME}/\n{name!r}")
+    return PictureFile(path, digest, file)
