@@ -54,9 +54,9 @@ class Form:
             self.add(f"{name}.{row}.price", (200, 220 - 20 * at, 380, 240 - 20 * at), page=page)
         return self
 
-    def template(self, **table):
+    def template(self, standard=None, **table):
         self.pdf.save("form.pdf", static_id=True)  # Or its identity would change with the clock.
-        return Template("form.pdf", TemplateSettings(form=table))
+        return Template("form.pdf", TemplateSettings(standard=standard, form=table))
 
 
 def survey(template, *records):

@@ -1,18 +1,46 @@
 """Builds one template of each kind that shows pictures and codes, and reads the codes back."""
 
 import subprocess
-import zipfile
 from pathlib import Path
 
+import zxingcpp
 from form_parts import Form
 from pdfs import write
+from PIL import Image, ImageOps
 from servers import program
+from word_files import docx, paragraph
 
 from pressrun.templates.kinds import TemplateSettings
 from pressrun.templates.template import Template
 
 KINDS = ("form", "typst", "html", "compiled", "libreoffice")
-_XML = "http://schemas.openxmlformats.org"
+_PAGE = (
+    '<w:pgSz w:w="11906" w:h="6803"/>'
+    '<w:pgMar w:top="283" w:right="0" w:bottom="0" w:left="0" w:header="0" w:footer="0" w:gutter="0"/>'
+)
+SECRET = b"Secret Lane"
+STORED = {
+    1: None,
+    2: 0,
+    3: 3,
+    4: 1,
+    5: 5,
+    6: 2,
+    7: 6,
+    8: 4,
+}  # The transposition that each orientation undoes.
+
+
+def photo(name, size=(1500, 1000), orientation=6, mode="RGB", **options):
+    """Upright, it is blue with a red top left quarter."""
+    image = Image.new("RGB", size, "blue")
+    image.paste("red", (0, 0, size[0] // 2, size[1] // 2))
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010E] = orientation, SECRET.decode()
+    Path("assets").mkdir(exist_ok=True)
+    stored = image if orientation == 1 else image.transpose(STORED[orientation])
+    stored.convert(mode).save(f"assets/{name}", exif=exif, comment=SECRET, **options)
+    return name
 
 
 def template(kind, *shown, standard=None):
@@ -65,42 +93,32 @@ def template(kind, *shown, standard=None):
         style += "img { display: block } img + img { break-before: page }"
         page = f'<html lang="en"><title>Codes</title><style>{style}</style>{images}'
         return Template(write("t.html", page), TemplateSettings(standard=standard))
-    _write_docx([f"{{{{ {field} | {what}(width={width}) }}}}" for what, field, width, *_ in shown])
+    docx(
+        *(
+            paragraph(
+                f"{{{{ {field} | {what}(width={width}) }}}}", properties="<w:pageBreakBefore/>" * bool(at)
+            )
+            for at, (what, field, width, *_) in enumerate(shown)
+        ),
+        page=_PAGE,
+    )
     word = {"engine": "libreoffice"} if kind == "libreoffice" else {}
     return Template("t.docx", TemplateSettings(standard=standard, word=word))
 
 
-def _write_docx(tags):
-    font = '<w:rPr><w:rFonts w:ascii="Arial" w:hAnsi="Arial"/><w:sz w:val="20"/></w:rPr>'
-    body = "".join(
-        f"<w:p><w:pPr>{'<w:pageBreakBefore/>' * bool(at)}{font}</w:pPr>"
-        f"<w:r>{font}<w:t>{tag}</w:t></w:r></w:p>"
-        for at, tag in enumerate(tags)
-    )
-    body += '<w:sectPr><w:pgSz w:w="11906" w:h="6803"/><w:pgMar w:top="283" w:right="0" w:bottom="0" '
-    body += 'w:left="0" w:header="0" w:footer="0"/></w:sectPr>'
-    main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
-    parts = {
-        "[Content_Types].xml": f'<Types xmlns="{_XML}/package/2006/content-types"><Default Extension="rels" '
-        'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        f'<Override PartName="/word/document.xml" ContentType="{main}"/></Types>',
-        "_rels/.rels": f'<Relationships xmlns="{_XML}/package/2006/relationships"><Relationship Id="r" '
-        f'Type="{_XML}/officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/>'
-        "</Relationships>",
-        "word/document.xml": f'<w:document xmlns:w="{_XML}/wordprocessingml/2006/main"><w:body>{body}'
-        "</w:body></w:document>",
-    }
-    with zipfile.ZipFile("t.docx", "w") as package:
-        for name, content in parts.items():
-            package.writestr(name, content)
-
-
-def scanned(pdf, page=1, is_datamatrix=False):
+def scanned(pdf, page=1, kind="qr"):
     """The text of the code on a page, as Poppler draws it and as ZBar or libdmtx reads it."""
     Path("scanned.pdf").write_bytes(pdf)
     pages = ["-f", str(page), "-l", str(page), "-singlefile"]
     subprocess.run([program("pdftoppm"), "-r", "200", "-gray", *pages, "scanned.pdf", "scan"], check=True)
+    if "swiss" in kind:
+        # ZBar needs the alignment pattern that the cross covers in most sizes. ZXing's reader shares no code
+        # with its writer, which is Zint.
+        with Image.open("scan.pgm") as image:
+            return zxingcpp.read_barcode(ImageOps.expand(image, 40, 255)).bytes.decode()
     reader = (
-        ["dmtxread", "-N1"] if is_datamatrix else ["zbarimg", "-q", "--nodbus", "--raw", "-1", "-Sbinary"]
+        ["dmtxread", "-N1"]
+        if kind == "datamatrix"
+        else ["zbarimg", "-q", "--nodbus", "--raw", "-1", "-Sbinary"]
     )
     return subprocess.run([program(reader[0]), *reader[1:], "scan.pgm"], capture_output=True).stdout.decode()

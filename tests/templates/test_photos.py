@@ -7,39 +7,14 @@ from pathlib import Path
 
 import pikepdf
 import pytest
-from finishing import verapdf
 from form_parts import picture
 from pdfs import write
-from picture_parts import KINDS, template
+from picture_parts import KINDS, SECRET, STORED, photo, template
 from PIL import Image, ImageCms, ImageOps
 
 from pressrun import RenderError, Template
 from pressrun.model.errors import TemplateError
 from pressrun.pdf import photos
-
-SECRET = b"Secret Lane"
-STORED = {
-    1: None,
-    2: 0,
-    3: 3,
-    4: 1,
-    5: 5,
-    6: 2,
-    7: 6,
-    8: 4,
-}  # The transposition that each orientation undoes.
-
-
-def photo(name, size=(1500, 1000), orientation=6, mode="RGB", **options):
-    """Upright, it is blue with a red top left quarter."""
-    image = Image.new("RGB", size, "blue")
-    image.paste("red", (0, 0, size[0] // 2, size[1] // 2))
-    exif = Image.Exif()
-    exif[0x0112], exif[0x010E] = orientation, SECRET.decode()
-    Path("assets").mkdir(exist_ok=True)
-    stored = image if orientation == 1 else image.transpose(STORED[orientation])
-    stored.convert(mode).save(f"assets/{name}", exif=exif, comment=SECRET, **options)
-    return name
 
 
 def images_in(pdf):
@@ -73,15 +48,6 @@ def test_a_photo_is_upright_scaled_down_and_without_metadata(kind):
             assert max(width, height) == (150 if name == "d.jpg" else pytest.approx(600, abs=3)), name
             assert SECRET not in content and b"Exif" not in content
         assert SECRET not in pdf and made.render({"a": name}) == pdf
-
-
-def test_verapdf_passes_photos_in_every_kind():
-    record = {"a": photo("a.jpg"), "b": photo("b.png", mode="RGBA")}
-    for kind in KINDS:
-        made = template(kind, ("picture", "a", 30), ("picture", "b", 30), standard="a-3b")
-        Path(f"{kind}-made.pdf").write_bytes(made.render(record))
-    wanted = {f"{kind}-made.pdf": {"PDF/A-3b": []} for kind in KINDS}
-    assert verapdf(wanted) == wanted
 
 
 @pytest.mark.parametrize("orientation", STORED)

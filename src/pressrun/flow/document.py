@@ -4,25 +4,16 @@ import zlib
 from collections.abc import Sequence
 from hashlib import sha256
 from urllib.parse import quote
-from xml.sax.saxutils import escape
 
 from pressrun.flow.boxes import CannotSet, Link
 from pressrun.flow.memo import spend
 from pressrun.flow.pages import Page
 from pressrun.flow.text import Fonts
+from pressrun.pdf.archive_claim import ARCHIVE_PARTS, srgb_profile, xmp_packet
 from pressrun.pdf.writer import ENTRY, BaseDocument, complete, packed_stream, page_tree, stream
 
-_ARCHIVE_PARTS = {"a-2b": 2, "a-3b": 3}
 _LONGEST_URL = 8000
 _URL_MARKS = "%/:?#[]@!$&'*+,;="
-_XMP = (
-    '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
-    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about="" '
-    'xmlns:pdfaid="http://www.aiim.org/pdfa/ns/id/" xmlns:dc="http://purl.org/dc/elements/1.1/">'
-    "<pdfaid:part>{part}</pdfaid:part><pdfaid:conformance>B</pdfaid:conformance>{title}"
-    '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
-)
-_XMP_TITLE = '<dc:title><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:title>'
 
 
 class DocumentWriter:
@@ -31,10 +22,10 @@ class DocumentWriter:
     def __init__(
         self, fonts: Fonts, standard: str | None = None, title: str = "", language: str = ""
     ) -> None:
-        if standard and standard not in _ARCHIVE_PARTS:
+        if standard and standard not in ARCHIVE_PARTS:
             raise CannotSet(f"the standard {standard} needs a tagged PDF")
         self._fonts = fonts
-        self._base = _base_document(_ARCHIVE_PARTS.get(standard or ""), title, language)
+        self._base = _base_document(ARCHIVE_PARTS.get(standard or ""), title, language)
         self._first = len(self._base.entries) // ENTRY.size
 
     def write(self, pages: Sequence[Page]) -> bytes:
@@ -88,8 +79,8 @@ def _base_document(archive_part: int | None, title: str, language: str) -> BaseD
     catalogue = "/Type/Catalog/Pages 1 0 R" + (f"/Lang{_text(language)}" if language else "")
     objects = [f"<</Title{_text(title)}>>".encode() if title else b"<<>>"]
     if archive_part:
-        xmp = _XMP.format(part=archive_part, title=title and _XMP_TITLE.format(escape(title)))
-        objects += stream("/Type/Metadata/Subtype/XML", xmp.encode()), _colour_profile()
+        objects.append(stream("/Type/Metadata/Subtype/XML", xmp_packet(archive_part, title)))
+        objects.append(stream("/N 3/Filter/FlateDecode", zlib.compress(srgb_profile())))
         catalogue += (
             "/Metadata 3 0 R/OutputIntents[<</Type/OutputIntent/S/GTS_PDFA1"
             "/OutputConditionIdentifier(sRGB)/DestOutputProfile 4 0 R>>]"
@@ -100,11 +91,3 @@ def _base_document(archive_part: int | None, title: str, language: str) -> BaseD
         entries += ENTRY.pack(1, len(head), 0)
         head += b"%d 0 obj\n%b\nendobj\n" % (number, body)
     return BaseDocument(head, entries, f"/Root {len(objects) + 1} 0 R/Info 2 0 R", 1, [])
-
-
-def _colour_profile() -> bytes:
-    from PIL import ImageCms
-
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    profile[24:36] = bytes.fromhex("07d0 0001 0001 0000 0000 0000")  # It is dated now, and must not vary.
-    return stream("/N 3/Filter/FlateDecode", zlib.compress(profile))

@@ -123,7 +123,7 @@ def check_standard(main: str, settings: TemplateSettings) -> None:
     if standard and standard not in kind.standards:
         raise TemplateError(
             f"{kind.title} cannot be made to meet {standard}: "
-            "drop --standard and --factur-x, or use a Typst or HTML template"
+            "drop --standard, or use another kind of template"
         )
 
 

@@ -10,7 +10,7 @@ import pytest
 from finishing import pages_of, verapdf
 from form_parts import ink
 from pdfs import write
-from picture_parts import KINDS, scanned, template
+from picture_parts import KINDS, photo, scanned, template
 
 import pressrun
 from pressrun import RenderError
@@ -67,7 +67,7 @@ def test_each_code_is_read_back(kind):
     assert kind in KINDS[:3] or result.engines[kind] == 1, result.engine_reasons
     pdf = Path("out/a.pdf").read_bytes()
     wanted = [RECORD["link"], RECORD["id"], RECORD["id"], "4006381333931", EPC_TEXT, SWISS_TEXT, SWISS_TEXT]
-    assert [scanned(pdf, page, is_datamatrix=page == 2) for page in range(1, 8)] == wanted
+    assert [scanned(pdf, page, what) for page, (what, *_) in enumerate(SHOWN, 1)] == wanted
     with pikepdf.open(io.BytesIO(pdf)) as document:
         assert not any(
             each.get("/Subtype") == "/Image" for each in document.objects if isinstance(each, pikepdf.Stream)
@@ -79,11 +79,12 @@ def test_each_code_is_read_back(kind):
         assert text in slip
 
 
-def test_verapdf_passes_codes_in_every_kind():
-    wanted = {}
+def test_verapdf_passes_codes_and_photos_in_every_kind():
+    wanted, shown = {}, [*SHOWN, ("picture", "a", 30), ("picture", "b", 30)]
+    record = RECORD | {"a": photo("a.jpg"), "b": photo("b.png", mode="RGBA")}
     for kind, standard in [*((kind, "a-2b") for kind in KINDS), ("typst", "ua-1"), ("html", "ua-1")]:
         Path(name := f"{kind}-{standard}.pdf").write_bytes(
-            template(kind, *SHOWN, standard=standard).render(RECORD)
+            template(kind, *shown, standard=standard).render(record)
         )
         wanted[name] = {"PDF/A-2b" if standard == "a-2b" else "PDF/UA-1": []}
     assert verapdf(wanted) == wanted
@@ -99,7 +100,7 @@ def test_random_texts_are_read_back():
             ("code128", plain, 20),
         ):
             text = "".join(rng.choices(letters, k=rng.randint(2, most)))
-            assert scanned(alone(kind, text), is_datamatrix=kind == "datamatrix") == text
+            assert scanned(alone(kind, text), kind=kind) == text
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,16 @@ def test_the_optional_fields_of_payments():
     ]
     bare = {"iban": "CH9300762011623852957", "name": "A", "postcode": "1", "city": "B", "country": "CH"}
     pdf = alone("swiss_qr_bill", bare | {"language": "fr_CH", "bill_information": "//S1/10/1"})
-    assert scanned(pdf).split("\n")[18:] == ["", "CHF", *[""] * 7, "NON", "", "", "EPD", "//S1/10/1"]
+    assert scanned(pdf, kind="swiss").split("\n")[18:] == [
+        "",
+        "CHF",
+        *[""] * 7,
+        "NON",
+        "",
+        "",
+        "EPD",
+        "//S1/10/1",
+    ]
     assert "Payable par (nom/adresse)" in pages_of(pdf)[0]
 
 

@@ -216,8 +216,8 @@ def test_other_unusable_forms_are_refused():
     with pytest.raises(TemplateError, match="XFA-only"):
         dynamic.template()
     Form().add("a").template()
-    with pytest.raises(TemplateError, match="cannot be made to meet a-2b"):
-        Template("form.pdf", TemplateSettings(standard="a-2b"))
+    with pytest.raises(TemplateError, match="cannot be made to meet ua-1"):
+        Template("form.pdf", TemplateSettings(standard="ua-1"))
     Path("form.pdf").write_bytes(b"no PDF")
     with pytest.raises(TemplateError, match="not a readable PDF"):
         Template("form.pdf")

@@ -12,6 +12,7 @@ from pdfs import text_of, write
 
 from pressrun import RenderError, Template
 from pressrun.templates import formatting
+from pressrun.templates.codes.symbols import MAX_QR_BYTES
 from pressrun.templates.typst import library
 
 HEAD = '#import "pressrun.typ": *\n#let r = json("data.json")\n'
@@ -101,7 +102,7 @@ def test_qr_codes_scan_as_their_text():
     warm = template(
         "#for text in r.texts { page(width: 9cm, height: 9cm, margin: 0cm, qr(text, width: 9cm)) }"
     )
-    for texts in (['BCD\n002\r\nZoë "€" \\ \u2028', "x" * formatting.MAX_QR_BYTES], ["0012"]):
+    for texts in (['BCD\n002\r\nZoë "€" \\ \u2028', "x" * MAX_QR_BYTES], ["0012"]):
         assert codes_in(warm.render({"texts": texts})) == texts
 
 

@@ -7,6 +7,9 @@ from typing import Any
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Stream
 
+from pressrun.model.errors import TemplateError
+from pressrun.pdf.archival import make_archival
+from pressrun.pdf.archive_claim import ARCHIVE_PARTS
 from pressrun.pdf.page_content import saves_and_restores
 from pressrun.pdf.writer import ENTRY, BaseDocument, Page, stream
 from pressrun.templates.form.widgets import annotations
@@ -20,7 +23,7 @@ _KEPT_ACTIONS = ("/URI", "/GoTo", "/GoToR", "/Named")
 _WRITTEN_PER_DOCUMENT = ("/Resources", "/Contents", "/Annots", "/Parent")
 
 
-def make_base_document(pdf: pikepdf.Pdf, drawings: list[str]) -> BaseDocument:
+def make_base_document(pdf: pikepdf.Pdf, drawings: list[str], standard: str | None) -> BaseDocument:
     """`drawings` holds what to add to each page for good. `pdf` is changed."""
     _strip(pdf)
     for page, drawing in zip(pdf.pages, drawings, strict=True):
@@ -31,11 +34,17 @@ def make_base_document(pdf: pikepdf.Pdf, drawings: list[str]) -> BaseDocument:
         page.obj.Parent = pdf.Root.Pages
     pages = [page.obj for page in pdf.pages]
     pdf.Root.Pages.Kids = Array(pages)
+    if standard and (obstacle := make_archival(pdf, ARCHIVE_PARTS[standard])):
+        raise not_archival(obstacle)
     # Saving drops the objects that nothing refers to any longer, and compresses the rest.
     saved = io.BytesIO()
     pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable, fix_metadata_version=False)
     with pikepdf.open(saved) as clean:
-        return _serialise(clean)
+        return _serialise(clean, "1.7" if standard else max(clean.pdf_version, "1.7"))
+
+
+def not_archival(obstacle: str) -> TemplateError:
+    return TemplateError(f"the form cannot be PDF/A, which --standard or --factur-x asks for: {obstacle}")
 
 
 def _strip(pdf: pikepdf.Pdf) -> None:
@@ -71,13 +80,13 @@ def _remove(holder: Any, *keys: str) -> None:
             del holder[key]
 
 
-def _serialise(pdf: pikepdf.Pdf) -> BaseDocument:
+def _serialise(pdf: pikepdf.Pdf, version: str) -> BaseDocument:
     pages = [_page(page) for page in pdf.pages]
     tree_number = pdf.Root.Pages.objgen[0]
     per_document = {tree_number, *(page.number for page in pages)}
     pack_number = int(pdf.trailer.Size)
     entries = [ENTRY.pack(0, 0, 0xFFFF)] * (pack_number + 1)
-    head = bytearray(f"%PDF-{max(pdf.pdf_version, '1.7')}\n%\xb5\xb6\xb7\xb8\n", "latin-1")
+    head = bytearray(f"%PDF-{version}\n%\xb5\xb6\xb7\xb8\n", "latin-1")
     index: list[str] = []
     packed = bytearray()
     for number in sorted(set(range(1, pack_number)) - per_document):

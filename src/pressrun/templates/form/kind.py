@@ -41,6 +41,7 @@ def calibrate(
 
 KIND = TemplateKind(
     title="a PDF form",
+    standards=("a-2b", "a-3b"),
     flags=["--field"],
     take_snapshot=take_snapshot,
     warm_up=warm_up,

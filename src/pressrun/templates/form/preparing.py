@@ -1,6 +1,7 @@
 """Reads a form once, and leaves a plan and its fonts in a folder."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from pressrun.model.rendering import TemplateIdentity
 from pressrun.pdf.font_catalogue import Catalogue, faces_in
 from pressrun.templates.files import copy_template, read_file, write_file
 from pressrun.templates.form import survey
-from pressrun.templates.form.base_document import make_base_document
+from pressrun.templates.form.base_document import make_base_document, not_archival
 from pressrun.templates.form.binding import IN_A_ROW, bind, shortened
 from pressrun.templates.form.boxes import declared_fields
 from pressrun.templates.form.plan import Field, Plan
@@ -23,12 +24,14 @@ from pressrun.templates.form.settings import FormSettings, parse_settings
 from pressrun.templates.form.widgets import Widgets
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 
+_SETS_CMYK = re.compile(r" [kK]\b")
+
 
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
     form_settings = parse_settings(settings.table("form"))
     content = read_file(root / main)
     files_digest = copy_template(root, main, {main: content}, folder)
-    plan = _prepare(main, content, folder, form_settings)
+    plan = _prepare(main, content, folder, form_settings, settings.standard)
     plan.save(folder)
     digest = digest_of("form", files_digest, msgspec.to_builtins(form_settings, order="sorted"))
     names = {*survey.record_paths(plan), *plan.lists}
@@ -37,10 +40,10 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
     return Snapshot(identity=TemplateIdentity(digest), main=main, files=[main], fields=sorted(names))
 
 
-def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) -> Plan:
+def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings, standard: str | None) -> Plan:
     """`folder/fonts` holds the template's own fonts."""
     with _opened(name, content) as pdf:
-        widgets = Widgets(pdf)
+        widgets = Widgets(pdf, embeds_all_fonts=bool(standard))
         form: Any = pdf.Root.get("/AcroForm", {})
         if "/XFA" in form and (widgets.fields.keys() <= widgets.controls or pdf.Root.get("/NeedsRendering")):
             raise TemplateError(
@@ -65,9 +68,11 @@ def _prepare(name: str, content: bytes, folder: Path, settings: FormSettings) ->
         for field in fields:
             for box in field.boxes:
                 drawings[box.page] += "" if field.only else box.frame
+                if standard and _SETS_CMYK.search(f"{box.color} {box.frame} {box.backdrop}"):
+                    raise not_archival(f"its field {field.name!r} has CMYK colours. Choose RGB ones")
         font_files, notes = _gather_fonts(fields, widgets.embedded_fonts, folder, settings)
         return Plan(
-            base=make_base_document(pdf, drawings),
+            base=make_base_document(pdf, drawings, standard),
             fields=fields,
             lists=lists,
             font_files=font_files,

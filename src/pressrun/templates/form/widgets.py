@@ -28,7 +28,8 @@ _ACROBAT_FONTS = {"/Helv": "Helvetica", "/HeBo": "Helvetica-Bold", "/TiRo": "Tim
 class Widgets:
     """Pages keep their widgets, and gain as resources the appearances that the boxes draw."""
 
-    def __init__(self, pdf: pikepdf.Pdf) -> None:
+    def __init__(self, pdf: pikepdf.Pdf, *, embeds_all_fonts: bool = False) -> None:
+        self._embeds_all_fonts = embeds_all_fonts
         self._form: Any = pdf.Root.get("/AcroForm") or Dictionary()
         self._printing = Printing(pdf)
         self.fields: dict[str, Field] = {}
@@ -110,6 +111,8 @@ class Widgets:
         if appearance is None:
             return
         ink = ink_of(appearance)
+        if self._embeds_all_fonts and ink.has_text and field.preset and not is_portable(appearance):
+            return  # Its value is set anew, in a font that is embedded.
         if self._form.get("/NeedAppearances"):
             # The form says that its appearances may be stale. Only those that no value would give are kept.
             is_editable = not int(self._inherited(widget, "/Ff", 0)) & _READ_ONLY
