@@ -188,5 +188,5 @@ def test_links_and_anchors_lead_somewhere(name):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"\(docs/(\w+)\.md\)", sections_of(text_of_page("README"))["manual"])
+    listed = re.findall(r"\(docs/([\w-]+)\.md\)", sections_of(text_of_page("README"))["manual"])
     assert sorted(["README", *listed]) == sorted(PAGES)

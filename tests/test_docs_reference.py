@@ -89,7 +89,7 @@ LIMITS = """
     model.records:MAX_RECORD_BYTES model.records:MAX_NESTING sources.json_lines:_KEPT_OF_OVERSIZE_CHARACTERS
     model.targets:MAX_KEY_BYTES model.targets:MAX_SEGMENT_BYTES
     stream.pipeline:MAX_WAITING_JOBS stream.pipeline:MAX_WAITING_RECORD_BYTES
-    templates.formatting:MAX_DIGITS templates.formatting:MAX_QR_BYTES
+    templates.formatting:MAX_DIGITS templates.codes.symbols:MAX_QR_BYTES pdf.photos:MAX_PIXELS
     templates.html.resources:_DOWNLOAD_LIMIT_BYTES
     templates.form.fitting:MAX_CHARACTERS templates.form.filling:MAX_PAGES
     finish.watermark:MAX_CHARACTERS finish.passwords:MAX_PASSWORD_BYTES finish.factur_x.invoices:MAX_XML_BYTES
