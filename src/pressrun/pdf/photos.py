@@ -49,10 +49,11 @@ def for_print(content: bytes, name: str, width_pt: float, height_pt: float) -> b
         is_jpeg = image.format in ("JPEG", "MPO")
         shown = (height_pt, width_pt) if _is_sideways(image) else (width_pt, height_pt)
         size = printed_size(image.size, *shown)
-        is_plain = image.mode in ("L", "RGB") and not _has_metadata(image, content) and size == image.size
+        is_plain = image.mode in ("L", "RGB") and size == image.size and "icc_profile" not in image.info
         image.draft(None, size)
         image.load()  # Viewers would draw what there is of a file that is cut short.
-        if is_jpeg and is_plain and "icc_profile" not in image.info:
+        is_bare = not _has_metadata(image, content) if is_jpeg else image.format == "PNG" and not image.info
+        if is_plain and is_bare:
             return content
         lossy = is_jpeg or (image.format == "WEBP" and not image.has_transparency_data)
         upright = ImageOps.exif_transpose(_scaled(_in_srgb(image), size))
