@@ -5,8 +5,6 @@
 #let _supplied(file) = none
 
 #let _locales = _supplied("locales.json")
-// What the text of a table's cell means, such as "12500" for "12.500" in a column with decimal commas.
-#let _readings = _supplied("cells.json")
 #let _plain-numbers = (affixes: (("", ""), ("-", "")), point: ".", group: ",", sizes: (3, 3), digits: 2)
 #let _plain-date = (("year", 4), ("text", "-"), ("month", none), ("text", "-"), ("day", none))
 
@@ -19,7 +17,9 @@
   found
 }
 
-#let _as-read(text) = if _readings in (none, (:)) { text } else { _readings.at(text.trim(), default: text) }
+// What the text of a table's cell means, such as "12500" for "12.500" in a column with decimal commas.
+// Read at the top of this file, the record's cells would make Typst evaluate all of it for each document.
+#let _as-read(text) = if _locales == none { text } else { _supplied("cells.json").at(text.trim(), default: text) }
 
 // Without a locale among its arguments, a function takes that of --locale.
 #let _locale-in(arguments) = {
