@@ -12,7 +12,7 @@ import jinja2
 from jinja2 import nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
-from jinja2.utils import missing
+from jinja2.utils import Namespace, missing
 
 from pressrun.model.cells import Cell
 from pressrun.model.errors import RenderError
@@ -106,6 +106,10 @@ class Jinja(SandboxedEnvironment):
         return super()._generate(tree, name, filename, defer_init)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
+        if type(obj) is dict and attribute in obj:
+            return obj[attribute]
+        if type(obj) is Namespace and attribute[0] != "_" and hasattr(obj, attribute):
+            return getattr(obj, attribute)  # The sandbox is slow to find that this is safe.
         return self._field(obj, attribute, super().getattr)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
@@ -123,8 +127,9 @@ class Jinja(SandboxedEnvironment):
         return super().call(context, callee, *arguments, **options)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        cells.check_arithmetic(operator, left, right)
-        return super().call_binop(context, operator, left, right)
+        if isinstance(left, str) or isinstance(right, str):
+            cells.check_arithmetic(operator, left, right)
+        return self.binop_table[operator](left, right)
 
 
 def _is_method(value: Any, name: Any) -> bool:
@@ -146,6 +151,8 @@ class _Compiled(jinja2.BaseLoader):
 
 
 def printable(value: Any) -> Any:
+    if type(value) is str:
+        return value
     if value is None:
         return ""
     if isinstance(value, Decimal):

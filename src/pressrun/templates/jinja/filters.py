@@ -25,7 +25,7 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
     """`language` is the default locale: the one that the template declares, or else that of --locale."""
 
     def locale_of(context: Context, given: str | None) -> str:
-        locale = _defined(given) or context.get("locale") or language
+        locale = given or context.vars.get("locale") or context.parent.get("locale") or language
         if not locale:
             raise RenderError(
                 'no locale is set: give --locale, or write {% set locale = "en_GB" %} or <html lang="en-GB">'
