@@ -28,6 +28,7 @@ USUAL = {
     "submit": "press",
     "serve": "serving",
     "html": "html_invoices",
+    "libreoffice": "libreoffice",
     "fields": "forms",
     "line-items": "forms",
     "delivery": "delivery",

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MAX_DIGITS = 28  # What a decimal of Typst holds.
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?", re.ASCII)
+_SHORT_NUMBER = re.compile(r"-?[0-9]{1,14}(?:\.[0-9]{1,14})?")
+_PLAIN_TYPES = (str, Decimal, int, float)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
 _DATE_FIELDS = set("GyQqMLdEc")
 _COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
@@ -42,7 +44,9 @@ def exact(value: object) -> Decimal:
 
     What float arithmetic leaves of a zero, such as -5.5e-17, is zero.
     """
-    text = str(plain(value)).strip() if isinstance(value, (str, int, float, Decimal)) else ""
+    if type(value) in _PLAIN_TYPES and _SHORT_NUMBER.fullmatch(text := str(value)):
+        return value if type(value) is Decimal else Decimal(text)
+    text = str(plain(value)).strip() if isinstance(value, _PLAIN_TYPES) else ""
     if not _NUMBER.fullmatch(text):
         raise RenderError(f"not a number: write it like -1234.5, with a point and no grouping\n{value!r}")
     result = Decimal(text)
@@ -161,8 +165,10 @@ def _written(value: Decimal, style: NumberStyle, rounded: bool) -> str:
     # Not left to Babel, which takes two Swiss apostrophes for quotation marks and drops them.
     if rounded:
         value = _COMMERCIAL.quantize(value, _STEPS[style.digits])
-    whole, _, fraction = f"{value.copy_abs():f}".partition(".")
-    fraction = fraction.rstrip("0").ljust(style.digits, "0")
+    digits = str(value)  # Much faster than a format, which is needed only for an exponent.
+    whole, _, fraction = (f"{value:f}" if "E" in digits else digits).lstrip("-").partition(".")
+    if len(fraction) != style.digits:
+        fraction = fraction.rstrip("0").ljust(style.digits, "0")
     size, next_size = style.sizes
     groups = ""
     while len(whole) > size:

@@ -85,8 +85,8 @@ def test_an_entity_is_not_expanded():
 
 def test_a_file_that_unpacks_past_the_limit_is_refused():
     with zipfile.ZipFile(docx("{{ n }}"), "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/big.xml", b" " * (package.MAX_XML_MB * 2**20))
-    assert "unpacks to more than 30 MB" in refusal("t.docx")
+        archive.writestr("word/big.xml", b" " * package.MAX_XML_BYTES)
+    assert "unpacks to more than 30 MiB" in refusal("t.docx")
 
 
 @pytest.mark.parametrize(

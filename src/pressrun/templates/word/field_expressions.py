@@ -7,12 +7,8 @@ from collections.abc import Mapping
 from pressrun.model.errors import RenderError, TemplateError
 from pressrun.templates.word import switches
 from pressrun.templates.word.field_codes import Field, Word, text_in
-from pressrun.templates.word.markup import W
+from pressrun.templates.word.markup import SCOPE, TODAY, W
 
-SCOPE = (
-    "word_scope"  # The variable that holds the current row, those around it and the record, in that order.
-)
-TODAY = "word_today"
 _ONE_RECORD = "each record makes one document. Delete it, and use --group-by to put several rows in one"
 _NO_PROMPT = "nobody is there to answer it. Put a merge field in its place"
 _NO_NUMBER = "a document does not depend on its place in the input. Add a column, and merge that"

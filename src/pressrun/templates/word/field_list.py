@@ -7,7 +7,7 @@ from jinja2 import meta, nodes
 
 from pressrun.model.errors import TemplateError
 from pressrun.templates.files import read_file
-from pressrun.templates.word.field_expressions import SCOPE, TODAY
+from pressrun.templates.word.markup import SCOPE, TODAY
 from pressrun.templates.word.normalise import normalise
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.program import Program

@@ -6,14 +6,24 @@ from pressrun.model.errors import TemplateError
 from pressrun.templates.word import runs, tags
 from pressrun.templates.word.field_codes import Atom, Field, Word, all_runs, fields_in, text_in
 from pressrun.templates.word.field_expressions import Expressions, refusal
-from pressrun.templates.word.markup import FIELD, LINK, PICTURE, PR, VALUE, Element, W, enclosing, new, remove
+from pressrun.templates.word.markup import (
+    FIELD,
+    HAS_THE_MARK,
+    LINK,
+    PICTURE,
+    PR,
+    VALUE,
+    Element,
+    W,
+    enclosing,
+    new,
+    remove,
+)
 from pressrun.templates.word.regions import REGION, region_marker
 
 # Those that `references` settles once every part has its markers, or that the layout decides.
 LATER = ("PAGE", "NUMPAGES", "SECTIONPAGES", "PAGEREF", "REF", "NOTEREF", "STYLEREF", "SEQ")
 _UNPRINTED = ("", "XE", "TC", "TA", "PRIVATE")
-# On a paragraph in which a field ends that began in another. Word takes the formatting of this one.
-HAS_THE_MARK = PR + "mark"
 
 
 def mark_fields(story: Element, expressions: Expressions) -> None:

@@ -32,6 +32,10 @@ W, R, A, WP, PIC, MC, PR = (f"{{{uri}}}" for uri in NAMESPACES.values())
 VALUE, PICTURE, PLACEHOLDER, FIELD, LINK, CONTROL = (
     PR + name for name in ("value", "picture", "placeholder", "field", "link", "control")
 )
+# An attribute of a paragraph in which a field ends that began in another. Word takes this one's formatting.
+HAS_THE_MARK = PR + "mark"
+# Variables in the code of merge fields: the current row, those around it and the record; and the run's date.
+SCOPE, TODAY = "word_scope", "word_today"
 # Children that describe their parent, and are no part of its content.
 PROPERTIES = frozenset(
     W + name for name in ("pPr", "rPr", "tcPr", "trPr", "tblPr", "tblPrEx", "tblGrid", "smartTagPr")

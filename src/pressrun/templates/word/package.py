@@ -13,8 +13,8 @@ from lxml import etree
 from pressrun.model.errors import TemplateError
 from pressrun.templates.word.markup import Element
 
-MAX_UNPACKED_MB = 200
-MAX_XML_MB = 30  # A tree takes ten times the memory of its text.
+MAX_UNPACKED_BYTES = 200 * 2**20
+MAX_XML_BYTES = 30 * 2**20  # A tree takes ten times the memory of its text.
 MAX_PARTS = 5000
 CONTENT_TYPES = "[Content_Types].xml"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
@@ -127,12 +127,12 @@ def zipped(parts: Mapping[str, bytes]) -> bytes:
 
 def _check_size(entries: list[zipfile.ZipInfo]) -> None:
     xml = [entry for entry in entries if entry.filename.lower().endswith((".xml", ".rels"))]
-    for counted, limit_mb, what in (
-        (entries, MAX_UNPACKED_MB, "files"),
-        (xml, MAX_XML_MB, "text and markup"),
+    for counted, limit_bytes, what in (
+        (entries, MAX_UNPACKED_BYTES, "files"),
+        (xml, MAX_XML_BYTES, "text and markup"),
     ):
-        if sum(entry.file_size for entry in counted) > limit_mb * 2**20:
-            raise TemplateError(f"it unpacks to more than {limit_mb} MB of {what}: make it smaller")
+        if sum(entry.file_size for entry in counted) > limit_bytes:
+            raise TemplateError(f"it unpacks to more than {limit_bytes // 2**20} MiB of {what}: make it smaller")
     if len(entries) > MAX_PARTS:
         raise TemplateError(f"it unpacks to more than {MAX_PARTS:,} files: make it smaller")
 
@@ -140,7 +140,7 @@ def _check_size(entries: list[zipfile.ZipInfo]) -> None:
 def _parse(name: str, content: bytes) -> Element:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
-        root = etree.fromstring(content, parser) if len(content) <= MAX_XML_MB * 2**20 else None
+        root = etree.fromstring(content, parser) if len(content) <= MAX_XML_BYTES else None
     except etree.XMLSyntaxError:
         root = None
     if root is None or root.getroottree().docinfo.doctype:

@@ -15,10 +15,20 @@ from pressrun.model.errors import RenderError, TemplateError
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.jinja.environment import Jinja
 from pressrun.templates.word import merge_filters, variants
-from pressrun.templates.word.field_expressions import SCOPE, TODAY
-from pressrun.templates.word.fields import HAS_THE_MARK
 from pressrun.templates.word.filled import Filled, FilledParts, Node, Picture
-from pressrun.templates.word.markup import CONTROL, PICTURE, PLACEHOLDER, VALUE, Element, W, content_of, new
+from pressrun.templates.word.markup import (
+    CONTROL,
+    HAS_THE_MARK,
+    PICTURE,
+    PLACEHOLDER,
+    SCOPE,
+    TODAY,
+    VALUE,
+    Element,
+    W,
+    content_of,
+    new,
+)
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.pictures import Pictures
 from pressrun.templates.word.runs import TEXT, TEXT_BOX

@@ -5,8 +5,17 @@ import re
 from pressrun.model.errors import TemplateError
 from pressrun.templates.word import runs
 from pressrun.templates.word.field_codes import Field
-from pressrun.templates.word.field_expressions import SCOPE
-from pressrun.templates.word.markup import CONTROL, PR, VALUE, Element, W, content_of, enclosing, remove
+from pressrun.templates.word.markup import (
+    CONTROL,
+    PR,
+    SCOPE,
+    VALUE,
+    Element,
+    W,
+    content_of,
+    enclosing,
+    remove,
+)
 
 REGION = PR + "region"
 _MARKER = re.compile(r"(?:(TableStart|BeginGroup|RangeStart)|TableEnd|EndGroup|RangeEnd):(.+)", re.IGNORECASE)

@@ -16,9 +16,8 @@ from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.word import installation
 from pressrun.templates.word.details import PACKAGE_FILE, Details
-from pressrun.templates.word.field_expressions import SCOPE, TODAY
 from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
-from pressrun.templates.word.markup import text_of
+from pressrun.templates.word.markup import SCOPE, TODAY, text_of
 from pressrun.templates.word.normalise import normalise
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.program import Program
