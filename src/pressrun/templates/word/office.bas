@@ -29,6 +29,7 @@ Function Converted(folder, request)
     options = CreateUnoValue("[]com.sun.star.beans.PropertyValue", Array( _
         Named("SelectPdfVersion", CLng(IIf(request = 2 Or request = 3, request, 0))), _
         Named("PDFUACompliance", request = 4), Named("UseTaggedPDF", request = 4), _
+        Named("UseLosslessCompression", True), Named("ReduceImageResolution", False), _
         Named("ExportFormFields", False), Named("ExportNotes", False)))
     document.storeToURL(folder & "/out.pdf", Array( _
         Named("FilterName", "writer_pdf_Export"), Named("FilterData", options)))

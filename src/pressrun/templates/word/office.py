@@ -144,7 +144,7 @@ class _Running:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env={name: value for name, value in os.environ.items() if name != "LD_PRELOAD"} | variables,
+                env=os.environ | variables,
             )
 
     def _accept(self, server: socket.socket, token: str, guard: "subprocess.Popen[bytes]") -> socket.socket:

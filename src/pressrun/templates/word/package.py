@@ -132,7 +132,9 @@ def _check_size(entries: list[zipfile.ZipInfo]) -> None:
         (xml, MAX_XML_BYTES, "text and markup"),
     ):
         if sum(entry.file_size for entry in counted) > limit_bytes:
-            raise TemplateError(f"it unpacks to more than {limit_bytes // 2**20} MiB of {what}: make it smaller")
+            raise TemplateError(
+                f"it unpacks to more than {limit_bytes // 2**20} MiB of {what}: make it smaller"
+            )
     if len(entries) > MAX_PARTS:
         raise TemplateError(f"it unpacks to more than {MAX_PARTS:,} files: make it smaller")
 
