@@ -1,0 +1,58 @@
+import csv
+import io
+import json
+import signal
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from pdfs import write
+from smtp_server import mail_server
+
+from channels.mail.office import CONFIG
+from pressrun.channels.mail import pool
+from pressrun.cli.mail import mail as mail_command
+
+
+@pytest.fixture(autouse=True)
+def office(own_folder_and_environment, monkeypatch):
+    write("pressrun.toml", CONFIG)
+    write("mail.txt", "Dear {{ name }}, here is {{ n }}.\n")
+    monkeypatch.setattr(pool, "FIRST_PAUSE_S", 0.001)
+
+
+@pytest.fixture
+def start_server(office, monkeypatch):
+    def start(**options):
+        server = servers.enter_context(mail_server(Path.cwd(), **options))
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        return server
+
+    with ExitStack() as servers:
+        yield start
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_state(request, office, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv("PRESSRUN_STATE", request.getfixturevalue("postgres_url"))
+
+
+@pytest.fixture
+def mail(capfd, monkeypatch):
+    """`pressrun mail --json` in this process. It returns the JSON, or with `log` the rows."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def call(code=0, **flags):
+        capfd.readouterr()
+        assert mail_command(**{"json": not flags.get("log")} | flags) == code, capfd.readouterr()
+        printed = capfd.readouterr().out.removeprefix("\ufeff")
+        return list(csv.DictReader(io.StringIO(printed))) if flags.get("log") else json.loads(printed)
+
+    return call

@@ -1,0 +1,77 @@
+"""The real command under random kills, against a server that drops connections and answers 421 and 451.
+
+MAIL_MESSAGES, MAIL_KILLS and MAIL_SEED choose a larger or another trial.
+"""
+
+import json
+import os
+import random
+import signal
+import threading
+from collections import Counter
+
+import command
+from smtp_server import DROP, TAKE_AND_DROP
+
+from channels.mail.office import is_own, people, run
+
+MESSAGES = int(os.environ.get("MAIL_MESSAGES", "150"))
+KILLS = int(os.environ.get("MAIL_KILLS", "3"))
+CONNECTIONS = 8
+
+
+class Trial:
+    """It signals the command from the server's side, at a random step of a random message."""
+
+    def __init__(self, server, chance, fault_rate):
+        self.unanswered = 0
+        self._chance, self._fault_rate = chance, fault_rate
+        self._steps_left, self._is_due = -1, threading.Event()
+        server.fault = self._fault
+
+    def interrupt(self, number):
+        self._is_due.clear()
+        self._steps_left = self._chance.randint(1, 5 * MESSAGES // (KILLS + 2))
+        with command.start("mail") as process:
+            while not self._is_due.wait(0.05):
+                assert process.poll() is None, process.communicate()
+            process.send_signal(number)
+            process.communicate()
+        return process.returncode
+
+    def _fault(self, step, _):
+        self._steps_left -= 1
+        if self._steps_left == 0:
+            self._is_due.set()
+        if self._chance.random() >= self._fault_rate:
+            return None
+        answer = self._chance.choice(
+            [DROP, "421 4.3.0 closing", "451 4.3.0 later", *[TAKE_AND_DROP] * (step == "DATA")]
+        )
+        self.unanswered += step == "DATA" and answer in (DROP, TAKE_AND_DROP)
+        return answer
+
+
+def test_none_arrives_twice_and_each_that_did_not_arrive_is_listed(server, any_state):
+    run(people(MESSAGES))
+    trial = Trial(server, random.Random(int(os.environ.get("MAIL_SEED", "1"))), fault_rate=0.02)
+    for _ in range(KILLS):
+        assert trial.interrupt(signal.SIGKILL) == -signal.SIGKILL
+    with command.start("mail", "--json") as process:
+        result = json.loads(process.communicate()[0])
+    assert process.returncode == bool(result["problems"])
+    arrived = Counter(name for arrival in server.arrivals for name in arrival.attachments)
+    listed = {problem["name"] for problem in result["problems"]}
+    assert max(arrived.values()) == 1 and all(map(is_own, server.arrivals))
+    assert arrived.keys() | listed == {f"{n}.pdf" for n in range(1, MESSAGES + 1)}
+    assert result["sent"] + result["already_sent"] + result["in_doubt"] == MESSAGES
+    assert result["in_doubt"] <= KILLS * CONNECTIONS + trial.unanswered
+    print(f"{len(arrived)} arrived; {len(listed)} in doubt, of which {trial.unanswered} had no answer")
+
+
+def test_an_interrupt_leaves_none_in_doubt(start_server):
+    server = start_server(delay_s=0.005)
+    run(people(MESSAGES))
+    assert Trial(server, random.Random(2), fault_rate=0).interrupt(signal.SIGTERM) == 143
+    assert 0 < len(server.arrivals) < MESSAGES
+    assert command.summary("mail")["ok"] and len(server.arrivals) == MESSAGES
