@@ -38,6 +38,7 @@ USUAL = {
     "huge": "endurance",
     "readers": "readers",
     "finishing": "finishing",
+    "mail": "mail",
     "features": "features",
 }
 LONG = {
@@ -47,6 +48,7 @@ LONG = {
     "failing": "endurance",
     "coordinator-memory": "endurance",
     "reader-memory": "readers",
+    "mail-memory": "mail",
     "join": "readers",
 }
 RACES = ["invoices", "plain", "fields", "line-items", "html", "delivery"]

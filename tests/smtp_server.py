@@ -78,7 +78,8 @@ class _Session(SMTP):
 class MailServer:
     """`fault(step, detail)` may give another answer at connect, MAIL, RCPT and DATA, or `DROP`."""
 
-    def __init__(self, pipelining, delay_s, on_arrival):
+    def __init__(self, pipelining, delay_s, on_arrival, password):
+        self._login = (USER.encode(), password.encode())
         self.pipelining, self.delay_s = pipelining, delay_s
         self.arrivals, self.counts, self.open = [], Counter(), set()
         self.fault = lambda step, detail: None
@@ -89,7 +90,7 @@ class MailServer:
 
     def authenticate(self, _session, _state, _envelope, _mechanism, login):
         self.counts["logins"] += 1
-        return AuthResult(success=login == (USER.encode(), PASSWORD.encode()), handled=False)
+        return AuthResult(success=login == self._login, handled=False)
 
     async def auth_XOAUTH2(self, session, words):
         if base64.b64decode(words[1]) == f"user={USER}\1auth=Bearer {TOKEN}\1\1".encode():
@@ -117,9 +118,11 @@ class MailServer:
 
 
 @contextmanager
-def mail_server(folder, tls="starttls", pipelining=True, delay_s=0, on_arrival=None, **options):
+def mail_server(
+    folder, tls="starttls", pipelining=True, delay_s=0, on_arrival=None, password=PASSWORD, **options
+):
     """`tls` is "starttls", "implicit", or None for neither TLS nor a login. Clients need its `variables`."""
-    server, loop = MailServer(pipelining, delay_s, on_arrival), asyncio.new_event_loop()
+    server, loop = MailServer(pipelining, delay_s, on_arrival, password), asyncio.new_event_loop()
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority().issue_cert(options.pop("name", "127.0.0.1")).configure_cert(context)
     authority().cert_pem.write_to_path(trusted := Path(folder, "authority.pem"))
@@ -135,7 +138,7 @@ def mail_server(folder, tls="starttls", pipelining=True, delay_s=0, on_arrival=N
     )
     loop.set_exception_handler(lambda *_: None)  # Clients are killed in mid-sentence.
     server.address = f"127.0.0.1:{listener.sockets[0].getsockname()[1]}"
-    url = f"smtp{'s' * (tls == 'implicit')}://{f'{USER}:{PASSWORD}@' * bool(tls)}{server.address}"
+    url = f"smtp{'s' * (tls == 'implicit')}://{f'{USER}:{password}@' * bool(tls)}{server.address}"
     server.variables = {"PRESSRUN_SMTP_URL": url, "SSL_CERT_FILE": str(trusted)}
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()

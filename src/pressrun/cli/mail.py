@@ -8,13 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from pressrun.channels.mail.rules import Permissions
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.logs import log as logger
 from pressrun.cli.mail_summary import mail_lines
 from pressrun.cli.printing import counted, print_csv, print_json, say
 from pressrun.cli.shared import Flag, Json, State
 from pressrun.model.errors import ConfigurationError, needing_extra
+from pressrun.model.mail import MailResult
 from pressrun.options.values import setting
+from pressrun.press.batch import Batch
+from pressrun.press.batch_choice import open_batch
+from pressrun.press.destination import Destination
 from pressrun.state import stores
 
 if TYPE_CHECKING:
@@ -37,12 +42,13 @@ Names = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 
 def mail(
+    names: list[str] | None = None,
+    /,
     *,
     dry_run: str | None = None,
     test_to: str | None = None,
     mark_sent: Flag = False,
     resend: Names = None,
-    name: Names = None,
     corrections: Flag = False,
     release: Flag = False,
     log: Flag = False,
@@ -60,6 +66,8 @@ def mail(
 
     Parameters
     ----------
+    names
+        Take only these documents, such as 2027/1001.pdf.
     dry_run
         Write each message into this folder as an .eml file. Nothing is sent or recorded.
     test_to
@@ -68,8 +76,6 @@ def mail(
         Record the documents as sent, without sending them.
     resend
         Send only the documents of these names, whether they are in doubt, held or already sent.
-    name
-        Take only the documents of these names.
     corrections
         Also send the documents that replace ones already mailed.
     release
@@ -77,7 +83,7 @@ def mail(
     log
         Print who was sent what, when, and the server's answer, as CSV.
     out
-        Where the latest batch went, if that is not the configured destination.
+        Take the latest batch that went to this destination.
     run_id
         The batch of this run, in place of the latest.
     all
@@ -89,76 +95,72 @@ def mail(
     """
 
     def work() -> Exit:
-        modes = {
-            "--dry-run": dry_run,
-            "--test-to": test_to,
-            "--mark-sent": mark_sent or None,
-            "--log": log or None,
-        }
-        chosen = [flag for flag, value in modes.items() if value is not None]
-        if len(chosen) > 1 or (resend and chosen not in ([], ["--dry-run"])):
-            flags = [*chosen, "--resend"]
-            raise ConfigurationError(f"{flags[0]} and {flags[1]} contradict each other: choose one")
-        if resend and name:
-            raise ConfigurationError("--resend takes the names itself: leave out --name")
-        for flag, value in {
-            "--dry-run": dry_run,
-            "--run-id": run_id,
-            "--resend": resend,
-            "--name": name,
-        }.items():
-            if value is not None and not value:  # An unset shell variable must not mean "send everything".
-                raise ConfigurationError(f"{flag} is blank")
+        modes = {"--dry-run": dry_run, "--test-to": test_to, "--mark-sent": mark_sent, "--log": log}
+        _check_flags(modes | {"--resend": resend}, {"--run-id": run_id, "--out": out})
         if log:
             return _print_log(state, as_json=json)
-
         with needing_extra("mail", "mail"):
-            from pressrun.channels.mail.rules import Permissions
-            from pressrun.operations.mail import BatchMail, check_is_meant
-        from pressrun.press.batch_choice import open_batch
+            from pressrun.operations.mail import BatchMail, check_is_meant, is_of_proofs
 
-        names, is_trial = resend or name or [], dry_run is not None or test_to is not None
-        # A name may be that of an earlier batch.
-        with open_batch(state, run_id, whole_destination=all or bool(names and not run_id)) as batch:
+        chosen, is_trial = [*(resend or ()), *(names or ())], bool(dry_run or test_to)
+        is_whole = all or bool(chosen and not run_id)  # A name may be that of an earlier batch.
+        destination = str(Destination(out).root) if out and not run_id else None
+        with open_batch(state, run_id, whole_destination=is_whole, destination=destination) as batch:
             if not (run_id or is_trial):
                 check_is_meant(batch, out)
             permissions = Permissions(corrections=corrections, release=release, resend=bool(resend))
+            proofs = is_trial or is_of_proofs(batch)
             task = BatchMail(
-                batch,
-                names,
-                permissions,
-                source=source,
-                password=password,
-                allows_proofs=bool(run_id) or is_trial,
+                batch, chosen, permissions, source=source, password=password, allows_proofs=proofs
             )
             with _showing_progress(task):
-                if dry_run is not None:
+                if dry_run:
                     task.write_to(dry_run)
-                elif test_to is not None:
+                elif test_to:
                     task.send_test(test_to)
                 elif mark_sent:
                     task.mark_sent()
                 else:
                     task.send()
-            result, unfinished = task.result, [] if names else batch.unfinished
-            dead_lettered = 0 if names else sum(1 for _ in batch.failures())
-            ok = result.ok and not unfinished
-            if json:
-                about = {"run_id": batch.run_id, "dead_lettered": dead_lettered, "unfinished": unfinished}
-                print_json({**result.to_dict(), **about, "ok": ok})
-            else:
-                what = f"written to {dry_run}" if dry_run else f"sent to {test_to}" if test_to else "sent"
-                again = [*(["--state", state] if state else []), *(["--run-id", run_id] if run_id else [])]
-                again += [*(["--out", out] if out else []), *(["--all"] if all else [])]
-                say("\n".join([*mail_lines(result, f"{what}, of {batch.name}", again), *unfinished]))
-                if dead_lettered:
-                    say(f"{counted(dead_lettered, 'record')} made no document. See: pressrun failures")
-        if result.stopped:
-            logger.error("%s", f"{result.stopped}\nMend the cause, then type the same command again.")
-            return Exit.STOPPED
-        return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
+            what = f"written to {dry_run}" if dry_run else f"sent to {test_to}" if test_to else "sent"
+            choice = {"--state": state, "--run-id": run_id, "--out": out, "--source": source}
+            again = [word for pair in choice.items() if pair[1] for word in map(str, pair)] + ["--all"] * all
+            return _conclude(task.result, None if chosen else batch, what, again, as_json=json)
 
     return exit_code_of(work, as_json=json)
+
+
+def _check_flags(modes: dict[str, object], others: dict[str, object]) -> None:
+    for flag, value in (modes | others).items():
+        if value in ("", []):  # An unset shell variable must not come to mean "send everything".
+            raise ConfigurationError(f"{flag} is blank")
+    given = [flag for flag, value in modes.items() if value]
+    if len(given) > 1 and given != ["--dry-run", "--resend"]:
+        raise ConfigurationError(f"{given[0]} and {given[1]} contradict each other: choose one")
+
+
+def _conclude(result: MailResult, batch: Batch | None, what: str, again: list[str], *, as_json: bool) -> Exit:
+    """`batch` is None where only some documents were named."""
+    unfinished = batch.unfinished if batch else []
+    dead_lettered = sum(1 for _ in batch.failures()) if batch and not result.stopped else 0
+    ok = result.ok and not unfinished
+    if as_json:
+        error = {"error": result.stopped} if result.stopped else {}
+        print_json(
+            {**result.to_dict(), "dead_lettered": dead_lettered, "unfinished": unfinished, "ok": ok, **error}
+        )
+    else:
+        say(
+            "\n".join(
+                [*mail_lines(result, f"{what}, of {batch.name}" if batch else what, again), *unfinished]
+            )
+        )
+        if dead_lettered:
+            say(f"{counted(dead_lettered, 'record')} made no document. See: pressrun failures")
+    if result.stopped:
+        logger.error("%s\nMend the cause, then type the same command again.", result.stopped)
+        return Exit.STOPPED
+    return Exit.DELIVERED if ok else Exit.NEEDS_ATTENTION
 
 
 def _print_log(state: str | None, *, as_json: bool) -> Exit:

@@ -27,7 +27,7 @@ def mail_lines(result: MailResult, what: str, options: Sequence[str] = ()) -> It
     if result.in_doubt:
         yield "\nA message in doubt may have arrived. Look in the server's log or the Sent folder."
         yield f"If it has not:  {mail} --resend NAME"
-        yield f"If it has:      {mail} --mark-sent --name NAME"
+        yield f"If it has:      {mail} --mark-sent NAME"
     if holds:
         flags = [*["--corrections"] * bool(holds - {UNKNOWN_RUN}), *["--release"] * (UNKNOWN_RUN in holds)]
         yield f"\nTo send what is held:  {mail} {' '.join(flags)}"

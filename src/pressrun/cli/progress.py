@@ -21,7 +21,10 @@ _LOG_INTERVAL_S = 10
 class Progress:
     """A probe that only counts. A thread of its own does the showing."""
 
-    def __init__(self, count_lines: Callable[[], int | None]) -> None:
+    def __init__(
+        self, count_lines: Callable[[], int | None], count_mail: Callable[[], int] | None = None
+    ) -> None:
+        self._count_mail = count_mail
         self._counter = count_lines
         self._done = threading.Event()
         self._thread = threading.Thread(
@@ -66,6 +69,7 @@ class Progress:
         if self._total_lines and self._line > self._first_line > 0:
             left_s = max(0, self._total_lines - self._line) * elapsed_s / (self._line - self._first_line)
             parts.append(f"{timedelta(seconds=round(left_s))} left")
+        parts += [f"{self._count_mail():,} mailed"] if self._count_mail else []
         return ", ".join([*parts, f"{self._failed:,} failed"])
 
     def _count_lines(self) -> None:

@@ -36,7 +36,8 @@ def run_and_report(options: Options, *, as_json: bool) -> Exit:
     started = monotonic()
     with Press.with_options(options) as press:
         records = press.read_source()
-        with Progress(records.source.count_lines) as progress:
+        mail = press.parts.mail
+        with Progress(records.source.count_lines, (lambda: mail.accepted) if mail else None) as progress:
             result = press.deliver(
                 records.manifests, records.fingerprint(), probes=[progress], calibration=records.calibration
             )

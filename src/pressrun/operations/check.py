@@ -52,8 +52,7 @@ def _composer(parts: Parts) -> "Composer | None":
         return None
     with needing_extra("mail", "[mail]"):
         from pressrun.press.messages import composer_for
-    finishing = parts.rendering.finishing.settings
-    return composer_for(options.mail.mail, options.template.locale, finishing, options.finishing.password)
+    return composer_for(options.mail.mail, options, parts.rendering.finishing.settings)
 
 
 class Check:

@@ -19,9 +19,10 @@ from pressrun.channels.mail.rules import Permissions, Rules, pages_of
 from pressrun.channels.mail.server import Server
 from pressrun.model.errors import ConfigurationError, MessageError, StateError
 from pressrun.model.mail import MailDocument, MailResult, MailStatus
+from pressrun.options.groups import Options
 from pressrun.options.mail import MailSettings
 from pressrun.options.values import from_store, setting
-from pressrun.press.batch import Batch
+from pressrun.press.batch import Batch, WholeDestination
 from pressrun.press.destination import Destination
 from pressrun.press.messages import DocumentMessages, composer_for, is_proof
 from pressrun.press.past_records import PastRecords
@@ -30,14 +31,21 @@ from pressrun.storage.local_folders import create_folder
 TEST_MESSAGES = 3
 
 
+def is_of_proofs(batch: Batch) -> bool:
+    runs = [] if isinstance(batch, WholeDestination) else batch.groups[0].runs
+    return any(is_proof(run.checkpoint.settings) for run in runs)
+
+
 def check_is_meant(batch: Batch, out: str | None) -> None:
-    """Refuse a batch that may be a trial, unless it was named by its run."""
+    """Refuse a latest batch that may be a trial."""
     way_out = f"If you mean it, name it: pressrun mail --run-id {batch.run_id}"
     out = out or setting("out")
     if out and str(Destination(out).root) != batch.destination:
-        went_to = batch.destination.removeprefix("file://")
-        raise ConfigurationError(f"the latest batch went to {went_to}, and not to {out}. {way_out}")
-    if any(is_proof(run.checkpoint.settings) for run in batch.groups[0].runs):
+        raise ConfigurationError(
+            f"the latest batch went to {batch.destination.removeprefix('file://')}, and not to {out}. "
+            f"{way_out}\nIf that folder has moved, type pressrun run first."
+        )
+    if is_of_proofs(batch):
         raise ConfigurationError(f"the latest batch is of watermarked proofs. {way_out}")
 
 
@@ -139,19 +147,25 @@ class BatchMail:
     def _checked_settings(self) -> MailSettings:
         """Refuse at the start what would fail every message."""
         self._composer(self._batch.run_id)
-        return self._settings(self._batch.run_id)
+        return _settings(self._options(self._batch.run_id))
 
-    def _settings(self, run_id: str) -> MailSettings:
-        """The table in pressrun.toml, or else the one that a program gave to the run."""
-        settings: MailSettings | None = setting("mail")
-        if settings is None and (recipe := self._batch.recipe_of(run_id)):
-            settings = from_store(recipe.options, os.fsdecode(recipe.directory), {}).mail.mail
-        if settings is None:
-            raise ConfigurationError("pressrun.toml has no [mail] table. It needs from, to and subject.")
-        return settings
+    def _options(self, run_id: str) -> Options:
+        recipe = self._batch.recipe_of(run_id)
+        if recipe is None:
+            raise ConfigurationError(
+                f"run {run_id} was made by a program's own processor, so it has no records"
+            )
+        password = None if "password" in recipe.options else self._password
+        return from_store(recipe.options, os.fsdecode(recipe.directory), {"password": password})
 
     def _composer(self, run_id: str) -> Composer:
-        recipe, saved = self._batch.recipe_of(run_id), self._state.checkpoints.load(run_id)
-        options, finishing = recipe.options if recipe else {}, saved.checkpoint.settings if saved else {}
-        password = options.get("password") or self._password or setting("password")
-        return composer_for(self._settings(run_id), options.get("locale"), finishing, password)
+        options, saved = self._options(run_id), self._state.checkpoints.load(run_id)
+        return composer_for(_settings(options), options, saved.checkpoint.settings if saved else {})
+
+
+def _settings(options: Options) -> MailSettings:
+    """The table in pressrun.toml, or else the one that a program gave to the run."""
+    settings: MailSettings | None = setting("mail") or options.mail.mail
+    if settings is None:
+        raise ConfigurationError("pressrun.toml has no [mail] table. It takes from, to, subject and body.")
+    return settings

@@ -1,6 +1,7 @@
 """`[mail]` in pressrun.toml: what each message says, and to whom it goes."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from pressrun.options.parsers import listed
 class MailSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     sender: str = field(name="from")
     to: str | list[str]
-    subject: str
+    subject: str | None = None
     body: str | None = None
     cc: str | list[str] = ""
     bcc: str | list[str] = ""
@@ -22,6 +23,19 @@ class MailSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     extra_attachments: list[str] = []
     per_minute: Annotated[float, Meta(gt=0)] | None = None
     connections: Annotated[int, Meta(ge=1, le=64)] | None = None
+
+    def __post_init__(self) -> None:
+        patterns = (
+            self.sender,
+            self.to,
+            self.subject,
+            self.cc,
+            self.bcc,
+            self.reply_to,
+            self.attachment_name,
+        )
+        if re.search(r"\{\{ *\w[\w .]*\}\}", str(patterns)):  # It would be printed, and not filled in.
+            raise ValueError("write a field as {number} here, and as {{ number }} only in the body")
 
 
 def with_plain_files(table: Any) -> Any:

@@ -101,7 +101,8 @@ def _checked(declared: Declared, value: Any, label: str) -> Any:
         parse = declared.option.parse
         converted = msgspec.convert(parse(plain) if parse else plain, declared.type, strict=False)
     except (ValueError, TypeError) as error:
-        shown = "that" if callable(declared.option.stored) else without_secrets(repr(value))
+        may_be_secret = callable(declared.option.stored) or declared.name == "mail"
+        shown = "that" if may_be_secret else without_secrets(repr(value))
         raise ConfigurationError(f"{label} cannot be {shown}: {error}") from None
     return plain if declared.name == "state" else converted  # A `StateAddress` keeps its password.
 

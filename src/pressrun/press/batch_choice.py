@@ -16,7 +16,11 @@ _BATCHES_BACK = 12
 
 @contextmanager
 def open_batch(
-    state: str | None = None, run_id: str | None = None, *, whole_destination: bool = False
+    state: str | None = None,
+    run_id: str | None = None,
+    *,
+    whole_destination: bool = False,
+    destination: str | None = None,
 ) -> Iterator[Batch]:
     """By default the latest batch of the usual state. A state of submissions alone is taken whole."""
     with State(state or setting("state"), create=False) as opened:
@@ -24,6 +28,10 @@ def open_batch(
         groups = grouped(runs)
         if not groups:
             raise ConfigurationError(f"the state in {opened.address} has no run {run_id or 'yet'}")
+        if destination and not (groups := [group for group in groups if group.destination == destination]):
+            raise ConfigurationError(
+                f"the state in {opened.address} has no run that delivered to {destination}"
+            )
         batch = _of_run(opened, runs, groups, run_id) if run_id else _latest(opened, groups)
         if whole_destination or (batch.groups[0].takes_submissions and not run_id):
             # Submissions come last, because they go on beside the other runs.

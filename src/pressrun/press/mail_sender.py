@@ -37,20 +37,22 @@ class MailSender:
     def __init__(self, options: Options, finishing: dict[str, str], state: str, destination: str) -> None:
         settings = options.mail.mail
         if settings is None:
-            raise ConfigurationError("sending mail needs a [mail] table, with from, to and subject")
+            raise ConfigurationError("sending mail needs a [mail] table, with from, to, subject and body")
         if is_proof(finishing):
             raise ConfigurationError(
                 "watermarked proofs are sent only when named: run without --send-mail, and then type "
                 "pressrun mail --run-id ID"
             )
-        self._composer = composer_for(
-            settings, options.template.locale, finishing, options.finishing.password
-        )
+        self._composer = composer_for(settings, options, finishing)
         self._pool = Pool(Server(), settings.connections, settings.per_minute)
         self._permissions = Permissions(corrections=options.mail.corrections)
         self._state, self._destination = state, destination
         # Presses with another table or other names may share the state and the destination.
         self.queue = digest_of("mail queue", ascii((destination, options.naming.name)), settings)
+
+    @property
+    def accepted(self) -> int:
+        return self._pool.accepted
 
     def close(self) -> None:
         self._pool.close()

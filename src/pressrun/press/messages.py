@@ -14,6 +14,7 @@ from pressrun.model.errors import ConfigurationError, MessageError, RecordChange
 from pressrun.model.mail import MailDocument
 from pressrun.model.outcomes import Mark
 from pressrun.model.patterns import Pattern
+from pressrun.options.groups import Options
 from pressrun.options.mail import MailSettings
 from pressrun.press.destination import read_document
 from pressrun.state.stores import State
@@ -21,20 +22,24 @@ from pressrun.state.stores import State
 Record = Mapping[str, Any]
 
 
-def composer_for(
-    settings: MailSettings, locale: str | None, finishing: Mapping[str, str], password: str | None
-) -> Composer:
-    """`finishing` is a run's settings, and `password` its pattern."""
+def composer_for(settings: MailSettings, options: Options, finishing: Mapping[str, str]) -> Composer:
+    """`options` are a run's, and `finishing` is the settings in its checkpoint."""
     kind, shared = finishing.get("password"), os.environ.get(PASSWORD_VARIABLE, "")
-    if kind is None:
-        return Composer(settings, locale, None)
-    if not (shared if kind == "shared" else password):
+    password_of: Callable[[Record], str] | None = None
+    if kind == "shared" and shared:
+        password_of = lambda _: shared  # noqa: E731
+    elif kind not in (None, "shared") and options.finishing.password:
+        password_of = Pattern(options.finishing.password, "--password").fill
+    elif kind:
         raise ConfigurationError(
             "the documents have a password, which is not stored, and no message may print it. "
             f"Give {PASSWORD_VARIABLE if kind == 'shared' else '--password'} as for the run."
         )
-    password_of = (lambda _: shared) if kind == "shared" else Pattern(password or "", "--password").fill
-    return Composer(settings, locale, password_of)
+    # A field of --set is the same for all rows, whatever their own cells say.
+    is_grouped = options.reading.group_by is not None and not any(
+        f"{{{field}}}".casefold() in str(settings.to).casefold() for field in options.input.set
+    )
+    return Composer(settings, options.template.locale, password_of, is_grouped=is_grouped)
 
 
 def is_proof(finishing: Mapping[str, str]) -> bool:

@@ -164,7 +164,7 @@ class _OpenRun:
         state.recipes.start(config.run_id, new_recipe(self._parts, options, purpose="submit"), None)
         if relay := self._parts.relay():
             self._held.enter_context(relay.sending(config.run_id))
-        return startup.open_run(collaborators, config)
+        return startup.open_run(dataclasses.replace(collaborators, before_save=None), config)
 
     def _end(self) -> None:
         self._open = None

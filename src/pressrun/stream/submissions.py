@@ -89,4 +89,6 @@ def record(parts: Collaborators, barrier: Barrier, outcomes: Sequence[Outcome]) 
             letter = replace(letter, run_id=run.run_id, source_offset=offset)
         numbered.append(replace(outcome, offset=offset, mark=mark, dead_letter=letter))
         parts.observe(Step.JOB_FINALISED, run.run_id, offset, numbered[-1])
+    if parts.before_save:  # Each window has its own, so the barrier has none.
+        parts.before_save(run.run_id, numbered)
     barrier.save(numbered, run.consumed)

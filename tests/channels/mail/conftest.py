@@ -49,9 +49,9 @@ def mail(capfd, monkeypatch):
     """`pressrun mail --json` in this process. It returns the JSON, or with `log` the rows."""
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
-    def call(code=0, **flags):
+    def call(code=0, names=None, **flags):
         capfd.readouterr()
-        assert mail_command(**{"json": not flags.get("log")} | flags) == code, capfd.readouterr()
+        assert mail_command(names, **{"json": not flags.get("log")} | flags) == code, capfd.readouterr()
         printed = capfd.readouterr().out.removeprefix("\ufeff")
         return list(csv.DictReader(io.StringIO(printed))) if flags.get("log") else json.loads(printed)
 

@@ -17,6 +17,7 @@ to = "{email}"
 subject = "Invoice {n}"
 body = "mail.txt"
 """
+PAGE = '#json("data.json").n'
 COUNTS = ("sent", "already_sent", "failed", "in_doubt", "held")
 
 

@@ -11,7 +11,7 @@ from pdfs import write
 from servers import wait_for
 
 import pressrun
-from channels.mail.office import CONFIG, TEMPLATE, addresses, counts, is_own, people, reasons, run, save
+from channels.mail.office import CONFIG, PAGE, TEMPLATE, addresses, counts, is_own, people, reasons, run, save
 from pressrun.operations.prune import prune
 from pressrun.options.values import setting
 from pressrun.state.stores import State
@@ -42,7 +42,7 @@ def test_only_the_call_turns_it_on(server, monkeypatch, caplog):
     write("pressrun.toml", CONFIG)
     write("t.typ", '#json("data.json").missing')
     assert not run(people(2)[1:], template="t.typ", template_version=None, send_mail=True).ok
-    write("t.typ", "Mended")
+    write("t.typ", PAGE)
     command.pressrun("retry")
     assert Path("out/2.pdf").exists() and not server.counts
 

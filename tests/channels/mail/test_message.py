@@ -10,12 +10,12 @@ from pathlib import Path
 import command
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pdfs import write
 
 import pressrun
-from channels.mail.office import configure, counts, people, reasons, run, save
+from channels.mail.office import PAGE, TEMPLATE, configure, counts, people, reasons, run, save
 from pressrun.channels.mail.addresses import one_line
 from pressrun.channels.mail.composer import Composer
 from pressrun.channels.mail.html_text import text_of_html
@@ -45,9 +45,10 @@ def test_addresses_in_a_cell(cell, recipients):
     assert compose({"email": cell}).recipients == recipients
 
 
-MALFORMED = """a|a@|@example.com|a@example|a@example.com.|a@example,com|a b@example.com|a..b@example.com|a@1.2.3.4
-|a@example.com b@example.com|a@example.com\nb@example.com|a@example.com\r\nBcc: b@example.com|a@@example.com
-|a@example.com <b@example.com>|Doe, J <a@example.com>|mailto:a@example.com|a@example.com>|#N/A|a@exa_mple.com"""
+MALFORMED = "a|a@|@example.com|a@example|a@example.com.|a@example,com|a b@example.com|a..b@example.com"
+MALFORMED += "|a@example.com b@example.com|a@example.com\nb@example.com|a@example.com\r\nBcc: b@example.com"
+MALFORMED += "|a@@example.com|a@example.com <b@example.com>|Doe, J <a@example.com>|mailto:a@example.com"
+MALFORMED += "|a@example.com>|#N/A|a@1.2.3.4|a@exa_mple.com"
 
 
 @pytest.mark.parametrize("cell", [*MALFORMED.split("|"), "", " ", ";", None, 5, {"a": 1}, "a@b.c," * 101])
@@ -79,6 +80,7 @@ PIECES += ["\u2028", "é", "請求書", "فاتورة", "😀", "\0", "(", ";", 
 values = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "v" + "".join(pieces))
 
 
+@settings(max_examples=100)
 @given(value=values)
 def test_a_value_stays_text(tmp_path_factory, value):
     body = write(tmp_path_factory.getbasetemp() / "body.txt", "{{ v }}")
@@ -90,11 +92,9 @@ def test_a_value_stays_text(tmp_path_factory, value):
     assert parsed.keys() == ["From", "To", "Subject", "Date", "Message-ID", "MIME-Version", "Content-Type"]
     assert [each.addr_spec for each in parsed["To"].addresses] == message.recipients == ["a@example.com"]
     assert parsed["Subject"] == one_line(value)
-    if not value.isascii():
+    if not one_line(value).isascii():
         name = email.message_from_bytes(content)["To"].rpartition(" <")[0]
-        assert (
-            str(make_header(decode_header(name))).strip('"') == one_line(value) or one_line(value).isascii()
-        )
+        assert str(make_header(decode_header(name))) == one_line(value)
     [attachment] = parsed.iter_attachments()
     assert attachment.get_content() == b"%PDF" and not re.search(r"[/\\\n]", attachment.get_filename())
     assert parsed.get_body().get_content().replace("\r\n", "\n") == value.replace("\r\n", "\n")
@@ -104,7 +104,8 @@ def test_all_of_the_table_in_any_script(server, mail):
     write("t.typ", '#json("data.json").No')
     write(
         "in.csv",
-        "No;Full Name;E Mail;Copy;Total\n1;李 <雷>;lei@例え.example;;1.200,50\n2;Zoë;zoë@example.com;c@example.com;3,5",
+        "No;Full Name;E Mail;Copy;Total\n1;李 <雷>;lei@例え.example;;1.200,50\n"
+        "2;Zoë;zoë@example.com;c@example.com;3,5",
     )
     write("mail.html", "<style>p {}</style><p>Dear {{ Full_Name }},</p>\n.<br>{{ total | money('EUR') }}")
     write("Условия.txt", "Terms")
@@ -136,10 +137,22 @@ def test_all_of_the_table_in_any_script(server, mail):
     assert first.attachments == {"Счёт_1.pdf": Path("out/1.pdf").read_bytes(), "Условия.txt": "Terms"}
 
 
+def test_a_group_whose_rows_are_for_two_people_is_not_sent(server, mail):
+    rows = "1,A,a@example.com\n1,A,\n1,A,A@example.com\n2,B,b@example.com\n2,C,c@example.com\n"
+    assert pressrun.run(write("in.csv", f"n,name,email\n{rows}"), group_by="n", **TEMPLATE).ok
+    assert "rows of its group differ" in reasons(mail(1))["2.pdf"]
+    assert server.recipients() == ["a@example.com"]
+
+
 def test_a_line_of_one_dot_does_not_end_the_message(server, mail):
     run(people(1, n1={"name": "A\n.\n.b\r.\rQUIT"}))
     mail()
     assert server.arrivals[0].text() == "Dear A\n.\n.b\n.\nQUIT, here is 1.\n"
+
+
+def test_a_placeholder_in_the_body_is_not_sent_as_it_is():
+    with pytest.raises(MessageError, match=re.escape("write {{ name }}")):
+        compose(people(1)[0], body=str(write("mail.txt", "Dear {name}")))
 
 
 def test_html_as_text():
@@ -152,7 +165,7 @@ def test_html_as_text():
 def test_a_message_may_not_print_its_documents_password(server, mail, monkeypatch, password):
     if password is None:
         monkeypatch.setenv("PRESSRUN_DOCUMENT_PASSWORD", "4711")
-    write("t.typ", "A page")
+    write("t.typ", PAGE)
     records = [each | {"pin": "4711"} for each in people(2, n1={"name": "x4711"}, n2={"name": "947110"})]
     run(records, template="t.typ", template_version=None, password=password)
     if password == "x{pin}":
@@ -163,7 +176,7 @@ def test_a_message_may_not_print_its_documents_password(server, mail, monkeypatc
 
 
 def test_check_finds_what_could_not_be_sent():
-    write("t.typ", "A page")
+    write("t.typ", PAGE)
     save([*people(3, n1={"email": ""}, n3={"email": "p3@example"}), {"n": 4, "email": "p4@example.com"}])
     found = command.summary("check", "in.jsonl", "--template", "t.typ", code=1)["failures"]
     assert [(each["source_line"], each["error_message"].partition("\n")[0]) for each in found] == [
@@ -178,6 +191,7 @@ def test_check_finds_what_could_not_be_sent():
     [
         ('cc = "Doe, J <j@example.com>"', "Quote a name"),
         ('extra_attachments = ["terms.pdf"]', "terms.pdf cannot be read"),
+        ('attachment_name = "{{ n }}"', "only in the body"),
         ('password = "secret"', "unknown field `password`"),
     ],
 )

@@ -11,7 +11,7 @@ from pdfs import files_in, write
 from smtp_server import TAKE_AND_DROP
 
 import pressrun
-from channels.mail.office import TEMPLATE, addresses, counts, is_own, people, reasons, run, save
+from channels.mail.office import PAGE, TEMPLATE, addresses, counts, is_own, people, reasons, run, save
 from pressrun.operations.prune import prune
 from pressrun.operations.report import report_page
 from pressrun.operations.status import overview
@@ -80,7 +80,7 @@ def test_a_message_with_no_answer_is_in_doubt_until_the_operator_decides(server,
     assert "no document 9.pdf" in mail(2, resend=["9.pdf"])["error"]
     assert counts(mail(resend=["1.pdf"])) == {"sent": 1}
     assert totals() == {"sent": 3, "in_doubt": 1}
-    assert mail(mark_sent=True, name=["2.pdf"])["marked"] == 1
+    assert mail(mark_sent=True, names=["2.pdf"])["marked"] == 1
     assert counts(mail()) == {"already_sent": 4} and totals() == {"sent": 3, "marked": 1}
     assert server.recipients() == addresses(1, 1, 2, 3, 4)
     assert len({each.message["Message-ID"] for each in server.arrivals}) == 4
@@ -116,7 +116,7 @@ def test_a_mended_address_goes_and_is_no_correction(server, mail):
 
 def test_a_move_a_repair_and_pruning_mail_no_one_twice(server, mail):
     run(people(3))
-    mail(name=["1.pdf", "2.pdf"])
+    mail(names=["1.pdf", "2.pdf"])
     os.remove("out/1.pdf")
     run(overwrite=True)
     with State(".pressrun") as state:
@@ -150,7 +150,7 @@ def test_what_an_unknown_run_made_is_held_also_once_it_is_replaced(server, mail,
     assert counts(mail(1)) == {"sent": 1, "held": 2}
     run(template_version=version, overwrite=True)
     assert counts(mail(1, corrections=True)) == {"already_sent": 1, "held": 2}
-    assert counts(mail(release=True, name=["1.pdf"])) == {"sent": 1}
+    assert counts(mail(release=True, names=["1.pdf"])) == {"sent": 1}
     assert mail(mark_sent=True)["marked"] == 1
     assert counts(mail()) == {"already_sent": 3} and server.recipients() == addresses(1, 1, 2, 3)
 
@@ -173,7 +173,7 @@ def test_trials_and_earlier_batches_are_sent_only_when_named(server, mail):
     first = run(people(1)).run_id
     run(people(2)[1:], out="trial")
     assert "not to out" in mail(2)["error"] and "not to out" in mail(2, mark_sent=True)["error"]
-    write("t.typ", "A page")
+    write("t.typ", PAGE)
     typst = {"template": "t.typ", "template_version": None}
     proofs = run(people(3)[2:], **typst, watermark="PROOF").run_id
     assert "watermarked" in mail(2)["error"]
@@ -182,8 +182,9 @@ def test_trials_and_earlier_batches_are_sent_only_when_named(server, mail):
     run(**typst, keep_existing=True)
     assert "watermarked" in reasons(mail(1))["3.pdf"] and not server.counts["DATA"]
     assert counts(mail(run_id=proofs)) == {"sent": 1}
+    assert counts(mail(out="trial", source=str(save(people(2), "trial.jsonl")))) == {"sent": 1}
     assert counts(mail(run_id=first, source=str(save(people(1), "first.jsonl")))) == {"sent": 1}
-    assert server.recipients() == addresses(1, 3)
+    assert server.recipients() == addresses(1, 2, 3)
 
 
 def test_shards_and_commands_at_once_mail_no_one_twice(server, any_state):

@@ -58,13 +58,13 @@ def test_a_plain_relay_must_be_asked_for_and_takes_no_login(start_server, mail, 
 def test_a_token_logs_in_and_no_secret_is_kept(server, mail, monkeypatch):
     run(people(3))
     server.fault = lambda step, _: f"550 we know {PASSWORD}" if step == "RCPT" else None
-    assert set(reasons(mail(1, name=["1.pdf"])).values()) == {"550 we know *** (for p1@example.com)"}
+    assert set(reasons(mail(1, names=["1.pdf"])).values()) == {"550 we know *** (for p1@example.com)"}
     server.fault = lambda *_: None
     monkeypatch.setenv("PRESSRUN_SMTP_URL", f"smtp://{USER}@{server.address}")
     monkeypatch.setenv("PRESSRUN_SMTP_TOKEN", "expired")
     assert mail(3)["stopped"].endswith("refused the login: 535 5.7.8 no such token: ***")
     monkeypatch.setenv("PRESSRUN_SMTP_TOKEN", TOKEN)
-    assert counts(mail(name=["2.pdf"])) == {"sent": 1}
+    assert counts(mail(names=["2.pdf"])) == {"sent": 1}
     monkeypatch.delenv("PRESSRUN_SMTP_TOKEN")
     monkeypatch.setenv("PRESSRUN_SMTP_TOKEN_FILE", str(write("token", f"{TOKEN}\n")))
     assert counts(mail()) == {"sent": 2, "already_sent": 1}
@@ -98,13 +98,13 @@ def test_temporary_failures_are_tried_again(start_server, mail, pipelining):
 
 
 def test_a_message_that_uses_up_its_attempts_fails_and_many_are_an_outage(server, mail):
-    run(people(100))
-    server.fault = lambda _, address: "450 4.2.0 greylisted" if address == "p1@example.com" else None
-    assert counts(mail(1, name=["1.pdf", "2.pdf"])) == {"sent": 1, "failed": 1}
+    run(people(25))
+    server.fault = lambda step, to: "452 4.2.2 full" if step == "RCPT" and to != "p1@example.com" else None
+    assert counts(mail(1)) == {"sent": 1, "failed": 24}
     server.fault = at("DATA", "451 4.3.0 our disk is full")
     assert "our disk is full" in mail(3)["stopped"]
     server.fault = lambda *_: None
-    assert counts(mail()) == {"sent": 99, "already_sent": 1}
+    assert counts(mail()) == {"sent": 24, "already_sent": 1}
 
 
 def test_a_server_that_is_down_stops_the_command(mail, monkeypatch):

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from jinja2.meta import find_undeclared_variables
 
-from pressrun.channels.mail.addresses import MAX_RECIPIENTS, AddressPattern, one_line
+from pressrun.channels.mail.addresses import MAX_RECIPIENTS, Address, AddressPattern, one_line
 from pressrun.channels.mail.html_text import text_of_html
 from pressrun.channels.mail.message import Message, attachment_part
 from pressrun.model.errors import ConfigurationError, MessageError, PressrunError
@@ -24,6 +24,7 @@ from pressrun.templates.jinja.environment import Jinja
 
 Record = Mapping[str, Any]
 
+_LIKE_A_PATTERN = re.compile(r"(?<!\{)\{(\w[\w ]*)\}(?!\})")
 _NOT_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\u202a-\u202e\u2066-\u2069]')
 
 
@@ -31,13 +32,19 @@ class Composer:
     """Making one checks the table and reads its files. `password_of` gives a document's password."""
 
     def __init__(
-        self, settings: MailSettings, locale: str | None, password_of: Callable[[Record], str] | None
+        self,
+        settings: MailSettings,
+        locale: str | None,
+        password_of: Callable[[Record], str] | None,
+        *,
+        is_grouped: bool = False,
     ) -> None:
+        self._is_grouped = is_grouped
         self.sender = AddressPattern(settings.sender, "from")
         self._lists = {
             key: AddressPattern(getattr(settings, key), key) for key in ("to", "cc", "bcc", "reply_to")
         }
-        self._subject = Pattern(settings.subject, "[mail] subject", locale)
+        self._subject = Pattern(settings.subject, "[mail] subject", locale) if settings.subject else None
         name = settings.attachment_name
         self._attachment_name = Pattern(name, "[mail] attachment_name", locale) if name else None
         self._body = _Body(settings.body, locale) if settings.body else None
@@ -49,7 +56,7 @@ class Composer:
 
     def compose(self, record: Record, document_name: str, today: date) -> Message:
         """Raises `MessageError`."""
-        fields = fields_for_options(records.Record(record, 0, is_row=True))
+        fields = _with_any_spelling(record)
         try:
             password = self._password_of(fields) if self._password_of else None
         except PressrunError as error:
@@ -70,6 +77,8 @@ class Composer:
             raise MessageError("[mail] from must give one address")
         if not lists["to"]:
             raise MessageError("[mail] to is blank")
+        if self._is_grouped:
+            self._check_rows(record, lists["to"])
         if sum(map(len, lists.values())) > MAX_RECIPIENTS:
             raise MessageError(f"a message may have at most {MAX_RECIPIENTS} addresses")
         text, html = self._body.parts(record, today) if self._body else ("", None)
@@ -80,10 +89,23 @@ class Composer:
         name += "" if name.lower().endswith(".pdf") else ".pdf"
         if len(name.encode()) > MAX_SEGMENT_BYTES:
             raise MessageError(f"the attachment's name is longer than {MAX_SEGMENT_BYTES} bytes")
-        subject = one_line(self._subject.fill(fields))
+        subject = one_line(self._subject.fill(fields)) if self._subject else name
         return Message(
             sender=senders[0], **lists, subject=subject, text=text, html=html, attachment_name=name
         )
+
+    def _check_rows(self, record: Record, to: list[Address]) -> None:
+        """A group has the address of its first row, though a later row may be another person's."""
+        allowed = {each.address.casefold() for each in to}
+        for row in record.get("items") or ():
+            # The group's own fields include those of --set and of joined tables.
+            found = self._lists["to"].fill(_with_any_spelling({**record, **row}))
+            if any(each.address.casefold() not in allowed for each in found):
+                raise MessageError("the rows of its group differ in their addresses for [mail] to")
+
+
+def _with_any_spelling(record: Record) -> Record:
+    return fields_for_options(records.Record(record, 0, is_row=True))
 
 
 class _Body(Jinja):
@@ -98,6 +120,7 @@ class _Body(Jinja):
         super().__init__(name, {name: source}, locale)
         self.autoescape = self._is_html = name.lower().endswith((".html", ".htm"))
         self.keep_trailing_newline = True
+        self._like_patterns = set(_LIKE_A_PATTERN.findall(source))
         try:
             self.compile_all()
             self._variables = find_undeclared_variables(self.parse(source)) - {"record", "today"}
@@ -108,6 +131,9 @@ class _Body(Jinja):
 
     def parts(self, record: Record, today: date) -> tuple[str, str | None]:
         """The text, and the HTML if it is that."""
+        for name in self._like_patterns:
+            if _key_for(name, record):
+                raise MessageError(f"the body would print {{{name}}} as it is: write {{{{ {name} }}}}")
         respelt = {name: record[key] for name in self._variables if (key := _key_for(name, record))}
         filled = self.fill({**record, **respelt}, today)
         return (text_of_html(filled), filled) if self._is_html else (filled, None)

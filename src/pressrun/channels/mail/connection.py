@@ -11,9 +11,8 @@ from enum import Enum, auto
 from pressrun.channels.mail.addresses import one_line
 from pressrun.channels.mail.server import Server
 
-_TIMEOUT_S = 60
-# Giving up on this answer leaves a message in doubt, so it gets the ten minutes that RFC 5321 advises.
-_LAST_ANSWER_TIMEOUT_S = 600
+_LOGIN_TIMEOUT_S = 15
+_TIMEOUT_S = 120  # A server may scan a large message before it answers.
 _QUIT_TIMEOUT_S = 1
 _CHUNK_BYTES = 2**18
 _MAX_ANSWER_CHARACTERS = 500
@@ -42,8 +41,9 @@ class Verdict(Enum):
 
 
 class NotAcceptedError(Exception):
-    def __init__(self, verdict: Verdict, answer: str) -> None:
+    def __init__(self, verdict: Verdict, answer: str, *, is_of_recipient: bool = False) -> None:
         super().__init__(answer)
+        self.is_of_recipient = is_of_recipient
         self.verdict = verdict
 
 
@@ -57,12 +57,13 @@ class Connection:
         name = socket.gethostname().encode("ascii", "ignore").decode() or "localhost"
         try:
             self._smtp = (
-                smtplib.SMTP_SSL(server.host, server.port, name, timeout=_TIMEOUT_S, context=server.tls)
+                smtplib.SMTP_SSL(server.host, server.port, name, timeout=_LOGIN_TIMEOUT_S, context=server.tls)
                 if server.scheme == "smtps"
-                else smtplib.SMTP(server.host, server.port, name, _TIMEOUT_S)
+                else smtplib.SMTP(server.host, server.port, name, _LOGIN_TIMEOUT_S)
             )
             try:
                 self._greet()
+                self._set_timeout(_TIMEOUT_S)
             except BaseException:
                 self._drop()
                 raise
@@ -97,7 +98,6 @@ class Connection:
             self._drop()
             raise
         try:
-            self._set_timeout(_LAST_ANSWER_TIMEOUT_S)
             self._smtp.send(b".\r\n")
             reply = self._smtp.getreply()
             if reply[0] // 100 not in (2, 4, 5):
@@ -105,7 +105,6 @@ class Connection:
         except OSError as error:
             self._drop()
             raise NotAcceptedError(Verdict.IN_DOUBT, f"no answer came: {error}") from None
-        self._set_timeout(_TIMEOUT_S)
         if reply[0] // 100 != 2:
             raise self._refusal(reply, Verdict.REFUSED)
         return self._text(reply)
@@ -207,7 +206,9 @@ class Connection:
             self._drop()
         if what:
             return NotAcceptedError(verdict, f"{self._server} {what}: {text}")
-        return NotAcceptedError(verdict, f"{text} (for {recipient})" if recipient else text)
+        if recipient and code != 421:
+            return NotAcceptedError(verdict, f"{text} (for {recipient})", is_of_recipient=True)
+        return NotAcceptedError(verdict, text)
 
     def _text(self, reply: Reply) -> str:
         text = one_line(f"{reply[0]} {reply[1].decode(errors='replace')}")

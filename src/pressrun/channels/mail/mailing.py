@@ -61,8 +61,6 @@ class Mailing:
             self.cancel()
             with self._changed:
                 self._changed.wait_for(lambda: not self._attempts)
-            if self._outlet:
-                self._outlet[1].drop_unwanted()
 
     @property
     def is_over(self) -> bool:
@@ -193,31 +191,32 @@ class _Job:
     def is_wanted(self) -> bool:
         return not self._mailing.is_over
 
-    def attempt(self, connection: Connection) -> None:
+    def attempt(self, connection: Connection) -> bool:
         with self._mailing._attempting() as may_begin:
             try:
                 if may_begin:
                     self._end(MailStatus.SENT, self._send(connection))
+                    return True
             except MessageError as error:
                 self._end(MailStatus.FAILED, reason_of(error))
             except NotAcceptedError as error:
                 if error.verdict is Verdict.IN_DOUBT:
                     self._end(MailStatus.IN_DOUBT, str(error))
-                    return
+                    return False
                 if self._is_in_doubt:  # An answer came after all: the server has not taken it.
                     self._record(MailStatus.FAILED, str(error))
                 if error.verdict is Verdict.SENDER_REFUSED and self._messages.has_one_sender:
                     raise NotAcceptedError(Verdict.STOP, f"the server refused the sender: {error}") from None
                 raise
+        return False
 
     def give_up(self, error: NotAcceptedError) -> None:
         with self._mailing._attempting() as may_begin:
             if may_begin:
                 self._end(MailStatus.FAILED, str(error))
 
-    def abandon(self, reason: BaseException | None) -> None:
-        if reason:
-            self._mailing.stop(reason)
+    def abandon(self, reason: BaseException) -> None:
+        self._mailing.stop(reason)
 
     def _send(self, connection: Connection) -> str:
         message = self._message

@@ -23,15 +23,15 @@ class Job(Protocol):
     """One message. One thread at a time calls it."""
 
     def is_wanted(self) -> bool:
-        """False once its command has stopped. It then gets no other call but `abandon`."""
+        """False once its command has stopped. It then stays owed."""
 
-    def attempt(self, connection: Connection) -> None:
-        """Send it and record that, or raise `NotAcceptedError`."""
+    def attempt(self, connection: Connection) -> bool:
+        """Settle it and record that, or raise `NotAcceptedError`. Returns whether the server has taken it."""
 
     def give_up(self, error: NotAcceptedError) -> None:
         """Record the last attempt's failure."""
 
-    def abandon(self, reason: BaseException | None) -> None:
+    def abandon(self, reason: BaseException) -> None:
         """It stays owed. `reason` must stop its command."""
 
 
@@ -44,6 +44,7 @@ class Pool:
 
     def __init__(self, server: Server, connections: int | None, per_minute: float | None) -> None:
         self.size = connections or server.connections
+        self.accepted = 0  # Only to show progress.
         self._server = server
         self._interval_s = 60 / per_minute if per_minute else 0
         self._changed = threading.Condition()  # Guards the fields below.
@@ -62,13 +63,6 @@ class Pool:
             if len(self._threads) < self.size:
                 self._threads.append(start_thread(self._work, "pressrun-mail"))
             self._changed.notify_all()
-
-    def drop_unwanted(self) -> None:
-        with self._changed:
-            unwanted = [entry for entry in self._queue if not entry[3].is_wanted()]
-            self._queue = sorted(set(self._queue).difference(unwanted))
-        for *_, job in unwanted:
-            job.abandon(None)
 
     def close(self) -> None:
         with self._changed:
@@ -95,6 +89,7 @@ class Pool:
         with self._changed:
             while not self._is_closed:
                 wait_s = None
+                self._drop_unwanted()
                 if len(self._queue) > self._opening and (self._open or not self._opening):
                     start = not_before if self._open else self._next_connection
                     # Under a rate limit, an idle connection takes the next message before a new one is made.
@@ -132,10 +127,7 @@ class Pool:
             attempts, job = taken
             try:
                 try:
-                    if not job.is_wanted():
-                        job.abandon(None)
-                        continue
-                    job.attempt(connection)
+                    self.accepted += job.attempt(connection)
                     self._given_up = 0
                 except NotAcceptedError as error:
                     if error.verdict is Verdict.BUSY and self._open > 1:
@@ -152,7 +144,7 @@ class Pool:
         if is_temporary and attempts < MAX_ATTEMPTS:
             self._put_back(job, attempts)
             return
-        self._given_up += is_temporary
+        self._given_up += is_temporary and not error.is_of_recipient
         if error.verdict is Verdict.STOP or self._given_up >= _MAX_GIVEN_UP:
             job.abandon(PressrunError(str(error)))
             with self._changed:
@@ -171,12 +163,17 @@ class Pool:
         with self._changed:
             idle_until = monotonic() + _IDLE_S
             while not self._is_closed and (now := monotonic()) < idle_until:
+                self._drop_unwanted()
                 due = max(self._queue[0][0], self._next_send) if self._queue else idle_until
                 if due <= now:
                     self._next_send = now + self._interval_s
                     return heapq.heappop(self._queue)[2:]
                 self._changed.wait(min(due, idle_until) - now)
             return None
+
+    def _drop_unwanted(self) -> None:
+        while self._queue and not self._queue[0][3].is_wanted():
+            heapq.heappop(self._queue)
 
     def _stop(self, problem: NotAcceptedError) -> None:
         queue, self._queue = self._queue, []

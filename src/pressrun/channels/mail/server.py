@@ -72,7 +72,7 @@ class Server:
     def secret(self) -> str:
         """A token's file is read for each login, so that another program can renew it."""
         try:
-            secret = Path(self._token_file).read_text("utf-8").strip() if self._token_file else None
+            secret = Path(self._token_file).read_text("utf-8-sig").strip() if self._token_file else None
         except (OSError, UnicodeError):
             raise ConfigurationError(f"the file that {TOKEN_FILE_VARIABLE} names cannot be read") from None
         secret = secret or self._token or self._password
