@@ -31,6 +31,7 @@ USUAL = {
     "libreoffice": "libreoffice",
     "fields": "forms",
     "line-items": "forms",
+    "codes": "forms",
     "delivery": "delivery",
     "buckets": "buckets",
     "dask": "scaling",

@@ -31,7 +31,7 @@ STORED = {
 }  # The transposition that each orientation undoes.
 
 
-def photo(name, size=(1500, 1000), orientation=6, mode="RGB", **options):
+def photo(name, size=(1800, 1200), orientation=6, mode="RGB", **options):
     """Upright, it is blue with a red top left quarter."""
     image = Image.new("RGB", size, "blue")
     image.paste("red", (0, 0, size[0] // 2, size[1] // 2))

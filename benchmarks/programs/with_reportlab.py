@@ -1,4 +1,6 @@
-"""A peer that draws the plain invoice straight on a canvas, which is ReportLab's fastest way."""
+"""A peer that draws the plain invoice, or a label, straight on a canvas, which is ReportLab's fastest way."""
+
+import re
 
 from reportlab import rl_config
 from reportlab.pdfbase.pdfmetrics import registerFont
@@ -66,3 +68,43 @@ def invoice(fonts):
     for style in ("Regular", "Bold"):
         registerFont(TTFont(style, f"{fonts}/LiberationSans-{style}.ttf"))
     return make
+
+
+def label():
+    from reportlab.graphics.barcode.code128 import Code128
+    from reportlab.graphics.barcode.qr import QrCode
+
+    rl_config.useA85 = 0
+
+    def make_label(_, record):
+        canvas = Canvas(None, pagesize=(300, 200))
+        QrCode(record["link"], width=90, height=90, qrLevel="M").drawOn(canvas, 20, 90)
+        Code128(record["number"], barWidth=1.4, barHeight=40).drawOn(canvas, 20, 20)
+        return canvas.getpdfdata()
+
+    return make_label
+
+
+def label_with_zxing():
+    from zxingcpp import BarcodeFormat, create_barcode
+
+    rl_config.useA85 = 0
+
+    def draw(canvas, code, rows, x, y, width, height):
+        image = code.to_image()
+        (_, count), pixels = image.shape, bytes(memoryview(image))
+        rows = rows or count
+        runs = "".join(
+            f"{run.start()} {row} {len(run[0])} 1 re "
+            for row in range(rows)
+            for run in re.finditer(b"\x00+", pixels[row * count : (row + 1) * count])
+        )
+        canvas.addLiteral(f"q {width / count:.4f} 0 0 {-height / rows:.4f} {x} {y + height} cm {runs}f Q")
+
+    def make_label(_, record):
+        canvas = Canvas(None, pagesize=(300, 200))
+        draw(canvas, create_barcode(record["link"], BarcodeFormat.QRCode, ec_level="M"), None, 20, 90, 90, 90)
+        draw(canvas, create_barcode(record["number"], BarcodeFormat.Code128), 1, 20, 20, 180, 40)
+        return canvas.getpdfdata()
+
+    return make_label

@@ -2,9 +2,12 @@
 
 import random
 import shutil
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 
-from checking import showing
+import pikepdf
+import pypdfium2
+import zxingcpp
+from checking import check_count, document, sample, showing
 from form_design import write_form
 from inputs import EXAMPLES, other_libraries, prepare_invoices, write_unhinted_fonts
 from invoices import TOWNS, TRADES
@@ -81,3 +84,34 @@ def line_items(bench):
         "pressrun run": beside_its_settings,
     }
     ratio_to_each(bench.race(contenders, count, check), "pressrun run", 4)
+
+
+def codes(bench):
+    """5,000 pages with a QR code and a Code 128, against ReportLab with its own encoders and with ours."""
+    numbers = [f"L-{index:06}" for index in range(bench.documents or 5000)]
+    records = [{"number": number, "link": f"https://shop.example/track/{number}"} for number in numbers]
+    bench.write_records(records)
+    with pikepdf.new() as blank:
+        blank.add_blank_page(page_size=(300, 200))
+        blank.save(bench.folder / "label.pdf")
+
+    def beside_its_settings(place):
+        (place / "pressrun.toml").write_text(
+            '[form.boxes]\nlink = { x = 20, y = 20, width = 90, height = 90, type = "qr" }\n'
+            'number = { x = 20, y = 140, width = 180, height = 40, type = "code128" }\n'
+        )
+        return nullcontext((pressrun_run("label.pdf"), {}))
+
+    def check(place):
+        check_count(place, len(records))
+        for record in sample(records):
+            with closing(pypdfium2.PdfDocument(document(place, record))) as pages:
+                read = {code.text for code in zxingcpp.read_barcodes(pages[0].render(4).to_pil())}
+            assert read == set(record.values()), f"{record['number']} reads as {read}"
+
+    contenders = {
+        "ReportLab": program("pools", "reportlab.label"),
+        "ReportLab with zxing-cpp": program("pools", "reportlab.label_with_zxing"),
+        "pressrun run": beside_its_settings,
+    }
+    ratio_to_each(bench.race(contenders, len(records), check), "pressrun run", 2)

@@ -1,6 +1,6 @@
 """What a PDF/A document says of itself: its part in XMP, and the profile that its colours are in."""
 
-from xml.sax.saxutils import escape
+from html import escape
 
 ARCHIVE_PARTS = {"a-2b": 2, "a-3b": 3}
 _XMP = (

@@ -13,7 +13,9 @@ from typing import Any
 
 _IMAGE = re.compile(rb"/Subtype\s*/Image\b")
 _SIDE = re.compile(rb"/(?:Width|Height)\s+(\d+)")
-_SMALL_PIXELS = 250_000  # Up to this, a PDF is not opened to save a few kilobytes.
+_METADATA = re.compile(rb"\xff[\xe1\xe3-\xed\xef\xfe]")  # The markers in a JPEG file that may begin some.
+# Most logos lie within both. Writing the PDF again for one would cost half a render, to save little.
+_SMALL_PIXELS, _SMALL_BYTES = 2_000_000, 100_000
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 _MAX_DEPTH = 28
 _KEPT_RESULTS = 16
@@ -43,8 +45,12 @@ def with_photos_for_print(pdf: bytes) -> bytes:
 def _may_have_photos(pdf: bytes) -> bool:
     """The dictionary of a stream is never compressed, so a search finds it."""
     for found in _IMAGE.finditer(pdf):
-        entries = pdf[pdf.rfind(b" obj", 0, found.start()) : pdf.find(b"stream", found.end())]
-        if b"/DCTDecode" in entries or math.prod(map(int, _SIDE.findall(entries))) > _SMALL_PIXELS:
+        start = pdf.find(b"stream", found.end())
+        end = pdf.find(b"endstream", start)
+        entries = pdf[pdf.rfind(b" obj", 0, found.start()) : start]
+        if math.prod(map(int, _SIDE.findall(entries))) > _SMALL_PIXELS or end - start > _SMALL_BYTES:
+            return True
+        if b"/DCTDecode" in entries and _METADATA.search(pdf, start, end):
             return True
     return False
 

@@ -3,9 +3,9 @@
 import zlib
 from collections import defaultdict
 from functools import cache
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
-from xml.sax.saxutils import escape
 
 from msgspec import Struct
 

@@ -8,7 +8,6 @@ import pikepdf
 from pikepdf import Array, Dictionary, Name, Stream
 
 from pressrun.model.errors import TemplateError
-from pressrun.pdf.archival import make_archival
 from pressrun.pdf.archive_claim import ARCHIVE_PARTS
 from pressrun.pdf.page_content import saves_and_restores
 from pressrun.pdf.writer import ENTRY, BaseDocument, Page, stream
@@ -34,8 +33,11 @@ def make_base_document(pdf: pikepdf.Pdf, drawings: list[str], standard: str | No
         page.obj.Parent = pdf.Root.Pages
     pages = [page.obj for page in pdf.pages]
     pdf.Root.Pages.Kids = Array(pages)
-    if standard and (obstacle := make_archival(pdf, ARCHIVE_PARTS[standard])):
-        raise not_archival(obstacle)
+    if standard:
+        from pressrun.pdf.archival import make_archival
+
+        if obstacle := make_archival(pdf, ARCHIVE_PARTS[standard]):
+            raise not_archival(obstacle)
     # Saving drops the objects that nothing refers to any longer, and compresses the rest.
     saved = io.BytesIO()
     pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable, fix_metadata_version=False)

@@ -12,6 +12,7 @@ import msgspec
 import typst
 
 from pressrun.model.errors import RenderError
+from pressrun.pdf.graphics import Graphic
 from pressrun.templates import formatting
 from pressrun.templates.codes.kinds import make_code
 from pressrun.templates.typst.cells import RecordForTypst
@@ -53,7 +54,7 @@ class Supplier:
         self._folder = root / _FOLDER
         self._folder.mkdir(exist_ok=True)
         self._locales: dict[str, object] = {}
-        self._drawings: dict[str, str] = {}
+        self._drawings: dict[str, object] = {}
         self._write()
         (self._folder / "cells.json").write_bytes(b"{}")
 
@@ -76,7 +77,7 @@ class Supplier:
         for request in _REQUEST.findall(error.diagnostic):
             match json.loads(request):
                 case ["code", kind, value, fields]:
-                    self._drawings[request] = make_code(kind, value, fields).svg().decode()
+                    self._drawings[request] = _drawing(make_code(kind, value, fields))
                 case ["exact" | "day" as wanted, value]:
                     if self._record:
                         self._record.check(value)
@@ -99,6 +100,13 @@ class Supplier:
         codes = {"drawings": self._drawings, "gathering": len(self._drawings) >= _CODES_ONE_BY_ONE}
         (self._folder / "locales.json").write_bytes(msgspec.json.encode(self._locales))
         (self._folder / "codes.json").write_bytes(msgspec.json.encode(codes))
+
+
+def _drawing(code: Graphic) -> object:
+    """Typst is slow with text in an SVG, so it sets that of a code of fixed size itself."""
+    if code.scaling != "none":
+        return {"svg": code.svg().decode(), "texts": ()}
+    return {"svg": msgspec.structs.replace(code, texts=()).svg().decode(), "texts": code.texts}
 
 
 def _date_parts(locale: str, format: str) -> list[tuple[str, object]]:

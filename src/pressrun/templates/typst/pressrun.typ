@@ -125,6 +125,13 @@
   }
 }
 
+// It takes nothing from the template's own style, since a standard prescribes its look.
+#let _placed-text(line) = place(top + left, dx: line.x * 1mm, dy: line.y * 1mm, text(
+  font: "Liberation Sans", size: line.size_pt * 1pt, weight: if line.is_bold { "bold" } else { "regular" },
+  style: "normal", fill: black, tracking: 0pt, spacing: 100%, dir: ltr, top-edge: "baseline",
+  line.text,
+))
+
 #let _code(kind, value, fields, width, height, alt) = {
   let codes = _supplied("codes.json")
   let room = (width: width, height: if height == auto { width } else { height })
@@ -133,7 +140,8 @@
   let drawing = codes.drawings.at(json.encode(request, pretty: false), default: none)
   if drawing != none {
     let fit = if kind == "code128" { "stretch" } else { "contain" }
-    image(bytes(drawing), format: "svg", width: width, height: height, fit: fit, alt: alt)
+    let picture = image(bytes(drawing.svg), format: "svg", width: width, height: height, fit: fit, alt: alt)
+    if drawing.texts == () { picture } else { block(..room, picture + drawing.texts.map(_placed-text).join()) }
   } else if codes.gathering {
     // An error in a context does not stop the layout, so one compile asks for all the codes that are left.
     box(..room, context _ask(..request))
