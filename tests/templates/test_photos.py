@@ -11,10 +11,13 @@ from form_parts import picture
 from pdfs import write
 from picture_parts import KINDS, SECRET, STORED, photo, template
 from PIL import Image, ImageCms, ImageOps
+from word_files import docx, paragraph
+from word_files import picture as inserted
 
 from pressrun import RenderError, Template
 from pressrun.model.errors import TemplateError
 from pressrun.pdf import photos
+from pressrun.templates.kinds import TemplateSettings
 
 
 def images_in(pdf):
@@ -114,3 +117,13 @@ def test_a_templates_own_picture_is_held_to_the_limit_too():
     Path("logo.png").write_bytes(claiming(9_000))
     with pytest.raises(TemplateError, match="more than 80,000,000 pixels"):
         Template(write("t.typ", '#image("logo.png")'))
+    with pytest.raises(TemplateError, match="more than 80,000,000 pixels"):
+        Template(docx("{{ a }}", files={"word/media/logo.png": claiming(9_000)}))
+
+
+@pytest.mark.parametrize("engine", ["auto", "libreoffice"])
+def test_a_photo_within_a_word_file_loses_its_metadata_too(engine):
+    files = {"word/media/a.png": Path("assets", photo("a.jpg", (150, 150), 1)).read_bytes()}
+    file = docx("{{ a }}", paragraph(inserted()), links=[("picture", "image", "media/a.png")], files=files)
+    pdf = Template(file, TemplateSettings(word={"engine": engine})).render({"a": "x"})
+    assert images_in(pdf) and not any(SECRET in content for *_, content in images_in(pdf))

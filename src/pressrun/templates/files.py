@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
-from pressrun.model.errors import RenderError, TemplateError
+from pressrun.model.errors import TemplateError
 from pressrun.model.origins import digest_of
-from pressrun.templates.pictures import check_pixels
+from pressrun.templates.pictures import check_own_pictures
 
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
@@ -44,13 +44,10 @@ def copy_template(root: Path, main: str, files: Mapping[str, bytes], folder: Pat
 
     Paths count from the main file and its own name does not, so moving a template changes no origin.
     """
+    check_own_pictures(files)
     home = posixpath.dirname(main)
     digests = []
     for path, content in files.items():
-        try:
-            check_pixels(content, path)
-        except RenderError as error:
-            raise TemplateError(str(error)) from None
         name = "" if path == main else posixpath.relpath(path, home or ".")
         digests.append((name, write_file(folder / "files" / path, content)))
     fonts = root / home / "fonts"

@@ -1,9 +1,10 @@
 """Finds the picture that a record names in `assets/`, and holds pictures to the limit of pixels."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from pressrun.model.errors import RenderError
+from pressrun.model.errors import RenderError, TemplateError
 from pressrun.templates.assets import FOLDER_NAME, AssetFolder
 
 _SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"GIF8", b"RIFF", b"BM", b"II*", b"MM\0")
@@ -23,6 +24,15 @@ def check_pixels(content: bytes, name: str) -> None:
         from pressrun.pdf import photos
 
         photos.check_pixels(content, name)
+
+
+def check_own_pictures(files: Mapping[str, bytes]) -> None:
+    """The same for a template's own files, where it is no record's fault."""
+    try:
+        for name, content in files.items():
+            check_pixels(content, name)
+    except RenderError as error:
+        raise TemplateError(str(error)) from None
 
 
 def find_picture(assets: AssetFolder | None, name: str) -> PictureFile:

@@ -14,6 +14,7 @@ from pressrun.model.rendering import TemplateIdentity
 from pressrun.templates.files import copy_template, read_file, write_file
 from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.kinds import Snapshot, TemplateSettings
+from pressrun.templates.pictures import check_own_pictures
 from pressrun.templates.word import installation
 from pressrun.templates.word.details import PACKAGE_FILE, Details
 from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
@@ -36,6 +37,7 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
     (folder / "files" / main).unlink()
     try:
         package = Package.read(content)
+        check_own_pictures(package.parts)
         findings = normalise(package, name, settings.locale)
         for number, font in enumerate(take_embedded_fonts(package)):
             write_file(folder / "fonts" / f"embedded-{number}.ttf", font)
