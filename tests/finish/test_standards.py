@@ -214,7 +214,6 @@ def test_a_changed_file_outdates_its_own_document_only():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"standard": "a-1b"}, "one of a-2b"),
         ({"factur_x": JINJA, "standard": "ua-1"}, "makes PDF/A-3"),
         ({"factur_x": "absent/{n}.xml"}, "does not exist"),
         ({"factur_x": "absent.xml"}, "cannot be read"),
@@ -229,6 +228,10 @@ def test_refusals_before_the_run(options, cause):
     write("including.xml", '{% include "fixed.xml" %}')
     with pytest.raises(ConfigurationError, match=cause):
         plan(**options)
+
+
+def test_an_unknown_standard_is_refused():
+    assert "--standard cannot be 'a-1b'" in pressrun("run", "in.csv", "--standard", "a-1b", code=2).stderr
 
 
 def test_the_xml_template_counts_towards_the_origin():
