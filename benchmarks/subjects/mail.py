@@ -54,7 +54,7 @@ def receiving(folder, count, **options):
 
 def mail(bench):
     """Messages with a 40 kB PDF, to a server that waits 20 ms before each answer."""
-    count = bench.documents or 500
+    count = bench.documents or 400
     write_inputs(bench, count)
 
     @contextmanager

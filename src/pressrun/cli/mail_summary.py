@@ -24,6 +24,9 @@ def mail_lines(result: MailResult, what: str, options: Sequence[str] = ()) -> It
                 yield f"  and {unlisted:,} more. See: pressrun mail --log"
     mail = command_line("pressrun", "mail", *map(without_secrets, options))
     holds = {problem.reason for problem in result.problems if problem.status is MailStatus.HELD}
+    if result.failed:
+        yield "\nWhat failed has not been sent, and is tried again next time. After mending a record:"
+        yield f"pressrun run --only FIELD=VALUE --overwrite, and then {mail}"
     if result.in_doubt:
         yield "\nA message in doubt may have arrived. Look in the server's log or the Sent folder."
         yield f"If it has not:  {mail} --resend NAME"

@@ -5,6 +5,7 @@ import logging
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -125,13 +126,16 @@ def _configured() -> dict[str, tuple[Any, str]]:
         if DECLARED[name].option.configurable:
             configured[name] = (value, f"{key} in {CONFIG_FILE}")
         elif value:
-            log.warning(
-                "%s in %s has no effect: it must be given as %s", key, CONFIG_FILE, DECLARED[name].flag
-            )
+            _warn_of_no_effect(key, DECLARED[name].flag)
     for name in (name for name, declared in DECLARED.items() if declared.option.configurable):
         if value := os.environ.get(variable := f"PRESSRUN_{name.upper()}"):
             configured[name] = (value, variable)
     return configured
+
+
+@cache  # The file is read many times.
+def _warn_of_no_effect(key: str, flag: str) -> None:
+    log.warning("%s in %s has no effect: it must be given as %s", key, CONFIG_FILE, flag)
 
 
 def _suggestion(name: str) -> str:

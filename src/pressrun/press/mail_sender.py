@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -81,7 +82,7 @@ class MailSender:
                 yield state, mailing
 
 
-class _Follower:
+class _Follower(ABC):
     """A thread that offers documents as they are saved. Leaving its `with` block stops it."""
 
     def __init__(self, sender: MailSender, find_record: FindRecord) -> None:
@@ -122,11 +123,11 @@ class _Follower:
             result.stop(error)
             return result
 
-    def _work(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _work(self) -> None: ...
 
-    def _offer_new(self, state: State, mailing: Mailing) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _offer_new(self, state: State, mailing: Mailing) -> None: ...
 
 
 class RunMail(_Follower):

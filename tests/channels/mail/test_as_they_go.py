@@ -7,6 +7,7 @@ from pathlib import Path
 
 import command
 import pytest
+import urllib3
 from pdfs import write
 from servers import wait_for
 
@@ -108,3 +109,18 @@ def test_a_run_whose_mail_stops_still_makes_its_documents(server, monkeypatch):
     assert len(list(Path("out").glob("*.pdf"))) == 150 and server.counts["logins"] == 1
     monkeypatch.setenv("PRESSRUN_SMTP_URL", url)
     assert counts(run(send_mail=True, only="n=1")) == {"sent": 1}
+
+
+def test_the_http_server_mails_what_is_posted(server, monkeypatch):
+    write("t.typ", PAGE)
+    monkeypatch.setenv("PRESSRUN_SERVE_TOKEN", token := "a-dummy-token-for-the-tests")
+    with command.start("serve", "--template", "t.typ", "--port", "0", "--send-mail") as process:
+        try:
+            url = process.stdout.readline().split()[-1].rstrip("/")
+            for record in people(2) * 2:
+                headers = {"Authorization": f"Bearer {token}"}
+                assert urllib3.request("POST", f"{url}/documents", json=record, headers=headers).status < 300
+        finally:
+            process.terminate()
+            process.communicate()
+    assert server.recipients() == addresses(1, 2)

@@ -11,9 +11,10 @@ import threading
 from collections import Counter
 
 import command
+from pdfs import write
 from smtp_server import DROP, TAKE_AND_DROP
 
-from channels.mail.office import is_own, people, run
+from channels.mail.office import PAGE, is_own, people, reasons, run, save
 
 MESSAGES = int(os.environ.get("MAIL_MESSAGES", "150"))
 KILLS = int(os.environ.get("MAIL_KILLS", "3"))
@@ -29,10 +30,10 @@ class Trial:
         self._steps_left, self._is_due = -1, threading.Event()
         server.fault = self._fault
 
-    def interrupt(self, number):
+    def interrupt(self, number, words=("mail",)):
         self._is_due.clear()
         self._steps_left = self._chance.randint(1, 5 * MESSAGES // (KILLS + 2))
-        with command.start("mail") as process:
+        with command.start(*words) as process:
             while not self._is_due.wait(0.05):
                 assert process.poll() is None, process.communicate()
             process.send_signal(number)
@@ -75,3 +76,28 @@ def test_an_interrupt_leaves_none_in_doubt(start_server):
     assert Trial(server, random.Random(2), fault_rate=0).interrupt(signal.SIGTERM) == 143
     assert 0 < len(server.arrivals) < MESSAGES
     assert command.summary("mail")["ok"] and len(server.arrivals) == MESSAGES
+
+
+def test_the_intent_is_durable_before_the_server_has_the_message(server):
+    def kill(step, _):
+        if step == "DATA" and process.poll() is None:
+            process.kill()
+            process.wait()
+
+    run(people(1))
+    server.fault = kill
+    with command.start("mail") as process:
+        process.communicate()
+    printed = command.pressrun("mail", code=1).stdout
+    assert "1 in doubt" in printed and "  1.pdf: " in printed and len(server.arrivals) == 1
+
+
+def test_a_run_that_sends_as_it_goes_is_resumed(server):
+    write("t.typ", PAGE)
+    words = ["run", save(people(MESSAGES)), "--template", "t.typ", "--send-mail"]
+    assert Trial(server, random.Random(3), fault_rate=0).interrupt(signal.SIGKILL, words) == -signal.SIGKILL
+    with command.start(*words, "--json") as process:
+        result = json.loads(process.communicate()[0])["mail"]
+    arrived = Counter(name for arrival in server.arrivals for name in arrival.attachments)
+    assert max(arrived.values()) == 1 and result["in_doubt"] <= CONNECTIONS
+    assert len(arrived.keys() | reasons(result).keys()) == MESSAGES and not result["failed"] + result["held"]

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
+import command
 import pytest
 from pdfs import files_in, write
 from smtp_server import TAKE_AND_DROP
@@ -197,3 +198,20 @@ def test_shards_and_commands_at_once_mail_no_one_twice(server, any_state):
     assert sum(result.mail.sent for result in results) == 150
     assert results[-1].mail.sent + results[-1].mail.already_sent == 150
     assert server.recipients() == addresses(*range(1, 151))
+
+
+def test_documents_come_from_a_bucket_under_the_name_that_they_have_in_a_folder(server, mail, minio):
+    run(people(2), out=f"{minio.url}/2027")
+    assert counts(mail(out=f"{minio.url}/2027")) == {"sent": 2} and all(map(is_own, server.arrivals))
+    run()
+    assert counts(mail()) == {"already_sent": 2}
+
+
+def test_a_document_that_verify_has_repaired_is_sent_as_it_is_now(server, mail):
+    write("t.typ", PAGE)
+    run(people(2), template="t.typ", template_version=None, password="{email}")
+    mail(names=["1.pdf"])
+    shutil.rmtree("out")
+    command.pressrun("verify", "--repair")
+    assert counts(mail()) == {"sent": 1, "already_sent": 1}
+    assert server.arrivals[1].attachments == {"2.pdf": Path("out/2.pdf").read_bytes()}

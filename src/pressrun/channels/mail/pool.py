@@ -15,6 +15,7 @@ MAX_ATTEMPTS = 7
 FIRST_PAUSE_S = 0.25  # It doubles with each attempt, so all of them take 16 s.
 _MAX_PAUSE_S = 60
 _IDLE_S = 5
+_CLOSE_WAIT_S = 2  # A thread that takes longer is still connecting, and has no message.
 # So many messages in a row that have used up their attempts are an outage.
 _MAX_GIVEN_UP = 20
 
@@ -68,8 +69,9 @@ class Pool:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
+        deadline = monotonic() + _CLOSE_WAIT_S
         for thread in self._threads:
-            thread.join(2)  # Any longer, and it is still connecting.
+            thread.join(max(0, deadline - monotonic()))
 
     def _work(self) -> None:
         refusals, not_before = 0, 0.0
