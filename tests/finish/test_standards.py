@@ -231,7 +231,8 @@ def test_refusals_before_the_run(options, cause):
 
 
 def test_an_unknown_standard_is_refused():
-    assert "--standard cannot be 'a-1b'" in pressrun("run", "in.csv", "--standard", "a-1b", code=2).stderr
+    refusal = pressrun("run", "in.csv", "--standard", "a-1b", code=2).stderr
+    assert "--standard cannot be 'a-1b': choose from a-2b, a-3b, ua-1" in refusal
 
 
 def test_the_xml_template_counts_towards_the_origin():

@@ -6,7 +6,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
@@ -104,8 +104,16 @@ def _checked(declared: Declared, value: Any, label: str) -> Any:
     except (ValueError, TypeError) as error:
         may_be_secret = callable(declared.option.stored) or declared.name == "mail"
         shown = "that" if may_be_secret else without_secrets(repr(value))
-        raise ConfigurationError(f"{label} cannot be {shown}: {error}") from None
+        choices = _choices_of(declared.type)
+        reason = f"choose from {', '.join(choices)}" if choices else error
+        raise ConfigurationError(f"{label} cannot be {shown}: {reason}") from None
     return plain if declared.name == "state" else converted  # A `StateAddress` keeps its password.
+
+
+def _choices_of(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal:
+        return list(get_args(kind))
+    return [choice for part in get_args(kind) for choice in _choices_of(part)]
 
 
 def _configured() -> dict[str, tuple[Any, str]]:
