@@ -204,7 +204,9 @@ class Press:
             calibration=calibration,
         )
         [result] = self.parts.engine().render_batch(RenderWindow([job]))
-        self.parts.warn(result.warnings if isinstance(result, Rendered) else ())
+        if isinstance(result, Rendered):
+            slow = f"LibreOffice, which is slower, sets this document because {result.engine_reason}"
+            self.parts.warn([*result.warnings, slow] if result.engine_reason else result.warnings)
         return result
 
     @cached_property

@@ -176,8 +176,9 @@ class Worker:
         if self._busy:
             self._busy = (self._busy[0], monotonic())
         self._overheads += 1 if begins else -1
-        with suppress(psutil.Error):
-            self._helpers = psutil.Process(self._process.pid).children(recursive=True)
+        if not begins:
+            with suppress(psutil.Error):
+                self._helpers = psutil.Process(self._process.pid).children(recursive=True)
 
     def _cause_of_death(self) -> str:
         code = self._process.returncode

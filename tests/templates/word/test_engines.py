@@ -77,6 +77,7 @@ def test_check_and_the_summary_say_what_to_change():
     for command in ("check", "run"):
         said = pressrun(command, *words).stdout
         assert "Word template: LibreOffice set 1." in said and "columns" in said
+    assert "columns" in pressrun("preview", *words[:3]).stderr
 
 
 def test_no_time_limit_counts_the_comparison_and_a_hanging_record_fails_alone():

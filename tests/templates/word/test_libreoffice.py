@@ -94,6 +94,19 @@ def test_each_note_stays_with_its_mark():
         assert re.findall("[a-z]+", text_of(notes.render({"n": 2}))) == ["bee", "bee", "cat"]
 
 
+def test_the_layout_decides_references_and_sequences():
+    end = f'<w:bookmarkStart w:id="1" w:name="end"/>{run("End")}<w:bookmarkEnd w:id="1"/>'
+    path = docx(
+        paragraph("See page ", field(r"PAGEREF end \h", shows="9")),
+        paragraph(
+            "{% for i in range(n) %}, table ", field(r"SEQ Table \* ARABIC", shows="9"), "{% endfor %}"
+        ),
+        paragraph(end, properties="<w:pageBreakBefore/>"),
+    )
+    with closing(Template(path)) as template:
+        assert re.findall(r"\d|\?", text_of(template.render({"n": 3}))) == ["2", "1", "2", "3"]
+
+
 def test_one_libreoffice_serves_many_documents_and_is_replaced_if_it_dies():
     before = offices_below(psutil.Process())
     with Press(template=str(docx("{{ n }}")), word=FORCED, workers=0, out="out", name="{n}.pdf") as press:

@@ -12,6 +12,11 @@ from pressrun.templates.word import installation, package
 
 from .filling import filled
 
+WATERMARK = (
+    '<w:r><w:pict xmlns:v="urn:schemas-microsoft-com:vml"><v:shape>'
+    '<v:textpath string="{{ status }}"/></v:shape></w:pict></w:r>'
+)
+
 
 def refusal(template, settings=None):
     with pytest.raises(TemplateError) as failure:
@@ -53,6 +58,7 @@ def test_a_field_is_refused_by_name_with_what_to_do(code, advice):
         (paragraph(picture('r:link="out"')), [("out", "image", "file:///logo.png")], "a linked picture"),
         ('<w:altChunk r:id="out"/>', [("out", "aFChunk", "file:///terms.html")], "included text"),
         (paragraph(merge("TableStart:items")), [], "is never closed"),
+        (paragraph(WATERMARK), [], "a tag in a watermark"),
         (paragraph("\U0010fff0"), [], "missing glyph"),
     ],
 )

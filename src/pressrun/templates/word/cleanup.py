@@ -8,6 +8,7 @@ from pressrun.templates.word.package import CONTENT_TYPES, Package, relationship
 from pressrun.templates.word.pictures import links_out
 from pressrun.templates.word.runs import TEXT_BOX
 
+_VML = "{urn:schemas-microsoft-com:vml}"
 _TRACKED = (
     "ins del moveFrom moveTo cellIns cellDel cellMerge numberingChange rPrChange pPrChange sectPrChange "
     "tblPrChange tblPrExChange tblGridChange trPrChange tcPrChange"
@@ -45,6 +46,12 @@ def clean_package(package: Package) -> None:
     for part in ["", *package.parts]:
         _drop_links(package, part, part in text_parts)
     _drop_unreachable_parts(package)
+    for part in text_parts:
+        drawn = [part, *package.related(part, "chart"), *package.related(part, "diagramData")]
+        if any(_has_tag_in_art(package.tree(name)) for name in drawn):
+            raise TemplateError(
+                "it has a tag in a watermark, WordArt, a chart or an equation: put it into a text box"
+            )
     for name, content in package.parts.items():
         if name.lower().endswith(".svg") and links_out(content):
             raise TemplateError(f"it has {_LINKED_PICTURE}")
@@ -57,13 +64,16 @@ def clean_part(root: Element) -> None:
         )
     if next(root.iter(*_names("altChunk subDoc")), None) is not None:
         raise TemplateError(f"it has {_INCLUDED_TEXT}")
-    for shape in root.iter("{urn:schemas-microsoft-com:vml}*"):
+    for shape in root.iter(_VML + "*"):
         if shape.get("src") and not shape.get(R + "id"):
             raise TemplateError(f"it has {_LINKED_PICTURE}")
     for element in list(root.iter(*_names(_UNPRINTED))):
         remove(element)
     for fallback in list(root.iter(MC + "Fallback")):  # Its text box repeats that of the choice.
-        if fallback.getparent().find(f"{MC}Choice//{TEXT_BOX}") is not None:
+        choices = fallback.getparent()
+        if choices.find(f"{MC}Choice[@Requires='wpc']") is not None:  # Only newer LibreOffices draw a canvas.
+            unwrap(choices, list(fallback))
+        elif choices.find(f"{MC}Choice//{TEXT_BOX}") is not None:
             remove(fallback)
     for control in list(root.iter(W + "sdt")):
         unwrap(control, control.findall(f"{W}sdtContent/*"))
@@ -78,6 +88,15 @@ def drop_unused_bookmarks(roots: list[Element], used: set[str]) -> None:
         for mark in list(root.iter(*_names("bookmarkStart bookmarkEnd"))):
             if mark.get(W + "id") not in kept:
                 remove(mark)
+
+
+def _has_tag_in_art(root: Element) -> bool:
+    texts = [
+        each.get("string") or each.text or ""
+        for each in root.iter("{*}t", _VML + "textpath")
+        if each.tag != W + "t"
+    ]
+    return bool(re.search(r"\{\{.+\}\}|\{%.+%\}", "".join(texts)))
 
 
 def _names(names: str) -> list[str]:

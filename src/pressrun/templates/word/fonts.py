@@ -112,7 +112,7 @@ class Fonts:
 
 
 def put_in_stand_ins(package: Package, fonts: Fonts) -> dict[str, str]:
-    """Returns the stand-in of each missing family that the text uses. One that has none stands for itself."""
+    """Returns the stand-in of each missing family that the text uses."""
     table = package.tree_of("fontTable")
     classes = {
         font.get(W + "name"): family.get(W + "val")
@@ -132,7 +132,8 @@ def put_in_stand_ins(package: Package, fonts: Fonts) -> dict[str, str]:
                 if is_latin and family and not family.startswith("+"):
                     element.set(name, fonts.choose(family, classes.get(family, "")))
     missing = (family for family in used if not SYMBOL_FONTS.match(family) and not fonts.faces(family))
-    return {family: fonts.choose(family, classes.get(family, "")) for family in sorted(missing)}
+    chosen = {family: fonts.choose(family, classes.get(family, "")) for family in sorted(missing)}
+    return {family: "another" if stand_in == family else stand_in for family, stand_in in chosen.items()}
 
 
 def take_embedded_fonts(package: Package) -> list[bytes]:

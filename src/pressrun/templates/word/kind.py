@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pressrun.model.errors import needing_extra
+from pressrun.model.overhead import overhead
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import STANDARDS, Snapshot, TemplateKind, TemplateSettings, WarmTemplate
 
@@ -18,10 +19,10 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
 def warm_up(
     snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
 ) -> WarmTemplate:
-    with needing_extra("word", "a Word template"):
+    with overhead(), needing_extra("word", "a Word template"):
         from pressrun.templates.word.rendering import WarmWord
 
-    return WarmWord(snapshot, folder, assets, settings)
+        return WarmWord(snapshot, folder, assets, settings)
 
 
 KIND = TemplateKind(
