@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -11,6 +11,7 @@ import msgspec
 import pikepdf
 from pikepdf import ObjectStreamMode
 
+from pressrun.finish.encryption import check_encrypted, reopen_with_keys
 from pressrun.finish.opening import open_pdf
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import FinishError
@@ -25,7 +26,6 @@ class Draft:
 
     pdf: pikepdf.Pdf
     assets: dict[str, str] = field(default_factory=dict)
-    encryption: pikepdf.Encryption | None = None
     warnings: list[str] = field(default_factory=list)  # Each is logged once a run.
 
     @property
@@ -46,11 +46,13 @@ class Draft:
         can_pack = self.pdf.pdf_version >= "1.5" and self.archive_part != 1
         self.pdf.save(
             saved,
-            encryption=self.encryption,
-            deterministic_id=self.encryption is None,
+            encryption=self.pdf.is_encrypted,
+            deterministic_id=not self.pdf.is_encrypted,
             fix_metadata_version=False,
             object_stream_mode=ObjectStreamMode.generate if can_pack else ObjectStreamMode.preserve,
         )
+        if self.pdf.is_encrypted:
+            check_encrypted(saved.getvalue())
         return saved.getvalue()
 
 
@@ -63,13 +65,18 @@ class Edit(Protocol):
     def edit(self, draft: Draft, job: RenderJob) -> None: ...
 
 
+class Password(Protocol):
+    def of(self, job: RenderJob) -> str: ...
+
+
 class Editing:
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[Edit], password: Password | None) -> None:
         self._edits = edits
+        self._password = password
         self.settings = {name: value for edit in edits for name, value in edit.settings.items()}
 
     def apply(self, document: Rendered, job: RenderJob) -> Rendered:
-        with open_draft(document.pdf) as draft:
+        with open_draft(document.pdf, self._password.of(job) if self._password else None) as draft:
             for edit in self._edits:
                 edit.edit(draft, job)
             assets = tuple(sorted((*document.assets, *draft.assets.items())))
@@ -88,7 +95,8 @@ class Editing:
 
 
 @contextmanager
-def open_draft(document: bytes) -> Iterator[Draft]:
+def open_draft(document: bytes, password: str | None = None) -> Iterator[Draft]:
+    """With a password, the draft is encrypted when it is saved."""
     try:
         with open_pdf(document) as pdf:
             if pdf.is_encrypted:
@@ -97,7 +105,8 @@ def open_draft(document: bytes) -> Iterator[Draft]:
                 raise FinishError("the rendered document has no pages")
             if any(each.field_type == "/Sig" and "/V" in each.obj for each in pdf.acroform.fields):
                 raise FinishError("the rendered document is signed already, and a change would break that")
-            yield Draft(pdf)
+            with nullcontext(pdf) if password is None else reopen_with_keys(document, pdf, password) as ready:
+                yield Draft(ready)
     except pikepdf.PasswordError:
         raise FinishError("the rendered document is encrypted already, so it cannot be changed") from None
     except pikepdf.PdfError as error:

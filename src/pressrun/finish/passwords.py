@@ -6,10 +6,8 @@ import re
 import stringprep
 import unicodedata
 from collections.abc import Collection
-from typing import Protocol
 
 import msgspec
-import pikepdf
 
 from pressrun.finish.editing import Draft
 from pressrun.finish.inputs import PASSWORD_VARIABLE
@@ -26,10 +24,6 @@ _QUOTES = "\"'`\u2018\u2019\u201c\u201d\u201e"
 _ASSET = "password:"
 _FORBIDDEN = [getattr(stringprep, f"in_table_c{table}") for table in ("21_c22", 3, 4, 5, 6, 7, 8, 9)]
 _GROUPED_ROW = re.compile(r"^items\.\d+\.")
-
-
-class Password(Protocol):
-    def of(self, job: RenderJob) -> str: ...
 
 
 class PatternPassword:
@@ -66,7 +60,7 @@ class PatternPassword:
         raise FinishError(cause)
 
     def edit(self, draft: Draft, job: RenderJob) -> None:
-        draft.encryption = _encryption(self.of(job))
+        """Nothing is left to do: the draft was opened with its password."""
 
     def conceal(self, message: str, job: RenderJob) -> str:
         """A template's error may quote the value that it failed on."""
@@ -102,7 +96,6 @@ class SharedPassword:
         return self._password
 
     def edit(self, draft: Draft, job: RenderJob) -> None:
-        draft.encryption = _encryption(self._password)
         _, sorted_record = encode_record(decode_record(job.record))
         path = _ASSET + hashlib.sha256(b"salt " + sorted_record).hexdigest()[:32]
         draft.assets[path] = self._digest(path)
@@ -148,13 +141,6 @@ def _saslprep(password: str) -> str:
             "letter, or readers will not accept it"
         )
     return prepared
-
-
-def _encryption(password: str) -> pikepdf.Encryption:
-    # An empty owner password would open the document too. Revision 6 is AES-256.
-    return pikepdf.Encryption(
-        user=password, owner=password, R=6, allow=pikepdf.Permissions(modify_assembly=True)
-    )
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -63,7 +63,7 @@ def plan_finishing(
     if edits:
         from pressrun.finish.editing import Editing
 
-        steps.append(Editing(edits))
+        steps.append(Editing(edits, password))
     if options.sign is not None:
         with needing_extra("sign", "--sign"):
             from pressrun.finish.signing import Signing

@@ -7,17 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 import msgspec
-from asn1crypto import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs12
 from cryptography.utils import CryptographyDeprecationWarning
 from cryptography.x509 import Certificate, KeyUsage
 
 from pressrun.finish.inputs import PASSPHRASE_VARIABLE, read_option_file
-from pressrun.finish.passwords import Password
 from pressrun.model.errors import ConfigurationError, EngineError
 from pressrun.model.rendering import Rendered, RenderJob
 
@@ -26,19 +24,19 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", CryptographyDeprecationWarning)
     from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
     from pyhanko.sign import fields, signers
-    from pyhanko_certvalidator.registry import SimpleCertificateStore
 
+    from pressrun.finish.signature import DIGEST, Signer
     from pressrun.finish.timestamps import TimestampClient
 
-_DIGEST = "sha256"
+if TYPE_CHECKING:
+    from pressrun.finish.editing import Password
+
 _FIELD = "PressrunSignature"
-# Room for what a signature holds besides its certificates, its value and its timestamp.
-_ATTRIBUTE_BYTES = 2048
 
 
 class Signing:
     def __init__(
-        self, path: str, passphrase: bytes | None, timestamp_url: str | None, password: Password | None
+        self, path: str, passphrase: bytes | None, timestamp_url: str | None, password: "Password | None"
     ) -> None:
         self._bundle = read_option_file(path, "--sign")
         self._passphrase = passphrase
@@ -66,15 +64,15 @@ class Signing:
             signed = thread.submit(asyncio.run, self._signed(writer, signer)).result()
         return msgspec.structs.replace(document, pdf=signed)
 
-    async def _signed(self, writer: IncrementalPdfFileWriter, signer: "_Signer") -> bytes:
+    async def _signed(self, writer: IncrementalPdfFileWriter, signer: Signer) -> bytes:
         # Given the size, pyHanko does not sign a second time to measure it.
         size = signer.signature_bytes
         if self._timestamps:
-            size += 2 * len((await self._timestamps.async_dummy_response(_DIGEST)).dump())
+            size += 2 * len((await self._timestamps.async_dummy_response(DIGEST)).dump())
         signed = io.BytesIO()
         await signers.PdfSigner(
             signers.PdfSignatureMetadata(
-                field_name=_FIELD, md_algorithm=_DIGEST, subfilter=fields.SigSeedSubFilter.PADES
+                field_name=_FIELD, md_algorithm=DIGEST, subfilter=fields.SigSeedSubFilter.PADES
             ),
             signer,
             timestamper=self._timestamps,
@@ -88,33 +86,8 @@ class Signing:
         return signed.getvalue()
 
 
-class _Signer(signers.Signer):
-    """Keeps its key loaded. pyHanko's own parses and checks it again for each signature."""
-
-    def __init__(
-        self,
-        key: rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey,
-        certificate: Certificate,
-        chain: list[Certificate],
-    ) -> None:
-        encoded = [each.public_bytes(Encoding.DER) for each in (certificate, *chain)]
-        own, *others = (x509.Certificate.load(each) for each in encoded)
-        registry = SimpleCertificateStore()
-        registry.register_multiple(others)
-        super().__init__(signing_cert=own, cert_registry=registry)
-        self.certificate = certificate
-        self.signature_bytes = sum(map(len, encoded)) + key.key_size // 4 + _ATTRIBUTE_BYTES
-        self._key = key
-
-    async def async_sign_raw(self, data: bytes, digest_algorithm: str, dry_run: bool = False) -> bytes:
-        assert digest_algorithm == _DIGEST
-        if isinstance(self._key, rsa.RSAPrivateKey):
-            return self._key.sign(data, padding.PKCS1v15(), hashes.SHA256())
-        return self._key.sign(data, ec.ECDSA(hashes.SHA256()))
-
-
 @lru_cache(4)
-def _signer(bundle: bytes, passphrase: bytes | None) -> _Signer:
+def _signer(bundle: bytes, passphrase: bytes | None) -> Signer:
     try:
         key, certificate, chain = pkcs12.load_key_and_certificates(bundle, passphrase)
     except ValueError:
@@ -127,7 +100,7 @@ def _signer(bundle: bytes, passphrase: bytes | None) -> _Signer:
         raise ConfigurationError("the file of --sign must hold a private key and its certificate")
     if not isinstance(key, rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey):
         raise ConfigurationError("the key of --sign must be RSA or ECDSA, which PDF readers can check")
-    return _Signer(key, certificate, chain)
+    return Signer(key, certificate, chain)
 
 
 def _unfit(certificate: Certificate) -> str | None:

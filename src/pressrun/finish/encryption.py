@@ -1,0 +1,55 @@
+"""AES-256 encryption, by two libraries: pypdf derives the keys, and qpdf encrypts as it saves.
+
+qpdf could do both, but its own AES and SHA use no instructions of the processor's, and would take three
+times as long over the derivation. It accepts finished keys only from a document that it has opened. So the
+document gets a trailer that holds the keys and says that nothing is encrypted yet.
+"""
+
+import io
+import re
+import secrets
+
+import pikepdf
+
+from pressrun.finish.opening import open_pdf
+from pressrun.model.errors import EngineError
+
+_REVISION = 6  # AES-256.
+_ALL_PERMISSIONS = -4
+_LAST_TABLE = re.compile(rb"startxref\s+(\d+)\s+%%EOF\s*\Z")
+
+
+def reopen_with_keys(document: bytes, opened: pikepdf.Pdf, password: str) -> pikepdf.Pdf:
+    """The document once more, such that `save(encryption=True)` encrypts it with this password."""
+    from pypdf._encryption import AlgV5  # Here, so that only the workers wait for it.
+
+    last_table = _LAST_TABLE.search(document[-64:])
+    if not last_table or not document.startswith(b"%PDF-") or opened.get_warnings():
+        opened.save(repaired := io.BytesIO(), fix_metadata_version=False)
+        with open_pdf(repaired.getvalue()) as again:
+            again.get_warnings()  # Clears them, so that one repair is all.
+            return reopen_with_keys(repaired.getvalue(), again, password)
+
+    key, secret = secrets.token_bytes(32), password.encode()
+    # The owner's password is the same, since an empty one would open the document too.
+    derived = AlgV5.generate_values(_REVISION, secret, secret, key, _ALL_PERMISSIONS % 2**32, True)
+    keys = "".join(f"{name}<{value.hex()}>" for name, value in derived.items())
+    file_id = secrets.token_hex(16)
+    update = (
+        f"\nxref\n0 1\n0000000000 65535 f \ntrailer<<{_entries(opened.trailer)}/Prev {int(last_table[1])}"
+        f"/ID[<{file_id}><{file_id}>]/Encrypt<</Filter/Standard/V 5/R {_REVISION}/Length 256"
+        f"/P {_ALL_PERMISSIONS}/CF<<>>/StmF/Identity/StrF/Identity{keys}>>>>"
+        f"\nstartxref\n{len(document) + 1}\n%%EOF\n"
+    )
+    return open_pdf(document + update.encode("latin-1"), key=key)
+
+
+def check_encrypted(saved: bytes) -> None:
+    """Stops the run if a later qpdf keeps the trailer's word that nothing is encrypted."""
+    if b"/StmF /StdCF /StrF /StdCF" not in saved or b"/CFM /AESV3" not in saved:
+        raise EngineError(f"pikepdf {pikepdf.__version__} did not encrypt the document with AES-256")
+
+
+def _entries(trailer: pikepdf.Object) -> str:
+    kept = {name: trailer[name] for name in ("/Root", "/Info", "/Size") if name in trailer}
+    return pikepdf.Dictionary(kept).unparse().decode("latin-1")[2:-2]
