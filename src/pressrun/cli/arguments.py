@@ -23,6 +23,7 @@ EVERYDAY = Group("Everyday options", sort_key=0)
 OUTPUT = Group("Output", sort_key=99)
 # All that it takes to make a document of a record.
 MAKING = (InputOptions, TemplateOptions, NamingOptions, ReadingOptions, FinishingOptions, WorkerOptions)
+_NEEDED = ("template", "name", "out")  # They lead the everyday options.
 
 
 def taking(*groups: type[Struct], without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
@@ -37,11 +38,13 @@ def taking(*groups: type[Struct], without: tuple[str, ...] = ()) -> Callable[[Co
             for declared in declared_in(group):
                 if declared.option.help and declared.name not in without:
                     added.append(_parameter(declared, panel))
-        parameters = sorted([*added, *own], key=lambda parameter: parameter.kind)
+        parameters = sorted([*added, *own], key=lambda each: (each.kind, each.name not in _NEEDED))
 
         def with_flags(*positional: Any, **keywords: Any) -> Any:
-            names = (each.name for each in parameters if each.kind is each.POSITIONAL_ONLY)
-            return command(**dict(zip(names, positional, strict=False)), **keywords)
+            named = [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]
+            return command(
+                *positional[len(named) :], **dict(zip(named, positional, strict=False)), **keywords
+            )
 
         flagged: Any = with_flags
         flagged.__name__, flagged.__doc__ = command.__name__, command.__doc__

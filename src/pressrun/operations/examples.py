@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError
+from pressrun.options.groups import CONFIG_FILE
 from pressrun.templates.files import write_file
 from pressrun.templates.typst import library
 
@@ -11,6 +12,12 @@ _EXAMPLES = Path(__file__).parent.with_name("examples")
 
 def example_names() -> list[str]:
     return sorted(folder.name for folder in _EXAMPLES.iterdir() if folder.is_dir() and folder.name[0] != "_")
+
+
+def holds_example(name: str, directory: Path) -> bool:
+    """Whether the folder's pressrun.toml is that of the example."""
+    own = directory / CONFIG_FILE
+    return own.is_file() and own.read_bytes() == (_EXAMPLES / name / CONFIG_FILE).read_bytes()
 
 
 def write_example(name: str, directory: Path, *, keep_edits: bool = True) -> list[Path]:

@@ -13,7 +13,10 @@ def describe_word_template(template: Path) -> list[dict[str, str]]:
     with needing_extra("word", "a Word template"):
         from pressrun.templates.word.field_list import list_fields
 
-    return list_fields(template)
+    return [
+        {"name": field.name, "type": "merge field" if field.is_merge_field else "tag"}
+        for field in list_fields(template)
+    ]
 
 
 def describe_form(form: Path, copy: Path) -> list[dict[str, Any]]:

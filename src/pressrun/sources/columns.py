@@ -56,7 +56,7 @@ class Columns:
                 )
         # Of several known spellings, any may be the one that the template really reads.
         spellings: dict[int | None, list[str]] = {}
-        for field in sorted(self._known):
+        for field in () if options.keeps_spelling else sorted(self._known):
             spellings.setdefault(self.position_of(field), []).append(field)
         self._fields = [
             (field, position)
@@ -74,7 +74,7 @@ class Columns:
         name = self.names[position]
         twins = self._positions[folded(name)]
         number = f" ({twins.index(position) + 1})" if len(twins) > 1 else ""
-        return (name if options.known_fields is None else name.casefold()) + number
+        return (name if options.known_fields is None or options.keeps_spelling else name.casefold()) + number
 
     def records(self, rows: Iterable[Sequence[Any]], lines: Iterable[int]) -> Iterator[Record]:
         """What `record` gives for each row, with no step in Python between one and the next."""

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Protocol, runtime_checkable
 
 from pressrun.model.errors import SourceError
+from pressrun.options.paths import absent
 from pressrun.options.tables import Table
 from pressrun.sources.json_lines import JsonLinesSource
 from pressrun.sources.options import SourceOptions
@@ -25,6 +26,7 @@ _READERS = {
     "parquet:ParquetSource": (".parquet",),
     "sqlite:SqliteSource": (".db", ".sqlite", ".sqlite3"),
 }
+SOURCE_SUFFIXES = (".jsonl", ".ndjson", *(suffix for suffixes in _READERS.values() for suffix in suffixes))
 
 
 @runtime_checkable
@@ -121,7 +123,7 @@ def _check_exists(path: str) -> None:
     if not os.path.exists(path):
         if _MAY_HOLD_PASSWORD.search(path):
             raise SourceError("the source is neither a file nor a URL that begins with postgresql://")
-        raise SourceError(f"the source {path} does not exist")
+        raise SourceError(f"the source {path} {absent(path)}")
 
 
 def _load(reader: str, place: object, options: SourceOptions) -> Source:

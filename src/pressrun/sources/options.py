@@ -18,6 +18,7 @@ class SourceOptions(ReadingOptions, frozen=True, kw_only=True):
     # The names that the template seems to read, as it spells them. Columns are respelt to match.
     # None where that cannot be known, as for a function: the header's own spelling then stays.
     known_fields: tuple[str, ...] | None = ()
+    keeps_spelling: bool = False  # The header's own spelling stays even so, to be shown to a person.
     key_fields: tuple[str, ...] = ()  # Those that name a document or a group, or join a table.
     other_fields: tuple[str, ...] = ()  # Those that other options read.
     joined_sheets: tuple[str, ...] = ()  # Those of its own workbook that are joined to the records.

@@ -3,7 +3,7 @@
 A new kind is a module `templates/NAME/kind.py` that sets `KIND`, and a line in `_KINDS`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path, PurePosixPath
@@ -66,6 +66,21 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     details: dict[str, Any] = {}  # The kind's own.
 
 
+class TemplateField(Struct, frozen=True):
+    """Something that a template reads of a record. `items[].price` is a field of each row of a list."""
+
+    name: str
+    other_names: tuple[str, ...] = ()  # Any of them fills it too.
+    is_merge_field: bool = False  # Only its letters and digits count, and it is also sought in other rows.
+
+
+def innermost(fields: Iterable[TemplateField]) -> list[TemplateField]:
+    """Each name once, and without the objects and lists that hold others."""
+    found = {field.name: field for field in fields}
+    wholes = {name[:at] for name in found for at, mark in enumerate(name) if mark in ".["}
+    return [field for name, field in found.items() if name and name not in wholes]
+
+
 class Sample(Struct, frozen=True):
     """The first records of a run. Of a stream, which may be slow, there is only one."""
 
@@ -106,6 +121,9 @@ class TemplateKind:
     # to show, with a `folder` of its own. Raises `TemplateError` to refuse the run. A job that had no
     # such run, as a single record, has an empty calibration.
     calibrate: Callable[[Snapshot, Path, AssetFolder, TemplateSettings, Sample], Calibration] | None = None
+    # (snapshot, folder). What it reads of a record, for a person who has to supply that. Unlike
+    # `Snapshot.fields`, it would rather miss a name than list a wrong one.
+    list_fields: Callable[[Snapshot, Path], list[TemplateField]] = lambda snapshot, folder: []
 
 
 def is_template(file_name: str) -> bool:

@@ -14,6 +14,7 @@ from pressrun.model.python_records import as_record
 from pressrun.model.records import encode_record
 from pressrun.model.rendering import Rendered, RenderJob, TemplateIdentity
 from pressrun.model.targets import OutputObjectKey, check_key
+from pressrun.options.paths import absent
 from pressrun.templates.assets import FOLDER_NAME, AssetFolder
 from pressrun.templates.kinds import (
     Calibration,
@@ -26,6 +27,11 @@ from pressrun.templates.kinds import (
 )
 from pressrun.templates.snapshots import Prepared, Snapshots
 from pressrun.templates.working_copy import WorkingCopy, until_undisturbed
+
+
+def check_is_file(path: str | os.PathLike[str]) -> None:
+    if not os.path.isfile(path):
+        raise TemplateError(f"the template {path} {'is a folder' if os.path.isdir(path) else absent(path)}")
 
 
 class TemplateFolder:
@@ -155,10 +161,7 @@ class Template(TemplateFolder):
     """
 
     def __init__(self, path: str | os.PathLike[str], settings: TemplateSettings | None = None) -> None:
-        if not os.path.isfile(path):
-            raise TemplateError(
-                f"the template {path} {'is a folder' if os.path.isdir(path) else 'does not exist'}"
-            )
+        check_is_file(path)
         super().__init__(Path(path).parent, settings)
         self.name = Path(path).name
         self.path = str(self.root / self.name)

@@ -10,9 +10,11 @@ from pressrun.templates.kinds import (
     Calibration,
     Sample,
     Snapshot,
+    TemplateField,
     TemplateKind,
     TemplateSettings,
     WarmTemplate,
+    innermost,
 )
 
 
@@ -39,6 +41,18 @@ def calibrate(
     return survey.take_survey(Plan.load(folder), sample)
 
 
+def list_fields(snapshot: Snapshot, folder: Path) -> list[TemplateField]:
+    plan = Plan.load(folder)
+    return innermost(
+        TemplateField(
+            f"{field.slot.list}[].{field.slot.column}" if field.slot else field.short_name or field.name,
+            tuple(field.reads),
+        )
+        for field in plan.fields
+        if field.name not in (plan.page_number, plan.page_count)
+    )
+
+
 KIND = TemplateKind(
     title="a PDF form",
     standards=("a-2b", "a-3b"),
@@ -47,4 +61,5 @@ KIND = TemplateKind(
     warm_up=warm_up,
     calibrate=calibrate,
     renders_from_folder=False,
+    list_fields=list_fields,
 )

@@ -53,5 +53,9 @@ def _import_weasyprint(failure: type[Exception]) -> None:
 
 
 KIND = TemplateKind(
-    title="an HTML template", standards=tuple(VARIANTS), take_snapshot=take_snapshot, warm_up=warm_up
+    title="an HTML template",
+    standards=tuple(VARIANTS),
+    take_snapshot=take_snapshot,
+    warm_up=warm_up,
+    list_fields=snapshots.list_fields,
 )

@@ -13,7 +13,8 @@ from pressrun.model.errors import TemplateError
 from pressrun.model.rendering import TemplateIdentity
 from pressrun.templates.files import as_text, copy_template, is_file_within, read_file, resolve
 from pressrun.templates.jinja.environment import Jinja, candidates
-from pressrun.templates.kinds import Snapshot
+from pressrun.templates.jinja.field_list import fields_in
+from pressrun.templates.kinds import Snapshot, TemplateField
 
 _IMPORTS = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
 _SOURCE_SUFFIXES = (".html", ".htm", ".jinja", ".jinja2", ".j2")
@@ -64,6 +65,11 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
         fields=sorted(fields),
         details={"sources": list(trees)},
     )
+
+
+def list_fields(snapshot: Snapshot, folder: Path) -> list[TemplateField]:
+    trees = list(_read_sources(folder / "files", snapshot.main, {}).values())
+    return fields_in(trees, _variables(trees) - {"today"})
 
 
 def _read_sources(root: Path, main: str, files: dict[str, bytes]) -> dict[str, nodes.Template]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from pressrun.templates.kinds import STANDARDS, Snapshot, TemplateKind, TemplateSettings
 from pressrun.templates.typst import preflight, snapshot
 from pressrun.templates.typst.compiler import WarmCompiler
+from pressrun.templates.typst.field_list import list_fields
 
 
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
@@ -14,5 +15,9 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
 
 
 KIND = TemplateKind(
-    title="a Typst template", standards=STANDARDS, take_snapshot=take_snapshot, warm_up=WarmCompiler
+    title="a Typst template",
+    standards=STANDARDS,
+    take_snapshot=take_snapshot,
+    warm_up=WarmCompiler,
+    list_fields=list_fields,
 )

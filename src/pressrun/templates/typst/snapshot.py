@@ -63,7 +63,7 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
             if code != files[path]:
                 redirected[path] = code
                 record_files.add(_INPUTS_FILE)
-            sources[path] = _code_of(path, code)
+            sources[path] = code_of(path, code)
             literals = _QUOTED.findall(sources[path])
         elif path.endswith(".svg"):
             literals = _SVG_LINK.findall(files[path].decode(errors="replace"))
@@ -101,5 +101,5 @@ def _fields_in(code: str) -> set[str]:
     return fields
 
 
-def _code_of(path: str, content: bytes) -> str:
+def code_of(path: str, content: bytes) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", as_text(path, content))

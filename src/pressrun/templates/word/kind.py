@@ -5,7 +5,14 @@ from pathlib import Path
 from pressrun.model.errors import needing_extra
 from pressrun.model.overhead import overhead
 from pressrun.templates.assets import AssetFolder
-from pressrun.templates.kinds import STANDARDS, Snapshot, TemplateKind, TemplateSettings, WarmTemplate
+from pressrun.templates.kinds import (
+    STANDARDS,
+    Snapshot,
+    TemplateField,
+    TemplateKind,
+    TemplateSettings,
+    WarmTemplate,
+)
 
 
 # The coordinator prepares and the workers render, and neither waits for the other's imports.
@@ -25,6 +32,18 @@ def warm_up(
         return WarmWord(snapshot, folder, assets, settings)
 
 
+def list_fields(snapshot: Snapshot, folder: Path) -> list[TemplateField]:
+    from pressrun.templates.word.details import PACKAGE_FILE
+    from pressrun.templates.word.field_list import fields_of
+    from pressrun.templates.word.package import Package
+
+    return fields_of(Package.read((folder / PACKAGE_FILE).read_bytes()))
+
+
 KIND = TemplateKind(
-    title="a Word template", standards=STANDARDS, take_snapshot=take_snapshot, warm_up=warm_up
+    title="a Word template",
+    standards=STANDARDS,
+    take_snapshot=take_snapshot,
+    warm_up=warm_up,
+    list_fields=list_fields,
 )

@@ -1,0 +1,70 @@
+"""Holds a template's fields against a source's columns, by the rules that a run follows."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from pressrun.sources.columns import folded, loosely_folded
+from pressrun.sources.records import Record
+from pressrun.templates.kinds import TemplateField
+
+
+class Match(Struct, frozen=True):
+    field: str
+    column: str | None
+    nearest: str | None = None  # For a field that no column fills.
+
+
+def columns_of(records: Sequence[Record]) -> list[str]:
+    """With what lies within them, as `customer.name` and `items[].price`."""
+    gaps = [gap.field for record in records for gap in record.gaps]
+    return list(dict.fromkeys([*(path for record in records for path in _paths(record.fields)), *gaps]))
+
+
+def match_fields(fields: Sequence[TemplateField], records: Sequence[Record]) -> list[Match]:
+    columns = columns_of(records)
+    found = {field.name: _column_for(field, columns, records[0].is_row) for field in fields}
+    free = [column for column in columns if column not in found.values()]
+    return [Match(name, column, None if column else nearest(name, free)) for name, column in found.items()]
+
+
+def nearest(field: str, columns: Sequence[str]) -> str | None:
+    by_letters = {_letters(column): column for column in reversed(columns)}
+    wanted = _letters(field)
+    close = difflib.get_close_matches(wanted, by_letters, n=1, cutoff=0.65)
+    close = close or [
+        each
+        for each in by_letters
+        if len(min(each, wanted, key=len)) > 2 and (each in wanted or wanted in each)
+    ]
+    return by_letters[close[0]] if close else None
+
+
+def _column_for(field: TemplateField, columns: Sequence[str], is_table: bool) -> str | None:
+    folds: list[Callable[[str], str]] = [lambda path: path.removesuffix("[]")]
+    if is_table:
+        folds += [folded, loosely_folded]
+    if field.is_merge_field:
+        folds += [_letters, lambda path: _letters(path.rpartition("[].")[2])]
+    for fold in folds:
+        names = {fold(name) for name in (field.name, *field.other_names)}
+        if column := next((column for column in columns if fold(column) in names), None):
+            return column
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _paths(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield (inner_path := f"{path}.{key}" if path else str(key))
+            yield from _paths(inner, inner_path)
+    elif isinstance(value, list):
+        for row in value:
+            yield from _paths(row, f"{path}[]")
