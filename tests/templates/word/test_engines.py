@@ -26,6 +26,14 @@ def deliver(records, out="out", **options):
     return library.run(records, template="t.docx", out=out, name="{n}.pdf", workers=0, **options)
 
 
+def save_house_font(folder):
+    with TTFont(Path(font_catalogue.__file__).with_name("fallback") / "LiberationSans-Regular.ttf") as font:
+        for name in font["name"].names:
+            name.string = "Housefont" if name.nameID in (1, 4, 6, 16) else name.string
+        folder.mkdir()
+        font.save(folder / "house.ttf")
+
+
 @pytest.fixture
 def conversions(monkeypatch):
     """The PDFs that LibreOffice makes in this process."""
@@ -103,15 +111,20 @@ def test_a_missing_font_gets_a_stand_in_and_is_named_once_with_no_cache_to_write
 
 @pytest.mark.parametrize("engine", ["auto", "libreoffice"])
 def test_both_engines_take_a_font_from_the_fonts_folder(engine):
-    with TTFont(Path(font_catalogue.__file__).with_name("fallback") / "LiberationSans-Regular.ttf") as font:
-        for name in font["name"].names:
-            name.string = "Housefont" if name.nameID in (1, 4, 6, 16) else name.string
-        Path("fonts").mkdir()
-        font.save("fonts/house.ttf")
+    save_house_font(Path("fonts"))
     docx("{{ n }}", styles=STYLES.replace("Liberation Sans", "Housefont"))
     assert deliver([{"n": 1}], word={"engine": engine}).engines["libreoffice"] == (engine != "auto")
     with pikepdf.open("out/1.pdf") as pdf:
         assert all("Housefont" in str(each.BaseFont) for each in pdf.pages[0].Resources.Font.values())
+
+
+def test_a_font_that_is_installed_later_takes_the_place_of_its_stand_in(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    path = docx("{{ n }}", styles=STYLES.replace("Liberation Sans", "Housefont"))
+    for _ in range(2):
+        assert list(library.Template(path).snapshot("").details["stand_ins"]) == ["Housefont"]
+    save_house_font(Path(".fonts"))
+    assert not library.Template(path).snapshot("").details["stand_ins"]
 
 
 def test_the_date_counts_towards_the_origin_only_where_it_is_printed():

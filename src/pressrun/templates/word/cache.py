@@ -1,4 +1,4 @@
-"""What LibreOffice has told us about a template, kept for later runs. It holds nothing of a record."""
+"""What was worked out about a template, kept for later runs. It holds nothing of a record."""
 
 import os
 import shutil
@@ -6,12 +6,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from pressrun.model.origins import digest_of
 from pressrun.model.overhead import overhead
 
-_KEPT_S = 90 * 86400
+_KEPT_S = 30 * 86400
 
 
 class Cache:
@@ -70,8 +72,17 @@ def file_versions(paths: list[Path]) -> list[tuple[str, int, int]]:
     return [(str(path), status.st_mtime_ns, status.st_size) for path in paths for status in [path.stat()]]
 
 
+@cache
 def _own_version() -> str:
-    """It changes with the code that lays out a template, also between releases."""
-    word = Path(__file__).parent
-    folders = (word, word / "compiled", word.parents[1] / "flow", word.parents[1] / "pdf")
-    return ascii(file_versions([file for folder in folders for file in sorted(folder.glob("*.py"))]))
+    """It changes with the code that prepares and lays out a template, also between releases."""
+    word, digest = Path(__file__).parent, sha256()
+    for folder in (
+        word,
+        word / "compiled",
+        word.parent / "jinja",
+        word.parents[1] / "flow",
+        word.parents[1] / "pdf",
+    ):
+        for file in sorted(folder.glob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -89,6 +89,11 @@ class Fonts:
         """It changes with the system's fonts that the template uses."""
         return file_versions(sorted({Path(path) for files in self.known.values() for path, _ in files}))
 
+    def system_paths(self) -> list[str]:
+        """The files that were chosen, and the folders in which other fonts may appear."""
+        chosen = {path for files in self.known.values() for path, _ in files}
+        return sorted(chosen | {str(face.path.parent) for face in self._catalogue.system})
+
     @cached_property
     def _system(self) -> dict[str, list[Face]]:
         return _by_family(self._catalogue.system)

@@ -15,7 +15,7 @@ from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.word import installation
 from pressrun.templates.word.cache import Cache
-from pressrun.templates.word.details import PACKAGE_FILE, Details
+from pressrun.templates.word.details import PACKAGE_FILE, Details, engine_of
 from pressrun.templates.word.filled import FilledParts
 from pressrun.templates.word.fonts import Fonts
 from pressrun.templates.word.markup import Element
@@ -55,7 +55,7 @@ class WarmWord:
         weakref.finalize(self, office.close)
         self._verdict: Verdict | None = None
         self._reason = ""
-        if details.engine == "libreoffice":
+        if engine_of(settings) == "libreoffice":
             return
         try:
             if settings.standard == "ua-1":

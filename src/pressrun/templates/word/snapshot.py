@@ -1,91 +1,62 @@
-"""Prepares a Word file once for all workers, and refuses one that can work for no record."""
+"""Takes the snapshot of a Word template. One that was prepared before comes from the cache."""
 
-import re
-from pathlib import Path, PurePosixPath
+import os
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
-from jinja2 import meta
 from msgspec import Struct
 
 from pressrun.model.errors import TemplateError
-from pressrun.model.messages import missing_glyph
-from pressrun.model.origins import digest_of
-from pressrun.model.rendering import TemplateIdentity
 from pressrun.templates.files import copy_template, read_file, write_file
-from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.kinds import Snapshot, TemplateSettings
-from pressrun.templates.pictures import check_own_pictures
 from pressrun.templates.word import installation
-from pressrun.templates.word.details import PACKAGE_FILE, Details
-from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
-from pressrun.templates.word.markup import SCOPE, TODAY, text_of
-from pressrun.templates.word.normalise import normalise
-from pressrun.templates.word.package import Package
-from pressrun.templates.word.program import Program
+from pressrun.templates.word.cache import Cache, file_versions
+from pressrun.templates.word.details import Preparation, engine_of
+
+_ENTRY = "preparation"
+_MOST_CACHED_BYTES = 4 * 2**20  # Each save of a template that is being edited makes an entry.
+# Where fonts are installed, besides the folders that have some already.
+_FONT_FOLDERS = (
+    *("/usr/share/fonts", "/usr/local/share/fonts", "~/.fonts", "~/.local/share/fonts", "/etc/fonts"),
+    *("/Library/Fonts", "~/Library/Fonts", "~/AppData/Local/Microsoft/Windows/Fonts"),
+)
 
 
-class _Table(Struct, forbid_unknown_fields=True):
-    """`[word]` in pressrun.toml."""
-
-    engine: str = "auto"
+class _Entry(Struct):
+    preparation: Preparation
+    font_versions: list[tuple[str, int, int]]  # Of its `font_paths`.
 
 
 def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSettings) -> Snapshot:
     """Fills `folder` with the normalised package, and `folder/fonts`."""
-    engine, name, content = _engine(settings), PurePosixPath(main).name, read_file(root / main)
+    engine_of(settings)
+    content = read_file(root / main)
     digest = copy_template(root, main, {main: content}, folder)
     (folder / "files" / main).unlink()
-    try:
-        package = Package.read(content)
-        check_own_pictures(package.parts)
-        findings = normalise(package, name, settings.locale)
-        for number, font in enumerate(take_embedded_fonts(package)):
-            write_file(folder / "fonts" / f"embedded-{number}.ttf", font)
-        fonts = Fonts(folder / "fonts")
-        stand_ins = put_in_stand_ins(package, fonts)
-        fonts.faces("OpenSymbol")  # It has the bullets, and workers should not have to look for it.
-        texts = (text_of(package.tree(part)) for part in package.text_parts)
-        # Symbol fonts keep their signs among the private characters, and LibreOffice knows them.
-        if character := fonts.first_missing(re.sub("[\uf000-\uf0ff]", "", "".join(texts))):
-            raise TemplateError(missing_glyph(character))
-        write_file(folder / PACKAGE_FILE, package.write())
-        program = Program(package)
-    except TemplateError as error:
-        raise TemplateError(f"{main}: {error}") from None
-    tree = program.jinja.parse(program.source)
-    variables = meta.find_undeclared_variables(tree)
-    if not variables - {"today", TODAY}:
-        raise TemplateError(
-            f"{main} never reads its record, so every document would be the same. "
-            "Print a field with {{ name }}, or with Mailings > Insert Merge Field."
+    usual = [Path(found) for top in _FONT_FOLDERS for found, _, _ in os.walk(os.path.expanduser(top))]
+    cache = Cache((digest, main, settings.locale, file_versions(usual)), folder.parent)
+    if not (preparation := _cached(cache)):
+        from pressrun.templates.word.preparing import prepare  # Its imports take longer than its work.
+
+        preparation = prepare(content, main, digest, folder / "fonts", settings.locale)
+        entry = msgspec.msgpack.encode(
+            _Entry(preparation, file_versions([*map(Path, preparation.font_paths)]))
         )
+        if len(entry) <= _MOST_CACHED_BYTES:
+            cache.write(_ENTRY, entry)
     if not installation.find_program():
         raise TemplateError(installation.NOT_INSTALLED)
-    details = Details(
-        engine=engine,
-        language=findings.language,
-        fonts=fonts.known,
-        stand_ins=stand_ins,
-    )
-    return Snapshot(
-        identity=TemplateIdentity(
-            digest_of(digest, name) if findings.reads_file_name else digest,
-            reads_date=not variables.isdisjoint(("today", TODAY)),
-        ),
-        main=main,
-        files=[main],
-        fields=sorted(
-            {*variables, *findings.merge_fields, *attributes_in(tree)} - {"today", "record", TODAY, SCOPE}
-        ),
-        details=msgspec.to_builtins(details),
-    )
+    for name, file in preparation.files.items():
+        write_file(folder / name, file)
+    return preparation.snapshot
 
 
-def _engine(settings: TemplateSettings) -> str:
-    try:
-        engine = msgspec.convert(settings.table("word"), _Table).engine
-    except msgspec.ValidationError as error:
-        raise TemplateError(f"[word] in pressrun.toml: {error}") from None
-    if engine not in ("auto", "libreoffice"):
-        raise TemplateError(f'[word] in pressrun.toml: engine is "auto" or "libreoffice", not {engine!r}')
-    return engine
+def _cached(cache: Cache) -> Preparation | None:
+    """None if a font has since been installed or removed, since it holds the choice of stand-ins."""
+    if stored := cache.read(_ENTRY):
+        entry = msgspec.msgpack.decode(stored, type=_Entry)
+        with suppress(OSError):
+            if file_versions([*map(Path, entry.preparation.font_paths)]) == entry.font_versions:
+                return entry.preparation
+    return None
