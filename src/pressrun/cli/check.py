@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from msgspec.structs import asdict
 
+from pressrun.cli.advice import field_hints
 from pressrun.cli.arguments import MAKING, OUTPUT, taking
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.failures import list_in_full
@@ -12,6 +13,7 @@ from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json
 from pressrun.cli.summary import cause_lines, engine_lines
+from pressrun.operations.causes import by_cause
 from pressrun.operations.check import Check
 from pressrun.options.groups import DeliveryOptions, ServiceOptions
 from pressrun.options.values import gather
@@ -31,8 +33,8 @@ def check(*, json: Annotated[Json, Parameter(group=OUTPUT)] = False, **given: An
             else:
                 list_in_full(trial.failures())
                 if summary.dead_lettered > 1:
-                    say("\n".join(cause_lines(trial.failures())))
-                for line in engine_lines(summary):
+                    say("\n".join(cause_lines(by_cause(trial.failures()))))
+                for line in [*field_hints(trial.failures()), *engine_lines(summary)]:
                     say(line)
                 say(
                     f"{counted(summary.source_read, 'record')} checked: {summary.commit_receipts:,} render, "

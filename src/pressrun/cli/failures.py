@@ -54,7 +54,10 @@ def failures(
             for item in objects:
                 print_json(msgspec.to_builtins(item))
         elif by_cause:
-            say("\n".join(cause_lines(batch.failures(), shown=1000)) or f"0 failures in {batch.name}.")
+            say(
+                "\n".join(cause_lines(causes.by_cause(batch.failures()), shown=1000))
+                or f"0 failures in {batch.name}."
+            )
         else:
             say(f"{counted(list_in_full(batch.failures()), 'failure')} in {batch.name}.")
 

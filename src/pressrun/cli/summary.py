@@ -1,18 +1,18 @@
 """The closing summary: what happened, why records failed, and what to type next."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from pressrun.cli.advice import advice_lines, state_words
 from pressrun.cli.exits import Exit
 from pressrun.cli.mail_summary import mail_lines
 from pressrun.cli.printing import command_line, counted, print_json, say
-from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import StateError
-from pressrun.model.outcomes import DeadLetter, JobTerminalStatus, Remark
+from pressrun.model.outcomes import JobTerminalStatus, Remark
 from pressrun.model.summary import ProcessingSummary
-from pressrun.operations.causes import by_cause
-from pressrun.options.groups import DEFAULT_STATE, DeliveryOptions
+from pressrun.operations.causes import Cause, by_cause
+from pressrun.options.groups import DeliveryOptions
 from pressrun.press.result import RunResult
 
 
@@ -48,15 +48,16 @@ def _summary_lines(result: RunResult, options: DeliveryOptions, elapsed_s: float
         f"{counted(handled, 'record')} in {elapsed_s:.1f} s."
     )
     yield from engine_lines(result)
-    if failed:
-        yield ""
-        with suppress(StateError):  # The work is done, and a state that was lost since changes no exit code.
-            yield from cause_lines(result.iter_failures())
+    advice: list[str] = []
+    with suppress(StateError):  # The work is done, and a state that was lost since changes no exit code.
+        if causes := by_cause(result.iter_failures() if failed else ()):
+            yield ""
+            yield from cause_lines(causes)
+        advice += advice_lines(result, options, causes)
     if result.mail:
-        again = ["--state", options.state] * (options.state != DEFAULT_STATE)
         yield ""
-        yield from mail_lines(result.mail, "sent", [*again, "--run-id", result.run_id])
-    if advice := list(_advice(result, options, totals)):
+        yield from mail_lines(result.mail, "sent", [*state_words(options), "--run-id", result.run_id])
+    if advice := [*_unsent_events(result, options), *advice]:
         yield ""
         yield from advice
 
@@ -70,8 +71,7 @@ def engine_lines(summary: ProcessingSummary, shown: int = 3) -> Iterator[str]:
         yield f"{count:>7,}  went to LibreOffice, which is slower, because {reason}"
 
 
-def cause_lines(letters: Iterable[DeadLetter], shown: int = 8) -> Iterator[str]:
-    causes = by_cause(letters)
+def cause_lines(causes: Sequence[Cause], shown: int = 8) -> Iterator[str]:
     for cause in causes[:shown]:
         unlisted = cause.count - len(cause.first_lines)
         lines = ", ".join(map(str, cause.first_lines)) + (f" and {unlisted:,} more" if unlisted else "")
@@ -82,32 +82,9 @@ def cause_lines(letters: Iterable[DeadLetter], shown: int = 8) -> Iterator[str]:
         yield f"{others:>7,}  with other causes"
 
 
-def _advice(result: RunResult, options: DeliveryOptions, totals: Counter[str]) -> Iterator[str]:
-    if outdated := totals[Remark.TEMPLATE_CHANGED] + totals[Remark.KEPT_OLD_TEMPLATE]:
-        yield (
-            f"The template has changed since the delivery of {counted(outdated, 'document')}: add "
-            "--overwrite to replace them, or --keep-existing to keep them. To redo only an earlier run's "
-            "failures: pressrun retry --run-id ID"
-        )
-    if totals[Remark.CHANGED]:
-        yield (
-            f"{counted(totals[Remark.CHANGED], 'record')} would change what is already there: add "
-            "--overwrite to replace it, or --keep-existing to keep it."
-        )
-    if result.missing:
-        checked = counted(result.sampled, "delivered document")
-        # A resumed run leaves alone what its checkpoint covers, even with --overwrite.
-        remedy = "Run it once more" if options.overwrite else "Add --overwrite"
-        yield (
-            f"Missing from {options.out}: {len(result.missing):,} of {checked} checked, such as "
-            f"{result.missing[0]}. {remedy} to make them again, or add --collected if a consumer takes "
-            "them away."
-        )
-    if options.run_id and (outdated or totals[Remark.CHANGED] or result.missing):
-        yield "A named run is bound to its options, so give another --run-id with any of these."
-    state = ["--state", without_secrets(options.state)] if options.state != DEFAULT_STATE else []
+def _unsent_events(result: RunResult, options: DeliveryOptions) -> Iterator[str]:
     if result.webhook_problem:
-        relay = command_line("pressrun", "relay", *state, "--webhook", "URL")
+        relay = command_line("pressrun", "relay", *state_words(options), "--webhook", "URL")
         yield (
             f"{counted(result.events_pending, 'event')} not yet sent: {result.webhook_problem}. "
             f"To send them: {relay}"
@@ -116,17 +93,4 @@ def _advice(result: RunResult, options: DeliveryOptions, totals: Counter[str]) -
         yield (
             f"{counted(result.events_pending, 'event')} could not be written to the events folder. The state "
             "keeps them: mend the folder, and type the same command again, with --events."
-        )
-    if totals[JobTerminalStatus.DEAD_LETTERED]:
-        run = [*state, *(["--run-id", result.run_id] if options.run_id or options.shard else [])]
-        yield f"To see each failure in full:  {command_line('pressrun', 'failures', *run)}"
-        if (
-            totals[JobTerminalStatus.DEAD_LETTERED]
-            == totals[Remark.TEMPLATE_CHANGED] + totals[Remark.CHANGED]
-        ):
-            return  # Nothing needs mending.
-        yield f"After mending the template:   {command_line('pressrun', 'retry', *run)}"
-        yield (
-            "After mending the records:    the same command "
-            f"{'with another --run-id' if options.run_id else 'again'}"
         )
