@@ -6,6 +6,7 @@ from pathlib import Path
 import typst
 
 from pressrun.model.messages import cause_of
+from pressrun.templates.typst.comparisons import as_written
 from pressrun.templates.typst.library import FILE_NAME
 
 _PLACE = re.compile(r"┌─ (.+):(\d+):\d+$", re.MULTILINE)
@@ -30,7 +31,7 @@ def locate(message: str, error: typst.TypstError, root: Path) -> str:
 
 
 def explain(error: typst.TypstError, root: Path) -> str:
-    diagnostic = _without_root(error.diagnostic, root)
+    diagnostic = as_written(_without_root(error.diagnostic, root))
     cause, detail = cause_of(_without_root(error.message, root)), ""
     if field := _MISSING_FIELD.match(cause):
         cause = f"missing field {field[1]}"

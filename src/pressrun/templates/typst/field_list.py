@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from pressrun.templates.kinds import Snapshot, TemplateField, innermost
+from pressrun.templates.typst.comparisons import as_written
 from pressrun.templates.typst.snapshot import TypstDetails, code_of
 
 _NAME = r"[^\W\d](?:[\w-]*\w)?"
@@ -21,7 +22,8 @@ _UNPACKING = re.compile(rf"\blet\s*\(([\w\s,-]*)\)\s*=\s*{_RECORD}")
 
 def list_fields(snapshot: Snapshot, folder: Path) -> list[TemplateField]:
     sources = TypstDetails.of(snapshot).sources
-    code = "\n".join(code_of(path, (folder / "files" / path).read_bytes()) for path in sources)
+    texts = {path: as_written((folder / "files" / path).read_text("utf-8")) for path in sources}
+    code = "\n".join(code_of(path, text.encode()) for path, text in texts.items())
     paths = {name: name for name in re.findall(_NAME, " ".join(_UNPACKING.findall(code)))}
     names = list(paths)
     for read in _READ.finditer(code.replace("..", "  ")):  # Two dots spread a list.

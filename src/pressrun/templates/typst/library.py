@@ -18,9 +18,10 @@ from pressrun.templates.codes.kinds import make_code
 from pressrun.templates.typst.cells import RecordForTypst
 
 FILE_NAME = "pressrun.typ"
+_FOLDER = ".pressrun-supplied"
+OWN_COPY = f"{_FOLDER}/{FILE_NAME}"  # For templates that do not import it.
 
 _DEFAULT_LOCALE = "--locale"
-_FOLDER = ".pressrun-supplied"
 _UNSUPPLIED = b"#let _supplied(file) = none"
 _REQUEST = re.compile(r"^error: assertion failed: pressrun: (\[.*\])$", re.MULTILINE)
 # Typst reads and hashes the answers for each document, so they are dropped once there are this many.
@@ -56,6 +57,7 @@ class Supplier:
         self._locales: dict[str, object] = {}
         self._drawings: dict[str, object] = {}
         self._write()
+        (root / OWN_COPY).write_bytes(for_runs())
         (self._folder / "cells.json").write_bytes(b"{}")
 
     def next_document(self, record: RecordForTypst) -> None:
@@ -82,6 +84,11 @@ class Supplier:
                     if self._record:
                         self._record.check(value)
                     (formatting.exact if wanted == "exact" else formatting.day)(value)
+                case ["order", first, second]:
+                    raise RenderError(
+                        "a cell is compared with text of another kind: write a number like -1234.5, and a "
+                        f"date like 2027-01-31\n{first!r} and {second!r}"
+                    )
                 case [kind, first, second] if kind in _STYLES:
                     self._locales[request] = _STYLES[kind](*map(self._with_default, (first, second)))
         if len(self._locales) + len(self._drawings) == known:

@@ -55,6 +55,54 @@
   decimal(sign + "0" + whole + if fraction != "" { "." + fraction })
 }
 
+// pressrun points a template's comparisons, `sorted`, `calc.min` and `calc.max` at the next few functions.
+#let _meaning(text) = {
+  let read = _as-read(text)
+  if read == "?" and text.trim() != "?" { _ask("exact", text) }
+  if _any-number in read.trim() { float(read.trim()) } else { read }
+}
+
+// Below, at or above zero. Two texts that are both numbers or both dates are ordered by their values.
+#let _order(a, b) = {
+  if type(a) == array and type(b) == array {
+    for (x, y) in a.zip(b) {
+      if x != y and _order(x, y) != 0 { return _order(x, y) }
+    }
+    return a.len() - b.len()
+  }
+  if type(a) == str and type(b) == str {
+    if a.trim() == "" or b.trim() == "" { return a.trim().len() - b.trim().len() }
+    let (x, y) = (a, b).map(_meaning)
+    let (first, second) = (a, b).map(text => _as-read(text).trim())
+    let is-read = first != a.trim() or second != b.trim()
+    let dates = (first, second).filter(text => _iso-date in text).len()
+    if type(x) == float and type(y) == float {
+      // Long account numbers have more digits than a float.
+      (a, b) = if x == y and first.len() == second.len() { (first, second) } else { (x, y) }
+    } else if is-read {
+      let like = if dates > 0 { "^([0-9]{4}(-|$)|[^0-9]*$)" } else { "^(-?[0-9.]+|[^0-9]*)$" }
+      if not (first, second).all(text => regex(like) in text) { _ask("order", a, b) }
+      (a, b) = (first, second)
+    }
+  }
+  if a < b { -1 } else if a > b { 1 } else { 0 }
+}
+
+#let _is-in-order(a, b) = _order(a, b) <= 0
+
+#let _compare(a, sign, b) = if "==" in sign or "!=" in sign {
+  let (a, b) = (a, b).map(side => if type(side) == str { _meaning(side) } else { side })
+  (a == b) == ("==" in sign)
+} else {
+  let order = _order(a, b)
+  if order == 0 { "=" in sign } else { (order < 0) == ("<" in sign) }
+}
+
+#let _extreme(sign, ..values) = {
+  if values.pos().len() == 0 { panic("expected at least one value") }
+  values.pos().reduce((best, value) => if _compare(value, sign, best) { value } else { best })
+}
+
 #let _written(value, style, rounded) = {
   let digits = style.digits
   if rounded { value = calc.round(value, digits: digits) }

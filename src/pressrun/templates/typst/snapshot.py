@@ -11,7 +11,7 @@ from pressrun.model.errors import TemplateError
 from pressrun.model.rendering import TemplateIdentity
 from pressrun.templates.files import as_text, copy_template, is_file_within, read_file, resolve, write_file
 from pressrun.templates.kinds import Snapshot
-from pressrun.templates.typst import fonts, library
+from pressrun.templates.typst import comparisons, fonts, library
 
 RECORD_FILE = "data.json"
 
@@ -61,8 +61,9 @@ def take_snapshot(root: Path, main: str, folder: Path) -> Snapshot:
             if b"`" not in code:  # In raw text, the line would be shown and not run.
                 code = _INPUTS_LINE.sub(rf'\1json("/{_INPUTS_FILE}")'.encode(), code)
             if code != files[path]:
-                redirected[path] = code
                 record_files.add(_INPUTS_FILE)
+            if (rewritten := comparisons.by_value(as_text(path, code)).encode()) != files[path]:
+                redirected[path] = rewritten
             sources[path] = code_of(path, code)
             literals = _QUOTED.findall(sources[path])
         elif path.endswith(".svg"):
