@@ -11,7 +11,7 @@ from command import pressrun, summary
 from finishing import typeset
 from fontTools.ttLib import TTFont
 from pdfs import text_of, write
-from word_files import PAGE, STYLES, docx, field, paragraph, run, table
+from word_files import PAGE, STYLES, docx, field, paragraph, run, table, text_box
 
 import pressrun as library
 from pressrun.pdf import font_catalogue
@@ -30,7 +30,7 @@ def save_house_font(folder):
     with TTFont(Path(font_catalogue.__file__).with_name("fallback") / "LiberationSans-Regular.ttf") as font:
         for name in font["name"].names:
             name.string = "Housefont" if name.nameID in (1, 4, 6, 16) else name.string
-        folder.mkdir()
+        folder.mkdir(parents=True)
         font.save(folder / "house.ttf")
 
 
@@ -125,6 +125,31 @@ def test_a_font_that_is_installed_later_takes_the_place_of_its_stand_in(monkeypa
         assert list(library.Template(path).snapshot("").details["stand_ins"]) == ["Housefont"]
     save_house_font(Path(".fonts"))
     assert not library.Template(path).snapshot("").details["stand_ins"]
+
+
+def test_a_font_that_libreoffice_brings_needs_no_stand_in(monkeypatch):
+    program = Path(write("Office/MacOS/soffice", ""))
+    program.chmod(0o755)
+    save_house_font(Path("Office/Resources/fonts"))
+    monkeypatch.setenv("PATH", str(program.parent.absolute()))
+    path = docx("{{ n }}", styles=STYLES.replace("Liberation Sans", "Housefont"))
+    assert not library.Template(path).snapshot("").details["stand_ins"]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        paragraph(text_box(paragraph("{{ text }}"))),
+        table(["{{ text }}"], row_properties='<w:trHeight w:val="400" w:hRule="exact"/>'),
+        paragraph("{{ text }}", properties='<w:ind w:right="-6000"/>'),
+    ],
+    ids=["box", "row", "page"],
+)
+def test_text_that_cannot_be_seen_fails_its_record_whichever_engine_is_chosen(block):
+    docx(block, "End")
+    long = " ".join(f"word{number}" for number in range(60))
+    [letter] = deliver([{"n": 1, "text": "short"}, {"n": 2, "text": long}]).failures()
+    assert letter.source_offset == 2 and "unseen content" in letter.error_message
 
 
 def test_the_date_counts_towards_the_origin_only_where_it_is_printed():

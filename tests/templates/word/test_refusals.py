@@ -56,6 +56,7 @@ def test_a_field_is_refused_by_name_with_what_to_do(code, advice):
         (paragraph(f'<w:ins w:id="1" w:author="A">{run("new")}</w:ins>'), [], "tracked changes"),
         (paragraph(run("bold", '<w:rPrChange w:id="1" w:author="A"/>')), [], "tracked changes"),
         (paragraph(picture('r:link="out"')), [("out", "image", "file:///logo.png")], "a linked picture"),
+        (paragraph(picture('r:link="out"')), [("out", "hyperlink", "file:///logo.png")], "a linked picture"),
         ('<w:altChunk r:id="out"/>', [("out", "aFChunk", "file:///terms.html")], "included text"),
         (paragraph(merge("TableStart:items")), [], "is never closed"),
         (paragraph(WATERMARK), [], "a tag in a watermark"),

@@ -26,6 +26,7 @@ _IGNORED_PARTS = re.compile(
 )
 _LINKED_PICTURE = "a linked picture: insert it again with Insert > Pictures, without Link to File"
 _INCLUDED_TEXT = "included text from another file: paste that text into the document"
+_PICTURES = ("blip", "svgBlip", "imagedata", "fill", "stroke")
 _LINKED = {
     "image": _LINKED_PICTURE,
     "oleObject": "a linked object: break the link under File > Info > Edit Links to Files",
@@ -105,9 +106,12 @@ def _names(names: str) -> list[str]:
 
 def _drop_links(package: Package, part: str, is_text: bool) -> None:
     for key, link in package.relationships(part).items():
-        if link.is_external and link.kind in _LINKED and (is_text or link.kind == "image"):
-            is_shown = any(key in each.attrib.values() for each in package.tree(part).iter())
-            if is_shown:
+        if link.is_external and part.lower().endswith(".xml"):
+            # LibreOffice loads a picture's link whatever its kind is said to be.
+            users = package.tree(part).xpath("//*[@*=$key]", key=key)
+            if any(local_name(user) in _PICTURES for user in users):
+                raise TemplateError(f"it has {_LINKED_PICTURE}")
+            if users and is_text and link.kind in _LINKED:
                 raise TemplateError(f"it has {_LINKED[link.kind]}")
         if _IGNORED_PARTS.fullmatch(link.kind) or (link.is_external and link.kind != "hyperlink"):
             links = package.tree(relationships_name(part))

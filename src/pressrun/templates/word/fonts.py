@@ -7,7 +7,8 @@ from pathlib import Path
 
 import uharfbuzz as hb
 
-from pressrun.pdf.font_catalogue import Catalogue, Face
+from pressrun.pdf.font_catalogue import Catalogue, Face, faces_in
+from pressrun.templates.word import installation
 from pressrun.templates.word.cache import file_versions
 from pressrun.templates.word.markup import A, Element, R, W, remove
 from pressrun.templates.word.package import Package
@@ -96,7 +97,8 @@ class Fonts:
 
     @cached_property
     def _system(self) -> dict[str, list[Face]]:
-        return _by_family(self._catalogue.system)
+        brought = [face for folder in installation.font_folders() for face in faces_in(folder)]
+        return _by_family(brought) | _by_family(self._catalogue.system)
 
     def _face(self, family: str, is_bold: bool, is_italic: bool) -> Face | None:
         """None where LibreOffice would slant or thicken another face."""

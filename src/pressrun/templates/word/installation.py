@@ -28,6 +28,13 @@ def find_program() -> Path | None:
     return Path(found).resolve() if found else None
 
 
+def font_folders() -> list[Path]:
+    """On macOS, and in its makers' own packages for Linux, it brings fonts that the system does not list."""
+    program = find_program()
+    name = program and {"MacOS": "Resources", "program": "share"}.get(program.parent.name)
+    return [program.parent.parent / name / "fonts"] if program and name else []
+
+
 def version() -> object:
     """It changes when LibreOffice is updated. Asking LibreOffice itself would take a start."""
     program = find_program()

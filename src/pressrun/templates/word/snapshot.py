@@ -35,7 +35,9 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
     digest = copy_template(root, main, {main: content}, folder)
     (folder / "files" / main).unlink()
     usual = [Path(found) for top in _FONT_FOLDERS for found, _, _ in os.walk(os.path.expanduser(top))]
-    cache = Cache((digest, main, settings.locale, file_versions(usual)), folder.parent)
+    cache = Cache(
+        (digest, main, settings.locale, file_versions(usual), installation.version()), folder.parent
+    )
     if not (preparation := _cached(cache)):
         from pressrun.templates.word.preparing import prepare  # Its imports take longer than its work.
 
