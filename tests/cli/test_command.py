@@ -292,3 +292,7 @@ def test_the_package_has_every_name_of_its_interface_and_workers_import_little()
         "DocumentJobStreamProcessor",
         "run",
     ]
+
+
+def test_a_mistyped_flag_gets_a_suggestion_among_the_flags_that_are_not_typed():
+    assert "--watermark" in pressrun("run", "in.jsonl", "--out", "out", "--watermrak", "A", code=2).stderr

@@ -1,9 +1,10 @@
 """The `pressrun` command."""
 
+import inspect
 import os
 import sys
 from importlib import import_module
-from typing import Literal
+from typing import Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -23,6 +24,24 @@ _LISTINGS = ("status", "failures", "receipts", "events")
 
 def _version() -> str:
     return str(import_module("importlib.metadata").version("pressrun"))
+
+
+def _with_typed_flags(command: Any) -> Any:
+    """Without the options that are not typed, since cyclopts takes most of a millisecond over each.
+
+    All stay for --help, and for the suggestion that follows a flag that does not exist.
+    """
+    signature = inspect.signature(command)
+    flags = {f"--{name.replace('_', '-')}": each for name, each in signature.parameters.items()}
+    typed = {word.partition("=")[0] for word in sys.argv[2:] if word.startswith("-")} - {"-"}
+    if hasattr(command, "__signature__") and typed <= flags.keys():
+        kept = [
+            each
+            for flag, each in flags.items()
+            if flag in typed or each.default is not None or each.kind is not each.KEYWORD_ONLY
+        ]
+        command.__signature__ = signature.replace(parameters=kept)
+    return command
 
 
 def run_command() -> None:
@@ -48,6 +67,7 @@ def run_command() -> None:
                     command.group, command.sort_key = group, order
                     app.command(command, name=name)
                 else:
+                    command = _with_typed_flags(command) if is_known else command
                     app.command(command, name=name, group=group, sort_key=order)
 
     @app.command(group="Write templates", sort_key=99)

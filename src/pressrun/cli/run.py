@@ -8,12 +8,10 @@ from cyclopts import Parameter
 from pressrun.cli.arguments import MAKING, OUTPUT, taking
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.logs import log_to_standard_error
-from pressrun.cli.progress import Progress
 from pressrun.cli.shared import Json, JsonLogs
-from pressrun.cli.summary import conclude
 from pressrun.options.groups import DeliveryOptions, MailOptions, Options, ServiceOptions
 from pressrun.options.values import gather
-from pressrun.press.press import Press
+from pressrun.workers.launch import early_worker
 
 
 @taking(*MAKING, DeliveryOptions, ServiceOptions, MailOptions)
@@ -33,6 +31,16 @@ def run(
 
 
 def run_and_report(options: Options, *, as_json: bool) -> Exit:
+    with early_worker(options):
+        return _run_and_report(options, as_json)
+
+
+def _run_and_report(options: Options, as_json: bool) -> Exit:
+    # Here, so that the worker starts meanwhile.
+    from pressrun.cli.progress import Progress
+    from pressrun.cli.summary import conclude
+    from pressrun.press.press import Press
+
     started = monotonic()
     with Press.with_options(options) as press:
         records = press.read_source()

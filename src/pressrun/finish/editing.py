@@ -70,7 +70,7 @@ class Password(Protocol):
 
 
 class Editing:
-    def __init__(self, edits: Sequence[Edit], password: Password | None) -> None:
+    def __init__(self, edits: Sequence[Edit], password: Password | None = None) -> None:
         self._edits = edits
         self._password = password
         self.settings = {name: value for edit in edits for name, value in edit.settings.items()}

@@ -1,13 +1,17 @@
 """The one-call API."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pressrun.model.events import Callback
-from pressrun.press.press import Press, Records
-from pressrun.press.result import RunResult
+from pressrun.options.values import gather
+from pressrun.workers.launch import early_worker
+
+if TYPE_CHECKING:
+    from pressrun.press.press import Records
+    from pressrun.press.result import RunResult
 
 
-def run(records: Records | None = None, *, on_event: Callback | None = None, **options: Any) -> RunResult:
+def run(records: "Records | None" = None, *, on_event: Callback | None = None, **options: Any) -> "RunResult":
     """Make one PDF of each record, and deliver each exactly once. Calling it again does what is left.
 
     `records` is a path, a database URL, a data frame or any iterable of records. The options are those of
@@ -18,5 +22,8 @@ def run(records: Records | None = None, *, on_event: Callback | None = None, **o
     A record that fails does not raise: see the result's `ok` and `failures()`. A run that is refused or
     stops raises a `PressrunError`. For many calls, keep a `Press` open instead.
     """
-    with Press(on_event=on_event, **options) as press:
-        return press.run(records)
+    with early_worker(gathered := gather(options)):
+        from pressrun.press.press import Press  # Here, so that the worker starts meanwhile.
+
+        with Press.with_options(gathered, on_event) as press:
+            return press.run(records)

@@ -48,10 +48,10 @@ class Press:
         self._open(gather(options), on_event)
 
     @classmethod
-    def with_options(cls, options: Options) -> Self:
+    def with_options(cls, options: Options, on_event: Callback | None = None) -> Self:
         """For the commands, whose options are gathered already."""
         press = cls.__new__(cls)
-        press._open(options, None)
+        press._open(options, on_event)
         return press
 
     def _open(self, options: Options, on_event: Callback | None) -> None:

@@ -115,6 +115,8 @@ class TemplateKind:
     # the template. The result serves many runs, so it keeps nothing of one. `folder` is that process's
     # own. If it loses a file that it held when this returned, this is called again, with a new folder.
     warm_up: Callable[[Snapshot, Path, AssetFolder, TemplateSettings], WarmTemplate]
+    # The modules that `warm_up` imports. A worker that is still waiting for the template imports them ahead.
+    warm_modules: Sequence[str] = ()
     # False if a warm template needs no file of its folder, which saves looking at them after each render.
     renders_from_folder: bool = True
     # (snapshot, folder, assets, settings, sample). Called in the coordinator before a run that has records

@@ -2,9 +2,12 @@
 
 import copy
 import datetime
+import io
 import os
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout, suppress
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -32,6 +35,13 @@ from pressrun.templates.working_copy import WorkingCopy, until_undisturbed
 def check_is_file(path: str | os.PathLike[str]) -> None:
     if not os.path.isfile(path):
         raise TemplateError(f"the template {path} {'is a folder' if os.path.isdir(path) else absent(path)}")
+
+
+def import_ahead(suffix: str) -> None:
+    """Import all that renders templates with this suffix. What fails here is reported when one is used."""
+    with suppress(Exception), redirect_stdout(io.StringIO()):
+        for module in kind_of(f"template{suffix}").warm_modules:
+            import_module(module)
 
 
 class TemplateFolder:

@@ -19,6 +19,7 @@ from pressrun.model.rendering import RenderFailed, RenderJob, RenderPostponed, R
 from pressrun.model.resources import shortage_behind, start_thread
 from pressrun.model.seams import FinishingStep, RenderEngine, Renderer, TemplateRenderer
 from pressrun.workers.in_process import MAX_BATCH_JOBS
+from pressrun.workers.launch import launch, take_early_worker
 from pressrun.workers.renderers import as_template_renderer
 from pressrun.workers.worker import Worker, WorkerLimits, allocator_for
 
@@ -122,6 +123,8 @@ class _Batch:
         self.window = window if isinstance(window, RenderWindow) else RenderWindow(list(window))
         self.last_step = last_step
         self.waiting: deque[RenderJob] = deque()
+        # Jobs for which a worker is starting. Any worker that is ready sooner takes them.
+        self.awaiting_worker: deque[RenderJob] = deque()
         self.results: list[RenderResult] = []
         self.error: Exception | None = None
         self.done = threading.Event()
@@ -150,6 +153,7 @@ class _Dispatcher:
         self._size = size
         self._limits = limits
         self._allocator = allocator
+        self._early_process = take_early_worker()
         self._changed = threading.Condition()
         self._batches: list[_Batch] = []
         self._threads: list[threading.Thread] = []
@@ -159,6 +163,8 @@ class _Dispatcher:
 
     def render(self, batch: _Batch) -> list[RenderResult]:
         with self._changed:
+            if not self._threads:  # A short run ends before the first check, and never imports psutil.
+                self._checked_at = monotonic() + _CHECK_INTERVAL_S
             while len(self._threads) < self._size and not self._is_closed:
                 self._threads.append(start_thread(self._serve_one_worker, "pressrun-worker"))
             self._batches.append(batch)
@@ -202,11 +208,13 @@ class _Dispatcher:
         for worker in workers:
             worker.enforce_limits()
 
-    def _take(self, most: int) -> tuple[_Batch, list[RenderJob]] | None:
+    def _take(self, most: int, *, has_worker: bool) -> tuple[_Batch, list[RenderJob]] | None:
         with self._changed:
             while not self._is_closed:
                 for under_way in self._batches:
                     under_way.postpone_if_full()
+                    if has_worker and under_way.awaiting_worker:
+                        return under_way, [under_way.awaiting_worker.popleft()]
                 if batch := next((batch for batch in self._batches if batch.waiting), None):
                     fair = -(-sum(len(batch.waiting) for batch in self._batches) // (2 * self._size))
                     return batch, [
@@ -217,21 +225,26 @@ class _Dispatcher:
 
     def _serve_one_worker(self) -> None:
         worker, share = None, 1
-        while taken := self._take(min(share, self._limits.max_jobs)):
+        while taken := self._take(min(share, self._limits.max_jobs), has_worker=worker is not None):
             batch, jobs = taken
             results: list[RenderResult] = []
             try:
                 if worker is None or not worker.is_usable:
                     self._retire(worker)
-                    worker = self._start_worker(batch)
-                started = monotonic()
-                self._assign(worker, batch)
-                results = worker.render(jobs, batch.last_step)
-                share = max(1, min(2 * share, int(_SHARE_S * len(results) / (monotonic() - started + 1e-6))))
+                    worker, jobs = self._start_for(batch, jobs)
+                if jobs:
+                    started = monotonic()
+                    self._assign(worker, batch)
+                    results = worker.render(jobs, batch.last_step)
+                    fitting = int(_SHARE_S * len(results) / (monotonic() - started + 1e-6))
+                    share = max(1, min(2 * share, fitting))
             except Exception as error:
                 cause = shortage_behind(error) or repr(error)
-                batch.error = error if isinstance(error, EngineError) else EngineError(cause)
+                with self._changed:
+                    if not batch.done.is_set():  # Other workers may have done it all meanwhile.
+                        batch.error = error if isinstance(error, EngineError) else EngineError(cause)
                 self._retire(worker)
+                jobs = []
             with self._changed:
                 if worker:
                     self._working.pop(worker, None)
@@ -242,9 +255,22 @@ class _Dispatcher:
             del results
         self._retire(worker)
 
+    def _start_for(self, batch: _Batch, jobs: list[RenderJob]) -> tuple[Worker, list[RenderJob]]:
+        """A new worker, and a job for it, unless the others have done all while it started."""
+        with self._changed:
+            batch.awaiting_worker.append(jobs[0])
+            batch.waiting.extendleft(reversed(jobs[1:]))
+            self._changed.notify_all()
+        worker = self._start_worker(batch)
+        with self._changed:
+            return worker, [batch.awaiting_worker.popleft()] if batch.awaiting_worker else []
+
     def _start_worker(self, batch: _Batch) -> Worker:
         for _ in range(_START_ATTEMPTS):
-            worker, is_ready = Worker(self._limits, self._allocator), False
+            with self._changed:
+                self._check_awaited(batch)
+                process, self._early_process = self._early_process, None
+            worker, is_ready = Worker(self._limits, process or launch(self._allocator)), False
             try:
                 self._assign(worker, batch)
                 is_ready = worker.load(self._pickled_renderer)
@@ -257,9 +283,12 @@ class _Dispatcher:
 
     def _assign(self, worker: Worker, batch: _Batch) -> None:
         with self._changed:
-            if self._is_closed or batch not in self._batches:
-                raise EngineError("nobody is waiting for these jobs any more")
+            self._check_awaited(batch)
             self._working[worker] = batch
+
+    def _check_awaited(self, batch: _Batch) -> None:
+        if self._is_closed or batch not in self._batches:
+            raise EngineError("nobody is waiting for these jobs any more")
 
     def _retire(self, worker: Worker | None) -> None:
         if worker:

@@ -1,11 +1,8 @@
-"""Controls a worker process: starts it, hands it jobs, and kills it when it passes a limit."""
+"""Controls a worker process: hands it jobs, and kills it when it passes a limit."""
 
-import json
 import os
 import signal
-import subprocess
 import sys
-import sysconfig
 from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -16,7 +13,8 @@ from msgspec import Struct
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import EngineError
 from pressrun.model.rendering import RenderCrashed, RenderJob, RenderResult, RenderTimedOut
-from pressrun.model.resources import check_spare_threads, shortage_behind
+from pressrun.model.resources import check_spare_threads
+from pressrun.workers.launch import Process, mimalloc
 from pressrun.workers.worker_main import (
     MAX_REQUEST_PDF_BYTES,
     Overhead,
@@ -31,20 +29,7 @@ from pressrun.workers.worker_main import (
 
 if TYPE_CHECKING:
     import psutil
-if sys.platform == "linux":
-    import fcntl
-if sys.platform == "win32":
-    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
-else:
-    _CREATION_FLAGS = 0
 
-_PIPE_BYTES = 2**19  # Room for several documents, so that a worker seldom waits to hand one over.
-# A fresh interpreter, not `multiprocessing`: Typst hangs after a fork, spawning would run the caller's
-# script again, and a daemon process such as Celery's may have no children of that kind.
-_BOOTSTRAP = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from pressrun.workers.worker_main import main; main(int(sys.argv[2]))"
-)
 _START_TIMEOUT_S = 120
 _reply_decoder: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
 
@@ -56,11 +41,14 @@ class WorkerLimits(Struct, frozen=True):
 
 
 class Worker:
-    """A worker process. One thread starts, uses and outlives it. Any may enforce its limits or kill it."""
+    """A worker process. One thread uses it, and the one that started it outlives it.
 
-    def __init__(self, limits: WorkerLimits, allocator: str | None) -> None:
+    Any thread may enforce its limits or kill it.
+    """
+
+    def __init__(self, limits: WorkerLimits, process: Process) -> None:
         self._limits = limits
-        self._process = _launch(allocator)
+        self._process = process
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         # What it is busy with, where None is its start, and since when.
@@ -185,34 +173,6 @@ class Worker:
         return f"the worker died: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
 
 
-def _launch(allocator: str | None) -> "subprocess.Popen[bytes]":
-    search_path = json.dumps([str(entry) for entry in sys.path])
-    try:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, search_path, str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"LD_PRELOAD": allocator, **os.environ} if allocator else None,
-            # Ctrl-C is for the coordinator, and a kill should take the renderer's children too.
-            start_new_session=True,
-            creationflags=_CREATION_FLAGS,
-        )
-    except OSError as error:
-        cause = shortage_behind(error) or error
-        raise EngineError(f"a worker process cannot be started: {cause}") from error
-    if sys.platform == "linux" and process.stdout:
-        with suppress(OSError):  # A user's pipes have a joint limit, and the usual size will do.
-            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    return process
-
-
 def allocator_for(renderer: object) -> str | None:
-    """The system's mimalloc, if it has one: Typst spends a fifth of its time in the usual allocator.
-
-    A user's own renderer keeps the usual one, since its libraries and child processes may depend on that.
-    """
-    if sys.platform != "linux" or not Capabilities(renderer).is_built_in:
-        return None
-    # `ctypes.util.find_library` would run a compiler and a linker before it gave up.
-    folders = (f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", "/usr/lib64", "/usr/lib")
-    return next(filter(os.path.exists, (f"{folder}/libmimalloc.so.2" for folder in folders)), None)
+    """A user's own renderer keeps the usual one, since its libraries and children may depend on that."""
+    return mimalloc() if Capabilities(renderer).is_built_in else None

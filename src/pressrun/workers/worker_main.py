@@ -1,6 +1,7 @@
 """The program that a worker process runs, and the messages between it and the coordinator."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -71,7 +72,7 @@ def pdf_bytes(result: RenderResult) -> int:
     return len(result.pdf) if isinstance(result, Rendered) else 0
 
 
-def main(parent_id: int) -> None:
+def main(parent_id: int, template_suffix: str) -> None:
     _die_with(parent_id)
     # The pipes move aside, so that a renderer's own printing or reading cannot garble them.
     requests, replies = os.fdopen(os.dup(0), "rb", closefd=False), os.fdopen(os.dup(1), "wb", closefd=False)
@@ -83,6 +84,13 @@ def main(parent_id: int) -> None:
         send(replies, msgspec.msgpack.encode(message))
 
     overhead.listeners.append(lambda begins: reply(Overhead(begins)))
+    if template_suffix:
+        from pressrun.templates.template import import_ahead
+
+        import_ahead(template_suffix)
+    # All that was imported stays, so the collector, which was off until now, need never look at it.
+    gc.freeze()
+    gc.enable()
     with suppress(EOFError, BrokenPipeError):
         pickled = receive(requests)
         try:

@@ -59,6 +59,7 @@ KIND = TemplateKind(
     flags=["--field"],
     take_snapshot=take_snapshot,
     warm_up=warm_up,
+    warm_modules=["pressrun.templates.form.filling"],
     calibrate=calibrate,
     renders_from_folder=False,
     list_fields=list_fields,

@@ -57,5 +57,6 @@ KIND = TemplateKind(
     standards=tuple(VARIANTS),
     take_snapshot=take_snapshot,
     warm_up=warm_up,
+    warm_modules=["pressrun.templates.html.printer"],
     list_fields=snapshots.list_fields,
 )

@@ -45,5 +45,6 @@ KIND = TemplateKind(
     standards=STANDARDS,
     take_snapshot=take_snapshot,
     warm_up=warm_up,
+    warm_modules=["pressrun.templates.word.rendering"],
     list_fields=list_fields,
 )
