@@ -97,12 +97,12 @@ def prepare(count, seed):
 
 
 def merge(documents):
-    file = PrintFile(duplex=False)
+    file = PrintFile(Path("merged.pdf"), duplex=False)
     for pdf, record in documents:
         document = PrintableDocument(pdf)
         with document.pdf:
             file.add(document, record["number"])
-    file.save(Path("merged.pdf"))
+    file.save()
 
 
 def compare(title, contenders, verify, bench):

@@ -1,6 +1,9 @@
 """`pressrun merge`."""
 
+from typing import Annotated
+
 import msgspec
+from cyclopts import Parameter
 
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say, say_unfinished
@@ -12,40 +15,52 @@ def merge(
     *,
     out: str = "print",
     duplex: Flag = False,
-    max_pages: int = 2000,
+    max_pages: int | None = None,
+    sort: Annotated[list[str] | None, Parameter(negative=())] = None,
+    split_by: str | None = None,
+    source: str | None = None,
     overwrite: Flag = False,
     state: State = None,
     run_id: RunId = None,
     all: All = False,
     json: Json = False,
 ) -> Exit:
-    """Join a batch's documents into print files, in source order, with bookmarks and an index.
+    """Join a batch's documents into print files, or pack them into a ZIP archive, with an index.
 
     Parameters
     ----------
     out
-        The folder for print-0001.pdf, print-0002.pdf, ... and index.csv.
+        The folder for print-0001.pdf, print-0002.pdf, ... and index.csv. Or NAME.zip.
     duplex
         Add a blank page to each document of odd length, so that each starts on a sheet of its own.
     max_pages
-        The most pages in one file. A document is never split.
+        The most pages in one file. By default, 2,000. A document is never split.
+    sort
+        Order by this field of the records, such as the postcode. Repeatable. By default, source order.
+    split_by
+        Make a file for each value of this field, or with "pages" for each number of pages.
+    source
+        Read those fields from this file, if the run's source has moved or was a pipe.
     overwrite
-        Replace the print files that are in the folder.
+        Replace the print files that are in the folder, or the archive.
     """
 
     def work() -> Exit:
         from pressrun.operations.merge import merge_batch  # Here, so that --help does not wait for pikepdf.
 
         with open_batch(state, run_id, whole_destination=all) as batch:
-            result = merge_batch(batch, out, max_pages=max_pages, duplex=duplex, overwrite=overwrite)
+            result = merge_batch(batch, out, max_pages=max_pages, duplex=duplex, overwrite=overwrite, sort=sort or (), split_by=split_by, source=source)
         if json:
             print_json({**msgspec.to_builtins(result), "ok": result.ok})
             return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION
-        if result.files:
+        if result.index:
             say(
                 f"{counted(result.documents, 'document')} of {result.covered}: "
                 f"{counted(result.pages, 'page')} in {counted(len(result.files), 'file')}. See {result.index}"
             )
+        elif result.files:
+            archives = result.files[0] + f" and {len(result.files) - 1:,} more" * (len(result.files) > 1)
+            say(f"{counted(result.documents, 'document')} of {result.covered} in {archives}")
         else:
             say(f"There is no document to print in {result.covered}.")
         say_unfinished(result.unfinished)

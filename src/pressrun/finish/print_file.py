@@ -1,51 +1,103 @@
 """Many documents in one PDF, for a printer."""
 
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import pikepdf
 
+from pressrun.finish.flattening import flatten, hidden_layers
+from pressrun.finish.object_writer import ObjectWriter
 from pressrun.finish.opening import open_pdf
+from pressrun.pdf.writer import ENTRY, packed_stream, page_tree
+
+_SHEET = ("/MediaBox", "/CropBox", "/Rotate", "/UserUnit")
+# Links, signatures and tags are not among these: they point into a document that the print file is not.
+PRINTED_ENTRIES = (*_SHEET, "/BleedBox", "/TrimBox", "/ArtBox", "/Resources", "/Contents", "/Group")
 
 
 class PrintFile:
-    """It holds its documents in memory until it is saved."""
+    """It is written as documents are added, and holds each font, picture or other object only once."""
 
-    def __init__(self, *, duplex: bool) -> None:
-        self.pages = 0
-        self.source_bytes = 0
+    def __init__(self, path: Path, *, duplex: bool) -> None:
+        self.path = path
         self._duplex = duplex
-        self._pdf = pikepdf.new()
-        self._version = self._pdf.pdf_version
-        self._bookmarks: list[pikepdf.OutlineItem] = []
+        self._writer = ObjectWriter(1)
+        self._writer.size = path.write_bytes(b"%PDF-1.7\n%\xb5\xb6\xb7\xb8\n")
+        self._tree = self._writer.reserve()
+        self._kids: list[int] = []
+        self._bookmarks: list[tuple[str, int]] = []
+        self._layers = {"/OCGs": b"", "/OFF": b"", "/AS": b""}
+        self._version = "1.7"
+        self._identity = sha256()
+
+    @property
+    def pages(self) -> int:
+        return len(self._kids)
+
+    @property
+    def size(self) -> int:
+        return self._writer.size
 
     def add(self, document: "PrintableDocument", title: str) -> None:
-        source = document.pdf
-        if "/OCProperties" in source.Root:  # Slower, but hidden layers stay hidden.
-            self._pdf.add_pages_from(source, outlines="ignore")
-        else:
-            self._pdf.pages.extend(source.pages)
-        # This finds the copy just made. Finding it by its number takes longer with each page.
-        first = self._pdf.copy_foreign(source.pages[0].obj)
-        self._bookmarks.append(pikepdf.OutlineItem(title, pikepdf.Array([first, pikepdf.Name.Fit])))
-        if document.padding(self._duplex):
-            # The back of the last sheet, so that the next document starts on a front.
-            last, blank = source.pages[-1], self._pdf.add_blank_page()
-            blank.mediabox = pikepdf.Rectangle(last.mediabox).as_array()
-            blank.cropbox = pikepdf.Rectangle(last.cropbox).as_array()
-            for name in ("/Rotate", "/UserUnit"):
-                if name in last.obj:
-                    blank.obj[name] = last.obj[name]
-        self.pages += document.pages + document.padding(self._duplex)
-        self.source_bytes += document.size
-        self._version = max(self._version, source.pdf_version)
+        """Raises `ValueError` if the document cannot be read. The file then has none of its pages."""
+        writer = self._writer
+        sheets = [(page, PRINTED_ENTRIES) for page in document.pages]
+        # The back of the last sheet, so that the next document starts on a front.
+        sheets += [(document.pages[-1], _SHEET)] * document.padding(self._duplex)
+        try:
+            # Two layers may be equal, and one of them hidden.
+            layers = list(document.pdf.Root.get("/OCProperties", {}).get("/OCGs", ()))
+            numbers = {layer.objgen: writer.reserve() for layer in layers if layer is not None}
+            copied = writer.copier(document.pdf, dict(numbers))
+            bodies = [copied(_entries(page, keys)) for page, keys in sheets]
+            for key, number in numbers.items():
+                writer.put(number, copied(document.pdf.get_object(key).unparse(True)))
+            for name, listed in _layer_lists(document.pdf).items() if layers else ():
+                self._layers[name] += copied(pikepdf.Array(listed).unparse())[1:-1]
+        except (pikepdf.PdfError, RecursionError):
+            raise ValueError("not a readable PDF") from None
+        start = b"<</Type/Page/Parent %d 0 R" % self._tree
+        self._kids += [writer.put(writer.reserve(), start + body + b">>") for body in bodies]
+        self._bookmarks.append((title, self._kids[-len(bodies)]))
+        self._version = max(self._version, document.pdf.pdf_version)
+        self._append(writer.take())
 
-    def save(self, path: Path) -> None:
-        with self._pdf as pdf:
-            with pdf.open_outline() as outline:
-                outline.root.extend(self._bookmarks)
-            if self._duplex:
-                pdf.Root.ViewerPreferences = pikepdf.Dictionary(Duplex=pikepdf.Name.DuplexFlipLongEdge)
-            pdf.save(path, min_version=max(self._version, "1.7"), deterministic_id=True)
+    def save(self) -> None:
+        writer = self._writer
+        writer.put(self._tree, page_tree([f"{kid} 0 R" for kid in self._kids]))
+        catalogue = b"/Pages %d 0 R/Outlines %d 0 R" % (self._tree, self._write_bookmarks())
+        if self._duplex:
+            catalogue += b"/ViewerPreferences<</Duplex/DuplexFlipLongEdge>>"
+        if self._layers["/OCGs"]:
+            catalogue += b"/OCProperties<</OCGs[%b]/D<</OFF[%b]/AS[%b]>>>>" % (*self._layers.values(),)
+        if self._version > "1.7":
+            catalogue += b"/Version/2.0"
+        root = writer.put(writer.reserve(), b"<</Type/Catalog%b>>" % catalogue)
+        writer.pack()
+        self._append(writer.take())
+        entries = ENTRY.pack(0, 0, 0xFFFF) + writer.entries + ENTRY.pack(1, writer.size, 0)
+        size, file_id = len(entries) // ENTRY.size, self._identity.hexdigest()[:32]
+        trailer = f"/Type/XRef/W[1 4 2]/Size {size}/Root {root} 0 R/ID[<{file_id}><{file_id}>]"
+        table = packed_stream(trailer, entries)
+        self._append(b"%d 0 obj\n%b\nendobj\nstartxref\n%d\n%%%%EOF\n" % (size - 1, table, writer.size))
+
+    def _write_bookmarks(self) -> int:
+        writer = self._writer
+        root, numbers = writer.reserve(), [writer.reserve() for _ in self._bookmarks]
+        for number, (title, page) in zip(numbers, self._bookmarks, strict=True):
+            text = title.encode("utf-16-be", "replace").hex()
+            body = f"/Title<FEFF{text}>/Parent {root} 0 R/Dest[{page} 0 R/Fit]"
+            body += f"/Prev {number - 1} 0 R" * (number > numbers[0])
+            body += f"/Next {number + 1} 0 R" * (number < numbers[-1])
+            writer.put(number, f"<<{body}>>".encode())
+        ends = (numbers[0], numbers[-1], len(numbers))
+        return writer.put(root, b"<</Type/Outlines/First %d 0 R/Last %d 0 R/Count %d>>" % ends)
+
+    def _append(self, written: bytes) -> None:
+        self._identity.update(written)
+        with open(self.path, "ab") as file:  # Not kept open, since many files may be under way.
+            file.write(written)
 
 
 class PrintableDocument:
@@ -54,26 +106,24 @@ class PrintableDocument:
     def __init__(self, content: bytes) -> None:
         try:
             self.pdf = open_pdf(content)
-            self._flatten()
+            flatten(self.pdf)
+            self.pages = [page.obj for page in self.pdf.pages]
         except pikepdf.PasswordError:
             raise ValueError("encrypted, and pressrun keeps no passwords") from None
         except pikepdf.PdfError:
             raise ValueError("not a readable PDF") from None
-        self.size = len(content)
-        self.pages = len(self.pdf.pages)
         if not self.pages:
             raise ValueError("without pages")
 
     def padding(self, duplex: bool) -> int:
-        return self.pages % 2 if duplex else 0
+        return len(self.pages) % 2 if duplex else 0
 
-    def _flatten(self) -> None:
-        pages = [page.obj for page in self.pdf.pages]
-        if any("/Annots" in page for page in pages):
-            self.pdf.generate_appearance_streams()
-            self.pdf.flatten_annotations("print")
-        for page in pages:
-            # Links, signatures and tags point into a document that the print file is not.
-            for name in ("/Annots", "/StructParents"):
-                if name in page:
-                    del page[name]
+
+def _entries(page: Any, keys: tuple[str, ...]) -> bytes:
+    kept = pikepdf.Dictionary({key: value for key, value in page.items() if key in keys and value is not None})
+    return kept.unparse()[2:-2] + (b"" if "/Resources" in kept else b"/Resources<<>>")
+
+
+def _layer_lists(pdf: pikepdf.Pdf) -> dict[str, list[Any]]:
+    layers: Any = pdf.Root.OCProperties
+    return {"/OCGs": list(layers.OCGs), "/OFF": hidden_layers(pdf), "/AS": list(layers.get("/D", {}).get("/AS", ()))}

@@ -1,30 +1,42 @@
-"""A batch's documents as print files, in source order."""
+"""A batch's documents as print files, or in a ZIP archive."""
 
+import io
 import os
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TextIO
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from msgspec import Struct
 
 from pressrun.finish.print_file import PrintableDocument, PrintFile
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ConfigurationError
-from pressrun.operations.safe_text import CSV_ENCODING, csv_table
+from pressrun.model.patterns import NamePattern
+from pressrun.operations.ordering import Ordering
+from pressrun.operations.safe_text import CSV_ENCODING, WriteRow, csv_table
+from pressrun.operations.zip_file import ZipWriter
 from pressrun.press.batch import Batch
 from pressrun.press.destination import read_document
 from pressrun.storage.local_folders import create_folder
 
 INDEX_NAME = "index.csv"
-# With the page limit, this bounds the memory.
 MAX_FILE_BYTES = 256 * 2**20
+DEFAULT_MAX_PAGES = 2000
+BY_PAGES = "pages"
 
-_FILE_NAME = re.compile(r"print-\d+\.pdf")
-_COLUMNS = ("file", "first_page", "last_page", "blank_pages", "job_id", "key", "sha256")
+_PRINT_FILE_OR_INDEX = r"print-(.+=.*-)?\d+\.pdf|index\.csv"
+_COLUMNS = ("job_id", "key", "sha256")
 _LISTED_OMISSIONS = 100
+_LABEL_BYTES = 120
+
+# Each document that could be read, after its value of `--split-by`.
+Documents = Iterable[tuple[str, CommitReceipt, bytes]]
 
 
 class Omission(Struct, frozen=True):
@@ -48,83 +60,198 @@ class MergeResult(Struct, kw_only=True):
     def ok(self) -> bool:
         return bool(self.documents) and not (self.left_out or self.dead_lettered or self.unfinished)
 
+    def leave_out(self, receipt: CommitReceipt, reason: str) -> None:
+        self.left_out += 1
+        if len(self.omissions) < _LISTED_OMISSIONS:
+            self.omissions.append(Omission(receipt.target.key, reason))
+
 
 def merge_batch(
-    batch: Batch, out: str, *, max_pages: int, duplex: bool = False, overwrite: bool = False
+    batch: Batch,
+    out: str,
+    *,
+    max_pages: int | None = None,
+    duplex: bool = False,
+    overwrite: bool = False,
+    sort: Sequence[str] = (),
+    split_by: str | None = None,
+    source: str | None = None,
 ) -> MergeResult:
+    """`out` is a folder for print files, or ends in .zip. `source` stands in for that of the batch."""
+    is_archive = out.lower().endswith(".zip") and not os.path.isdir(out)
+    if is_archive and (duplex or max_pages is not None or split_by == BY_PAGES):
+        raise ConfigurationError(
+            "an archive holds the documents as they are: drop --duplex, --max-pages and --split-by pages"
+        )
+    max_pages = DEFAULT_MAX_PAGES if max_pages is None else max_pages
     if max_pages < 1 + duplex:
         raise ConfigurationError(f"--max-pages must be at least {1 + duplex}, not {max_pages}")
-    folder = Path(create_folder(out, "--out"))
+    parent, archive = os.path.split(out) if is_archive else (out, "")
+    folder = Path(create_folder(parent or ".", "--out"))
+    own_names = _PRINT_FILE_OR_INDEX
+    if is_archive:
+        own_names = re.escape(archive[:-4]) + "-.+=.*" * bool(split_by) + re.escape(archive[-4:])
     result = MergeResult(run_id=batch.run_id, covered=batch.name, unfinished=batch.unfinished)
     result.dead_lettered = sum(1 for _ in batch.failures())
-    receipts = (document.receipt for document in batch.documents())
+    ordering = Ordering(sort, None if split_by == BY_PAGES else split_by, source)
+    documents = _fetched(ordering.arrange(batch, result.leave_out), result)
     try:
-        earlier = [name for name in os.listdir(folder) if name == INDEX_NAME or _FILE_NAME.fullmatch(name)]
+        earlier = [name for name in os.listdir(folder) if re.fullmatch(own_names, name)]
         if earlier and not overwrite:
-            raise ConfigurationError(f"{out} holds print files already: give another --out, or --overwrite")
+            problem = f"{min(earlier)} exists" if is_archive else f"{out} holds print files"
+            raise ConfigurationError(f"{problem} already: give another --out, or --overwrite")
         with TemporaryDirectory(prefix=".merging-", dir=folder) as scratch:
-            staging = Path(scratch)
-            with open(staging / INDEX_NAME, "w", encoding=CSV_ENCODING, newline="") as index:
-                names = _write(receipts, staging, index, result, max_pages, duplex)
+            staging, labels = Path(scratch), _Labels(split_by)
+            if is_archive:
+                names = _write_archives(documents, staging / archive, batch.destination, labels, result)
+            else:
+                names = _PrintFiles(staging, labels, max_pages, duplex, result).write(documents)
             if names:
                 # The index goes first and comes last, so a set that has one is whole.
                 for name in sorted(earlier):
                     (folder / name).unlink()
-                for name in [*names, INDEX_NAME]:
+                for name in names if is_archive else [*names, INDEX_NAME]:
                     (staging / name).replace(folder / name)
-                result.files, result.index = [str(folder / name) for name in names], str(folder / INDEX_NAME)
+                result.files = [str(folder / name) for name in names]
+                result.index = None if is_archive else str(folder / INDEX_NAME)
     except OSError as error:
         raise ConfigurationError(f"--out {out} cannot be written: {error.strerror or error}") from None
     return result
 
 
-def _write(
-    receipts: Iterable[CommitReceipt],
-    folder: Path,
-    index: TextIO,
-    result: MergeResult,
-    max_pages: int,
-    duplex: bool,
-) -> list[str]:
-    write_row = csv_table(index, _COLUMNS)
-    names: list[str] = []
-    file = None
-    for receipt in receipts:
-        try:
-            document = _fetch(receipt)
-        except ValueError as reason:
-            result.left_out += 1
-            if len(result.omissions) < _LISTED_OMISSIONS:
-                result.omissions.append(Omission(receipt.target.key, str(reason)))
-            continue
-        padding = document.padding(duplex)
-        pages = document.pages + padding
-        if pages > max_pages:
+def _fetched(receipts: Iterable[tuple[str, CommitReceipt]], result: MergeResult) -> Documents:
+    for value, receipt in receipts:
+        content = read_document(receipt.target)
+        if content is None:
+            result.leave_out(receipt, "missing")
+        elif sha256(content).hexdigest() != receipt.sha256:
+            result.leave_out(receipt, "changed since this batch")
+        else:
+            yield value, receipt, content
+
+
+class _Labels:
+    """The part of a file's name that shows its value, as `-country=DE`."""
+
+    def __init__(self, field: str | None) -> None:
+        self.field = field
+        self._pattern = NamePattern("-{field}={value}-")
+        self._taken: Counter[str] = Counter()
+
+    def new(self, value: str) -> str:
+        """Call it once for each value. No two labels are equal, also where a disk ignores letter case."""
+        if self.field is None:
+            return ""
+        label = self._pattern.fill({"field": self.field[:25], "value": value or "(blank)"})[:-1]
+        label = label.encode()[:_LABEL_BYTES].decode(errors="ignore").replace("~", "%7E")[:_LABEL_BYTES]
+        self._taken[key := unicodedata.normalize("NFC", label).casefold()] += 1
+        return label if self._taken[key] == 1 else f"{label}~{self._taken[key]}"
+
+
+class _Series(Struct):
+    """The print files of one value. The last may still be open, and its rows then wait for the index."""
+
+    label: str
+    count: int = 0
+    file: PrintFile | None = None
+    rows: list[list[object]] = []
+
+
+class _PrintFiles:
+    def __init__(
+        self, folder: Path, labels: _Labels, max_pages: int, duplex: bool, result: MergeResult
+    ) -> None:
+        self._folder, self._labels, self._result = folder, labels, result
+        self._max_pages, self._duplex = max_pages, duplex
+        self._names: list[str] = []
+
+    def write(self, documents: Documents) -> list[str]:
+        field = self._labels.field
+        with open(self._folder / INDEX_NAME, "w", encoding=CSV_ENCODING, newline="") as index:
+            heads = ["file", "first_page", "last_page", "blank_pages", *_COLUMNS, *["value"] * bool(field)]
+            self._write_row: WriteRow = csv_table(index, heads)
+            for _, of_value in groupby(documents, itemgetter(0)):
+                # Numbers of pages come in any order, so their files are under way side by side.
+                by_length: dict[int, _Series] = {}
+                for value, receipt, document in self._opened(of_value):
+                    length = len(document.pages) if field == BY_PAGES else 0
+                    if length not in by_length:
+                        by_length[length] = _Series(self._labels.new(str(length or value)))
+                    self._add(by_length[length], receipt, document, [length or value] * bool(field))
+                for length in sorted(by_length):
+                    self._save(by_length[length])
+        return self._names
+
+    def _opened(self, documents: Documents) -> Iterator[tuple[str, CommitReceipt, PrintableDocument]]:
+        for value, receipt, content in documents:
+            try:
+                document = PrintableDocument(content)
+            except ValueError as reason:
+                self._result.leave_out(receipt, str(reason))
+                continue
+            with document.pdf:
+                yield value, receipt, document
+
+    def _add(
+        self, series: _Series, receipt: CommitReceipt, document: PrintableDocument, value: Sequence[object]
+    ) -> None:
+        padding = document.padding(self._duplex)
+        pages = len(document.pages) + padding
+        if pages > self._max_pages:
             raise ConfigurationError(
                 f"{receipt.target.key} takes {pages:,} pages, and a document is never split: "
-                f"raise --max-pages from {max_pages:,}"
+                f"raise --max-pages from {self._max_pages:,}"
             )
-        if file and (file.pages + pages > max_pages or file.source_bytes + document.size > MAX_FILE_BYTES):
-            file.save(folder / names[-1])
-            file = None
-        if file is None:
-            file = PrintFile(duplex=duplex)
-            names.append(f"print-{len(names) + 1:04}.pdf")
-        span = (file.pages + 1, file.pages + document.pages, padding)
-        write_row([names[-1], *span, receipt.job_id, receipt.target.key, receipt.sha256])
-        with document.pdf:
+        if series.file and (series.file.pages + pages > self._max_pages or series.file.size > MAX_FILE_BYTES):
+            self._save(series)
+        if series.file is None:
+            series.count += 1
+            path = self._folder / f"print{series.label}-{series.count:04}.pdf"
+            series.file = PrintFile(path, duplex=self._duplex)
+        file = series.file
+        span = (file.pages + 1, file.pages + len(document.pages), padding)
+        try:
             file.add(document, receipt.job_id)
-        result.documents += 1
-        result.pages += pages
-    if file:
-        file.save(folder / names[-1])
+        except ValueError as reason:
+            self._result.leave_out(receipt, str(reason))
+            return
+        series.rows.append([file.path.name, *span, receipt.job_id, receipt.target.key, receipt.sha256, *value])
+        self._result.documents += 1
+        self._result.pages += pages
+
+    def _save(self, series: _Series) -> None:
+        if series.file and series.rows:
+            series.file.save()
+            self._names.append(series.file.path.name)
+        for row in series.rows:
+            self._write_row(row)
+        series.file, series.rows = None, []
+
+
+def _write_archives(
+    documents: Documents, path: Path, destination: str, labels: _Labels, result: MergeResult
+) -> list[str]:
+    names = []
+    for value, of_value in groupby(documents, itemgetter(0)):
+        names.append(f"{path.name[:-4]}{labels.new(value)}{path.name[-4:]}")
+        with (
+            open(path.with_name(names[-1]), "wb") as file,
+            TemporaryFile(dir=path.parent) as directory,
+            TemporaryFile("w+", encoding=CSV_ENCODING, newline="", dir=path.parent) as index,
+        ):
+            archive, write_row = ZipWriter(file, directory), csv_table(index, ("file", *_COLUMNS))
+            index_name = INDEX_NAME
+            for _, receipt, content in of_value:
+                target = receipt.target
+                # Without the prefix that every key in a bucket has.
+                is_within = destination and str(target).startswith(destination)
+                name = str(target)[len(destination) :].lstrip("/") if is_within else target.key
+                if name.casefold().partition("/")[0] == INDEX_NAME:
+                    index_name = f".{INDEX_NAME}"
+                archive.add(name, io.BytesIO(content), receipt.committed_at)
+                write_row([name, receipt.job_id, target.key, receipt.sha256])
+                result.documents += 1
+            index.seek(0)
+            archive.add(index_name, index.buffer, receipt.committed_at)
+            archive.finish()
     return names
-
-
-def _fetch(receipt: CommitReceipt) -> PrintableDocument:
-    content = read_document(receipt.target)
-    if content is None:
-        raise ValueError("missing")
-    if sha256(content).hexdigest() != receipt.sha256:
-        raise ValueError("changed since this batch")
-    return PrintableDocument(content)

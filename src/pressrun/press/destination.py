@@ -31,6 +31,10 @@ class Destination:
         self.is_folder = not separator or scheme == "file"
         if self.is_folder:
             self.root = OutputObjectKey("file", os.path.realpath(local_folder(out, "--out")), "")
+            if out.lower().endswith(".zip") and not os.path.isdir(self.root.container):
+                raise ConfigurationError(
+                    f"--out is a folder, not an archive. Run into a folder, and then: pressrun merge --out {out}"
+                )
         elif scheme in _CLOUD_SCHEMES:
             if "@" in path and re.match(r"[^/]*[:@]", path):
                 raise ConfigurationError(

@@ -1,0 +1,98 @@
+"""Puts a batch's documents in the order of their records' fields, on disk, so that memory stays flat."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from pressrun.model.cells import UnreadableCellError, plain
+from pressrun.model.commits import CommitReceipt
+from pressrun.model.errors import ConfigurationError, RecordChangedError
+from pressrun.model.messages import cause_of
+from pressrun.model.patterns import MISSING, as_text, look_up
+from pressrun.press.batch import Batch
+from pressrun.press.past_records import PastRecords
+from pressrun.sources.columns import loosely_folded
+from pressrun.sources.spill import open_spill, spilling
+
+_NUMBER = re.compile(r"[-+]?[0-9]{1,100}(?:\.[0-9]{1,100})?")
+_DIGITS_OR_TEXT = re.compile(r"([0-9]{1,100})|([^0-9]+)")
+_INVERTED = bytes(range(255, -1, -1))
+# The first byte of each part of a key.
+_NEGATIVE, _POSITIVE, _TEXT, _BLANK = b"\1", b"\2", b"\3", b"\4"
+
+
+class Ordering:
+    """Documents by their value of `split_by`, then by the `sort` fields, and then in source order."""
+
+    def __init__(self, sort: Sequence[str], split_by: str | None, source: str | None) -> None:
+        self._sort, self._split_by, self._source = sort, split_by, source
+
+    def arrange(
+        self, batch: Batch, leave_out: Callable[[CommitReceipt, str], None]
+    ) -> Iterator[tuple[str, CommitReceipt]]:
+        """Each document, after its value of `split_by`."""
+        fields = [*filter(None, [self._split_by]), *self._sort]
+        if not fields:
+            yield from (("", document.receipt) for document in batch.documents())
+            return
+        records, unseen, record = PastRecords(batch.state, self._source), set(fields), None
+        with spilling("sorting a batch"):
+            database = open_spill(self)
+            database.execute("CREATE TABLE documents (part BLOB, value TEXT, place BLOB, receipt BLOB)")
+            for document in batch.documents():
+                try:
+                    record = records.record_of(document.run_id, document.delivery)
+                except RecordChangedError as error:
+                    leave_out(document.receipt, f"without a place, since {error}")
+                    continue
+                values = {field: _value(record, field) for field in fields}
+                unseen -= {field for field, value in values.items() if value is not MISSING}
+                part = (as_text(values[self._split_by]) or "").strip() if self._split_by else ""
+                place = b"\0".join([sort_key(values[field]) for field in self._sort])
+                row = (sort_key(part), part, place, msgspec.msgpack.encode(document.receipt))
+                database.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", row)
+            if unseen and record is not None:
+                near = difflib.get_close_matches(min(unseen), record, n=1)
+                advice = f"Did you mean {near[0]}?" if near else f"The last one has: {', '.join(record)}"
+                raise ConfigurationError(f"no record of this batch has the field {min(unseen)!r}. {advice}")
+            query = "SELECT value, receipt FROM documents ORDER BY part, value, place, rowid"
+            for value, receipt in database.execute(query):
+                yield value, msgspec.msgpack.decode(receipt, type=CommitReceipt)
+
+
+def sort_key(value: object) -> bytes:
+    """Numbers and dates sort by value, digits within text as numbers, letters without case or accents."""
+    try:
+        value = plain(value)
+    except UnreadableCellError as error:
+        raise ConfigurationError(f"the documents cannot be sorted: {cause_of(error)}") from None
+    text = format(Decimal(str(value)), "f") if isinstance(value, float) else (as_text(value) or "").strip()
+    if _NUMBER.fullmatch(text):
+        return _number_key(text)
+    letters = (each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    parts = [
+        _number_key(digits) if digits else _TEXT + words.encode(errors="replace") + b"\0"
+        for digits, words in _DIGITS_OR_TEXT.findall("".join(letters).casefold())
+    ]
+    return b"".join(parts) or _BLANK
+
+
+def _number_key(text: str) -> bytes:
+    whole, _, fraction = text.lstrip("+-0").partition(".")
+    key = bytes([len(whole)]) + (whole + fraction.rstrip("0")).encode() + b"\0"
+    return _NEGATIVE + key.translate(_INVERTED) if Decimal(text) < 0 else _POSITIVE + key
+
+
+def _value(record: Mapping[str, Any], field: str) -> Any:
+    value = look_up(record, field)
+    if value is MISSING:  # A column's name matches in any letter case and spacing.
+        value = next((record[name] for name in record if loosely_folded(name) == loosely_folded(field)), value)
+    if isinstance(value, dict | list):
+        inner = next(iter(value), "name") if isinstance(value, dict) else 0
+        raise ConfigurationError(f"the field {field!r} is not a single value: name one, as in {field}.{inner}")
+    return value
