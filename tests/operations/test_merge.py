@@ -1,20 +1,30 @@
-"""Print files."""
+"""Print files and archives."""
 
 import csv
+import io
 import json
 import os
+import random
 import subprocess
+import zipfile
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pikepdf
 import pytest
 from command import pressrun, summary
 from finishing import is_signed, pages_of, saved, write_p12
+from hypothesis import given
+from hypothesis import strategies as st
 from pdfs import files_in, write
+from PIL import Image
 from servers import program
+from stationery import A4, RED, corner, drawn, letterhead, picture
 
 import pressrun as library
 from pressrun.operations import merge as merging
+from pressrun.operations.ordering import sort_key
+from pressrun.operations.zip_file import ZipWriter
 from pressrun.press.batch_choice import open_batch
 
 TEMPLATE = """#let r = json("data.json")
@@ -137,3 +147,150 @@ def test_from_a_bucket(minio):
     run({"b": 1, "a": 2}, out=minio.url)
     assert merge().ok
     assert printed() == [["b/0", "a/0", "a/1"]]
+
+
+def run_table(rows, head="N;Post Code;Sum;Due;pages"):
+    write("t.typ", TEMPLATE.replace("r.pages == 3", "false").replace("(r.pages)", "(int(r.pages))"))
+    write("in.csv", "\n".join([head, *rows]))
+    assert library.run("in.csv", template="t.typ", out="out", name="{n}.pdf", workers=0).ok
+
+
+def order(**options):
+    result = merge(overwrite=True, **options)
+    assert result.ok, result
+    return "".join(page[0] for file in printed() for page in file if page.endswith("/0"))
+
+
+ROWS = [
+    "a;10115;1.200,50;31.01.2027;1",
+    "b;01067;-3,00;01.02.2027;2",
+    "c;;99,00;15.12.2026;1",
+    "d;01067;-20,5;;1",
+]
+
+
+def test_sorting_reads_cells_as_their_column_writes_them_and_keeps_ties_in_source_order():
+    run_table(ROWS)
+    assert [order(sort=[field]) for field in ("postcode", "Sum", "due")] == ["bdac", "dbca", "cabd"]
+    assert order(sort=["post_code", "sum"]) == "dbac"
+    with pytest.raises(library.ConfigurationError, match="Did you mean post code"):
+        order(sort=["postkode"])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["00501", "02134", "02134-1234", "09999", 10001, "99999", "SW1A 1AA", "SW9 1AA", "sw10 1AA", None],
+        [-100, "-20.5", -20.25, -20, 0, 1e-7, "1.25", 1.5, 10**30],
+        ["Adam", "Ärger", "b", "B2", "b10", "Zoe", " "],
+        [date(2026, 12, 31), "2027-01-02", "2027-01-02T08:00:00", date(2027, 1, 10)],
+    ],
+)
+def test_the_order_is_natural(values):
+    assert sorted(reversed(values), key=sort_key) == values
+
+
+@given(st.decimals(-(10**9), 10**9, places=3), st.decimals(-(10**9), 10**9, places=1))
+def test_numbers_sort_by_value(one, other):
+    assert (sort_key(one) < sort_key(other)) == (one < other)
+
+
+def test_a_record_that_has_changed_is_not_placed_by_its_new_value():
+    run_table(ROWS)
+    os.rename("in.csv", "kept.csv")
+    write("in.csv", Path("kept.csv").read_text().replace("10115", "00001"))
+    said = pressrun("merge", "--sort", "postcode", "--sort", "sum", code=1).stdout
+    assert "a.pdf is without a place, since its record has changed" in said
+    assert printed() == [["d/0", "b/0", "b/1", "c/0"]]
+    assert order(sort=["postcode"], source="kept.csv") == "bdac"
+
+
+def test_a_file_for_each_number_of_pages():
+    run_table(ROWS)
+    assert order(split_by="pages", sort=["sum"], max_pages=2) == "dcab"
+    names = ["print-pages=1-0001.pdf", "print-pages=1-0002.pdf", "print-pages=2-0001.pdf"]
+    assert sorted(os.listdir("print")) == ["index.csv", *names]
+    assert order() == "abcd" and sorted(os.listdir("print")) == ["index.csv", "print-0001.pdf"]
+
+
+def test_each_value_gets_a_file_of_its_own_with_a_safe_name():
+    values = ["DE", "de", "../x", "", "é" * 300 + "1", "é" * 300 + "2", "a:b*", "de~2", "DE"]
+    run_table([f"{number};{value};1" for number, value in enumerate(values)], "n;land;pages")
+    result = merge(split_by="land")
+    with open("print/index.csv", encoding="utf-8-sig", newline="") as index:
+        rows = list(csv.DictReader(index))
+    for row in rows:
+        page = pages_of(Path("print", row["file"]).read_bytes())[int(row["first_page"]) - 1]
+        assert values[int(page[0])] == row["value"]
+    names = {row["file"] for row in rows}
+    assert len(rows) == 9 and len({name.casefold() for name in names}) == len(result.files) == 8
+    assert {"print-land=DE-0001.pdf", "print-land=..%2Fx-0001.pdf", "print-land=a%3Ab%2A-0001.pdf"} < names
+
+
+def test_a_print_file_holds_a_shared_picture_and_font_once_and_shows_the_same_pages():
+    Image.frombytes("RGB", (200, 200), random.Random(1).randbytes(120_000)).save("photo.png")
+    Path("head.pdf").write_bytes(letterhead())
+    write("photo.typ", '#image("photo.png", width: 3cm) #json("data.json").n')
+    run(dict.fromkeys("abcdefgh", 1), template="photo.typ", letterhead="head.pdf")
+    merge()
+    assert os.path.getsize("print/print-0001.pdf") < sum(map(len, files_in("out").values())) / 5
+    for page, name in enumerate("abcdefgh"):
+        assert picture("print/print-0001.pdf", page) == picture(f"out/{name}.pdf")
+    subprocess.run([program("qpdf"), "--check", "print/print-0001.pdf"], check=True, capture_output=True)
+
+
+def test_objects_that_refer_to_themselves_or_look_like_references_are_copied_as_they_are():
+    pdf = drawn(b"/Square Do")
+    resources = pdf.make_indirect(pikepdf.Dictionary(Properties={"/P": {"/Text": "see ) 1 0 R ("}}))
+    square = pdf.make_stream(
+        b"1 0 0 rg 0 0 595 842 re f", Subtype=pikepdf.Name.Form, BBox=A4, Resources=resources
+    )
+    resources.XObject, pdf.pages[0].Resources = {"/Square": square}, resources
+    run({"a": 1, "b": 1}, template=lambda record: saved(pdf), template_version="1")
+    merge()
+    assert corner("print/print-0001.pdf", 1) == RED
+    with pikepdf.open("print/print-0001.pdf") as merged:
+        assert merged.pages[1].Resources.XObject.Square.Resources.Properties.P.Text == "see ) 1 0 R ("
+
+
+def test_an_archive_holds_the_documents_themselves_and_the_index():
+    run(name="2027/{n}.pdf", password="{pin}")
+    assert "4 documents" in pressrun("merge", "--out", "sent/all.zip").stdout
+    with zipfile.ZipFile("sent/all.zip") as archive:
+        assert archive.namelist() == [*(f"2027/{name}.pdf" for name in LENGTHS), "index.csv"]
+        assert {name: archive.read(name) for name in archive.namelist()[:-1]} == files_in("out")
+        rows = csv.DictReader(archive.read("index.csv").decode("utf-8-sig").splitlines())
+        assert [row["file"] for row in rows] == archive.namelist()[:-1]
+    assert "--overwrite" in pressrun("merge", "--out", "sent/all.zip", code=2).stderr
+    assert os.listdir("sent") == ["all.zip"]
+
+
+def test_an_archive_for_each_value(minio):
+    run_table(ROWS)
+    library.run("in.csv", template="t.typ", out=f"{minio.url}/in/here", name="{n}.pdf", workers=0)
+    with open_batch() as batch:
+        files = merging.merge_batch(batch, "all.zip", split_by="postcode", sort=["sum"]).files
+    assert files == ["all-postcode=01067.zip", "all-postcode=10115.zip", "all-postcode=(blank).zip"]
+    with zipfile.ZipFile(files[0]) as archive:
+        assert archive.namelist() == ["d.pdf", "b.pdf", "index.csv"]
+
+
+def test_a_run_into_an_archive_points_to_merge():
+    with pytest.raises(library.ConfigurationError, match=r"pressrun merge --out x\.zip"):
+        run(out="x.zip")
+    os.mkdir("x.zip")
+    run(out="x.zip")
+    assert len(os.listdir("x.zip")) == 4
+
+
+def test_an_archive_may_pass_the_old_limits_of_count_and_size():
+    with open("big.zip", "wb") as file, open("directory", "w+b") as directory:
+        archive, now = ZipWriter(file, directory), datetime.now(UTC)
+        for number in range(66_000):
+            archive.add(str(number), io.BytesIO(b"x"), now)
+        file.seek(2**32)  # A hole, which takes no room.
+        archive.add("last", io.BytesIO(b"far"), now)
+        archive.finish()
+    with zipfile.ZipFile("big.zip") as read:
+        assert (len(read.namelist()), read.read("65999"), read.read("last")) == (66_001, b"x", b"far")
+    os.remove("big.zip")

@@ -12,6 +12,7 @@ import pytest
 import servers
 from command import RUN, TEMPLATE, events, failures, prepare, start, summary
 from command import pressrun as command
+from finishing import typeset
 from http_servers import WireStore, serving
 from pdfs import files_in, svg, text_of, write
 from servers import wait_for
@@ -104,13 +105,16 @@ def test_template_assets_and_limits_reach_the_workers(cluster):
     write("part.typ", "included")
     write("t.typ", TEMPLATE + '#include "part.typ"\n#image("assets/" + str(r.n) + ".svg")')
     words = [*RUN, "--date", "2027-01-15", "--watermark", "PROOF", "--timeout", "3", "--max-memory", "200MB"]
+    Path("head.pdf").write_bytes(typeset("#v(9cm) Head office"))
+    Path("assets/1.pdf").write_bytes(typeset("Hours"))
+    words += ["--letterhead", "head.pdf", "--append", "assets/{n}.pdf"]
     command(*words, "--cluster", cluster.address, code=1)
     assert [failure["error_code"] for failure in failures()] == [
         "SPEC-RENDER-408",
         "SPEC-RENDER-500",
         "SPEC-RENDER-422",
     ]
-    assert "included" in text_of("out/1.pdf") and "PROOF" in text_of("out/1.pdf")
+    assert all(text in text_of("out/1.pdf") for text in ("included", "PROOF", "Head office", "Hours"))
     command(*["local" if word == "out" else word for word in words], "--only", "n=1")
     assert files_in("out") == files_in("local")
 

@@ -49,7 +49,16 @@ def merge(
         from pressrun.operations.merge import merge_batch  # Here, so that --help does not wait for pikepdf.
 
         with open_batch(state, run_id, whole_destination=all) as batch:
-            result = merge_batch(batch, out, max_pages=max_pages, duplex=duplex, overwrite=overwrite, sort=sort or (), split_by=split_by, source=source)
+            result = merge_batch(
+                batch,
+                out,
+                max_pages=max_pages,
+                duplex=duplex,
+                overwrite=overwrite,
+                sort=sort or (),
+                split_by=split_by,
+                source=source,
+            )
         if json:
             print_json({**msgspec.to_builtins(result), "ok": result.ok})
             return Exit.DELIVERED if result.ok else Exit.NEEDS_ATTENTION

@@ -1,10 +1,12 @@
 """The steps that work through pikepdf. They share one opening and one saving of the document."""
 
+import copy
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -26,6 +28,7 @@ class Draft:
 
     pdf: pikepdf.Pdf
     assets: dict[str, str] = field(default_factory=dict)
+    min_version: str = ""
     warnings: list[str] = field(default_factory=list)  # Each is logged once a run.
 
     @property
@@ -43,11 +46,12 @@ class Draft:
         # A whole new file: an appended update could be cut off again, and its watermark with it.
         saved = io.BytesIO()
         # Packed objects are quicker to write and half the size, where the document's version has them.
-        can_pack = self.pdf.pdf_version >= "1.5" and self.archive_part != 1
+        can_pack = max(self.pdf.pdf_version, self.min_version) >= "1.5" and self.archive_part != 1
         self.pdf.save(
             saved,
             encryption=self.pdf.is_encrypted,
             deterministic_id=not self.pdf.is_encrypted,
+            min_version=self.min_version,
             fix_metadata_version=False,
             object_stream_mode=ObjectStreamMode.generate if can_pack else ObjectStreamMode.preserve,
         )
@@ -57,7 +61,7 @@ class Draft:
 
 
 class Edit(Protocol):
-    """Like a `FinishingStep`, it is pickled to the workers and may have `asset_digest` and `conceal`."""
+    """Like a `FinishingStep`, it is pickled to the workers and may have that one's `Capabilities`."""
 
     @property
     def settings(self) -> Mapping[str, str]: ...
@@ -86,6 +90,11 @@ class Editing:
     def asset_digest(self, path: str) -> str | None:
         digests = (Capabilities(edit).asset_digest(path) for edit in self._edits)
         return next(filter(None, digests), None)
+
+    def moved_to(self, template_root: Path) -> "Editing":
+        moved = copy.copy(self)
+        moved._edits = [Capabilities(edit).moved_to(template_root) or edit for edit in self._edits]
+        return moved
 
     def conceal(self, message: str, job: RenderJob) -> str:
         """An error's message without the job's secrets."""

@@ -18,10 +18,15 @@ def annotations(page: pikepdf.Page) -> list[Any]:
     return [each for each in listed.as_list() if isinstance(each, pikepdf.Dictionary)] if is_list else []
 
 
+def all_layers(pdf: pikepdf.Pdf) -> list[Any]:
+    layers: Any = pdf.Root.get("/OCProperties", {})
+    return [layer for layer in layers.get("/OCGs", ()) if layer is not None]
+
+
 def hidden_layers(pdf: pikepdf.Pdf) -> list[Any]:
     layers: Any = pdf.Root.get("/OCProperties", {})
     states = layers.get("/D", {})
     if states.get("/BaseState") != "/OFF":
         return list(states.get("/OFF", ()))
     shown = {layer.objgen for layer in states.get("/ON", ())}
-    return [layer for layer in layers.get("/OCGs", ()) if layer.objgen not in shown]
+    return [layer for layer in all_layers(pdf) if layer.objgen not in shown]

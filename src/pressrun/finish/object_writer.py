@@ -74,7 +74,9 @@ class ObjectWriter:
                 begun.add(key)
                 body, data = _body_and_data(source.get_object(key))
                 body = renumbered(body)
-                numbers[key] = self.put(numbers[key], body, data) if key in numbers else self.share(body, data)
+                numbers[key] = (
+                    self.put(numbers[key], body, data) if key in numbers else self.share(body, data)
+                )
             return b" %d 0 R" % numbers[key]
 
         return renumbered

@@ -28,6 +28,7 @@ class FinishingPlan:
     settings: dict[str, str] = field(default_factory=dict)
     standard: str | None = None  # What the renderer must produce.
     fields: tuple[str, ...] = ()  # Of a record, which the patterns read.
+    files: tuple[Path, ...] = ()  # The letterhead and the fixed enclosures.
 
 
 def plan_finishing(
@@ -37,7 +38,7 @@ def plan_finishing(
     public_fields: Collection[str],
     locale: str | None = None,
 ) -> FinishingPlan:
-    """The steps in their fixed order: watermark, attach, encrypt, sign.
+    """The steps in their fixed order: letterhead, enclosures, watermark, attach, encrypt, sign.
 
     `public_fields` are those in the name, key, job id and event fields. Raises `ConfigurationError`.
     """
@@ -45,6 +46,12 @@ def plan_finishing(
     password = _password(options, standard, public_fields)
     edits: list[Edit] = []
     fields: list[str] = []
+    added = None
+    if options.letterhead or options.append:
+        from pressrun.finish.added_pages import AddedPages
+
+        edits.append(added := AddedPages(options.letterhead, options.append, standard, template_root))
+        fields += added.fields
     if (text := _watermark_text(options)) is not None:
         from pressrun.finish.watermark import Watermark
 
@@ -60,7 +67,9 @@ def plan_finishing(
         fields += password.fields
 
     steps: list[FinishingStep] = []
-    if edits:
+    if added and edits == [added]:
+        steps.append(added)
+    elif edits:
         from pressrun.finish.editing import Editing
 
         steps.append(Editing(edits, password))
@@ -78,7 +87,11 @@ def plan_finishing(
     for step in steps:
         settings |= step.settings
     return FinishingPlan(
-        steps=tuple(steps), settings=settings, standard=standard, fields=tuple(dict.fromkeys(fields))
+        steps=tuple(steps),
+        settings=settings,
+        standard=standard,
+        fields=tuple(dict.fromkeys(fields)),
+        files=added.files if added else (),
     )
 
 

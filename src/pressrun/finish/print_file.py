@@ -6,7 +6,7 @@ from typing import Any
 
 import pikepdf
 
-from pressrun.finish.flattening import flatten, hidden_layers
+from pressrun.finish.flattening import all_layers, flatten, hidden_layers
 from pressrun.finish.object_writer import ObjectWriter
 from pressrun.finish.opening import open_pdf
 from pressrun.pdf.writer import ENTRY, packed_stream, page_tree
@@ -42,13 +42,13 @@ class PrintFile:
     def add(self, document: "PrintableDocument", title: str) -> None:
         """Raises `ValueError` if the document cannot be read. The file then has none of its pages."""
         writer = self._writer
-        sheets = [(page, PRINTED_ENTRIES) for page in document.pages]
+        sheets: list[tuple[Any, tuple[str, ...]]] = [(page, PRINTED_ENTRIES) for page in document.pages]
         # The back of the last sheet, so that the next document starts on a front.
         sheets += [(document.pages[-1], _SHEET)] * document.padding(self._duplex)
         try:
             # Two layers may be equal, and one of them hidden.
-            layers = list(document.pdf.Root.get("/OCProperties", {}).get("/OCGs", ()))
-            numbers = {layer.objgen: writer.reserve() for layer in layers if layer is not None}
+            layers = all_layers(document.pdf)
+            numbers = {layer.objgen: writer.reserve() for layer in layers}
             copied = writer.copier(document.pdf, dict(numbers))
             bodies = [copied(_entries(page, keys)) for page, keys in sheets]
             for key, number in numbers.items():
@@ -120,10 +120,16 @@ class PrintableDocument:
 
 
 def _entries(page: Any, keys: tuple[str, ...]) -> bytes:
-    kept = pikepdf.Dictionary({key: value for key, value in page.items() if key in keys and value is not None})
+    kept = pikepdf.Dictionary(
+        {key: value for key, value in page.items() if key in keys and value is not None}
+    )
     return kept.unparse()[2:-2] + (b"" if "/Resources" in kept else b"/Resources<<>>")
 
 
 def _layer_lists(pdf: pikepdf.Pdf) -> dict[str, list[Any]]:
     layers: Any = pdf.Root.OCProperties
-    return {"/OCGs": list(layers.OCGs), "/OFF": hidden_layers(pdf), "/AS": list(layers.get("/D", {}).get("/AS", ()))}
+    return {
+        "/OCGs": all_layers(pdf),
+        "/OFF": hidden_layers(pdf),
+        "/AS": list(layers.get("/D", {}).get("/AS", ())),
+    }

@@ -38,6 +38,8 @@ class Capabilities:
     # Finishing steps: the digest of a file that a record chose, and a message without the record's secrets.
     asset_digest = _Declared[Callable[[str], str | None]](lambda path: None)
     conceal = _Declared[Callable[[str, RenderJob], str]](lambda message, job: message)
+    # A copy for a machine that has the template's folder at another path, if the step reads from there.
+    moved_to = _Declared[Callable[[Any], Any]](lambda template_root: None)
 
     # Committers: the run is stopping, so the documents behind handles that were not committed may go.
     abandon = _Declared[Callable[[], None]](lambda: None)

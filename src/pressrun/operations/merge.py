@@ -11,6 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import BinaryIO, cast
 
 from msgspec import Struct
 
@@ -215,7 +216,9 @@ class _PrintFiles:
         except ValueError as reason:
             self._result.leave_out(receipt, str(reason))
             return
-        series.rows.append([file.path.name, *span, receipt.job_id, receipt.target.key, receipt.sha256, *value])
+        series.rows.append(
+            [file.path.name, *span, receipt.job_id, receipt.target.key, receipt.sha256, *value]
+        )
         self._result.documents += 1
         self._result.pages += pages
 
@@ -237,7 +240,7 @@ def _write_archives(
         with (
             open(path.with_name(names[-1]), "wb") as file,
             TemporaryFile(dir=path.parent) as directory,
-            TemporaryFile("w+", encoding=CSV_ENCODING, newline="", dir=path.parent) as index,
+            open(path.with_name(INDEX_NAME), "w+", encoding=CSV_ENCODING, newline="") as index,
         ):
             archive, write_row = ZipWriter(file, directory), csv_table(index, ("file", *_COLUMNS))
             index_name = INDEX_NAME
@@ -252,6 +255,6 @@ def _write_archives(
                 write_row([name, receipt.job_id, target.key, receipt.sha256])
                 result.documents += 1
             index.seek(0)
-            archive.add(index_name, index.buffer, receipt.committed_at)
+            archive.add(index_name, cast(BinaryIO, index.buffer), receipt.committed_at)
             archive.finish()
     return names

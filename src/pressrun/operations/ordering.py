@@ -91,8 +91,12 @@ def _number_key(text: str) -> bytes:
 def _value(record: Mapping[str, Any], field: str) -> Any:
     value = look_up(record, field)
     if value is MISSING:  # A column's name matches in any letter case and spacing.
-        value = next((record[name] for name in record if loosely_folded(name) == loosely_folded(field)), value)
+        value = next(
+            (record[name] for name in record if loosely_folded(name) == loosely_folded(field)), value
+        )
     if isinstance(value, dict | list):
         inner = next(iter(value), "name") if isinstance(value, dict) else 0
-        raise ConfigurationError(f"the field {field!r} is not a single value: name one, as in {field}.{inner}")
+        raise ConfigurationError(
+            f"the field {field!r} is not a single value: name one, as in {field}.{inner}"
+        )
     return value

@@ -5,7 +5,7 @@ import struct
 import zlib
 from collections.abc import Iterable
 from datetime import datetime
-from typing import IO
+from typing import IO, BinaryIO
 
 _VERSION = 45  # That of ZIP64.
 _MADE_ON_UNIX, _READABLE_FILE = 3 << 8, 0o100644 << 16
@@ -15,13 +15,13 @@ _MAX_SHORT, _MAX_LONG = 0xFFFF, 0xFFFF_FFFF
 
 
 class ZipWriter:
-    """Files are stored as they are, since PDFs are compressed already. `directory` is an empty scratch file."""
+    """Files are stored as they are, since PDFs are compressed already. `directory` is a scratch file."""
 
     def __init__(self, file: IO[bytes], directory: IO[bytes]) -> None:
         self._file, self._directory = file, directory
         self._count = 0
 
-    def add(self, name: str, content: IO[bytes], modified: datetime) -> None:
+    def add(self, name: str, content: BinaryIO, modified: datetime) -> None:
         size = checksum = 0
         chunks: Iterable[bytes] = iter(lambda: content.read(2**20), b"")
         for chunk in chunks:
@@ -51,7 +51,9 @@ class ZipWriter:
         shutil.copyfileobj(self._directory, file)
         counts = (self._count,) * 2
         if self._count >= _MAX_SHORT or start + size >= _MAX_LONG:
-            file.write(b"PK\6\6" + struct.pack("<Q2H2L4Q", 44, _VERSION, _VERSION, 0, 0, *counts, size, start))
+            file.write(
+                b"PK\6\6" + struct.pack("<Q2H2L4Q", 44, _VERSION, _VERSION, 0, 0, *counts, size, start)
+            )
             file.write(b"PK\6\7" + struct.pack("<LQL", 0, start + size, 1))
         counts = (min(self._count, _MAX_SHORT),) * 2
         ends = (min(size, _MAX_LONG), min(start, _MAX_LONG))

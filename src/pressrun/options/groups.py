@@ -28,6 +28,11 @@ def _has_only_placeholders(pattern: str) -> bool:
     return not re.sub(r"\{[^{}]*\}", "", pattern)
 
 
+def _enclosures_from(paths: list[str], folder: str) -> list[str]:
+    """A pattern that names no folder but `assets/` counts from the template."""
+    return [path if re.match(r"(\./)?(assets/.*)?\{", path) else path_from(path, folder) for path in paths]
+
+
 class InputOptions(Struct, frozen=True, kw_only=True):
     """Records"""
 
@@ -135,6 +140,17 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
 class FinishingOptions(Struct, frozen=True, kw_only=True):
     """Finishing"""
 
+    letterhead: Annotated[
+        str | None, Option("A PDF that lies under each page.", rebase=path_from, everyday=True)
+    ] = None
+    append: Annotated[
+        list[str],
+        Option(
+            'A PDF to add at the end, or a pattern such as "assets/{id}.pdf".',
+            parsers.paths,
+            rebase=_enclosures_from,
+        ),
+    ] = []
     watermark: Annotated[str | None, Option("Text across every page, for proofs.", everyday=True)] = None
     license: Annotated[
         str | None, Option("Unless it is valid and paid, pages are marked.", rebase=path_from)

@@ -1,6 +1,7 @@
 """Reads the values of options that users may write in several ways. Each raises `ValueError` with advice."""
 
 import datetime
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,10 @@ Pairs = str | Sequence[str] | Mapping[str, Any]
 
 def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def paths(value: Any) -> list[str]:
+    return [os.fspath(path) for path in listed(value)]
 
 
 def mapping(value: Pairs) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Destination:
             self.root = OutputObjectKey("file", os.path.realpath(local_folder(out, "--out")), "")
             if out.lower().endswith(".zip") and not os.path.isdir(self.root.container):
                 raise ConfigurationError(
-                    f"--out is a folder, not an archive. Run into a folder, and then: pressrun merge --out {out}"
+                    f"--out must be a folder. Run into one, and then pack it: pressrun merge --out {out}"
                 )
         elif scheme in _CLOUD_SCHEMES:
             if "@" in path and re.match(r"[^/]*[:@]", path):

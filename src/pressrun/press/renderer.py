@@ -42,11 +42,11 @@ class Rendering:
             self.fields = (*self.template.snapshot(self.template_name).fields, *self.finishing.fields)
 
     def files(self) -> list[Path]:
-        """The files and folders that the template was made from."""
-        template = self.template
+        """The files and folders that the template was made from, with the letterhead and fixed enclosures."""
+        template, added = self.template, list(self.finishing.files)
         if not isinstance(template, Template):
-            return []
-        return [template.root / file for file in (*template.snapshot(template.name).files, "fonts")]
+            return added
+        return added + [template.root / file for file in (*template.snapshot(template.name).files, "fonts")]
 
     def open_engine(self, options: WorkerOptions) -> RenderEngine:
         steps = self.finishing.steps

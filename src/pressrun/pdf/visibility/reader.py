@@ -24,21 +24,24 @@ def read_pages(pdf: pikepdf.Pdf) -> Iterator[PageMarks]:
     """It changes the pages of `pdf`, which must not be saved afterwards."""
     fonts: dict[tuple[int, int], EmbeddedFont] = {}
     for page in pdf.pages:
-        box = _box(page.cropbox, IDENTITY).shared_with(_box(page.mediabox, IDENTITY))
-        marks = PageMarks(box, [], [])
         page.contents_coalesce()
         if isinstance(content := page.obj.get("/Contents"), pikepdf.Stream):
             content.write(_BORDER.sub(b"", content.read_bytes()).replace(_NO_MOVE, b""))
-        _Reader(marks, page.obj.get("/Resources"), State(clip=box), fonts, 0).read(page)
-        yield marks
+        yield read_page(page, fonts)
+
+
+def read_page(page: pikepdf.Page, fonts: dict[Any, EmbeddedFont] | None) -> PageMarks:
+    """`fonts` holds those that have been read. With None, text is passed over."""
+    box = _box(page.cropbox, IDENTITY).shared_with(_box(page.mediabox, IDENTITY))
+    marks = PageMarks(box, [], [])
+    _Reader(marks, page.obj.get("/Resources"), State(clip=box), fonts, 0).read(page)
+    return marks
 
 
 class _Reader:
     """Reads one page or one form. Each method that `_OPERATORS` names takes its operator's operands."""
 
-    def __init__(
-        self, marks: PageMarks, resources: Any, state: State, fonts: dict[Any, EmbeddedFont], depth: int
-    ) -> None:
+    def __init__(self, marks: PageMarks, resources: Any, state: State, fonts: Any, depth: int) -> None:
         self._marks, self._resources, self._fonts, self._depth = marks, resources, fonts, depth
         self._named_fonts: dict[str, EmbeddedFont] = {}
         self._alphas: dict[str, Any] = {}
@@ -50,7 +53,8 @@ class _Reader:
         self._line = self._text = IDENTITY
 
     def read(self, content: Any) -> None:
-        instructions: Any = pikepdf.parse_content_stream(content, " ".join(_OPERATORS))
+        wanted = _WITHOUT_TEXT if self._fonts is None else " ".join(_OPERATORS)
+        instructions: Any = pikepdf.parse_content_stream(content, wanted)
         for instruction in instructions:
             if method := _BY_BYTES.get(instruction.operator.unparse()):
                 method(self, *instruction.operands)
@@ -234,4 +238,5 @@ _OPERATORS: dict[str, Callable[..., None]] = {
     "Tr": _setting("text_mode"),
     "Tz": _setting("stretch", 0.01),
 }
+_WITHOUT_TEXT = " ".join(each for each in _OPERATORS if "T" not in each and each not in "'\"")
 _BY_BYTES = {operator.encode(): method for operator, method in _OPERATORS.items()}

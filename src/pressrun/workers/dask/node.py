@@ -11,6 +11,7 @@ import cloudpickle
 import msgspec
 from distributed import get_worker
 
+from pressrun.model.capabilities import Capabilities
 from pressrun.model.checkpoints import Checkpoint
 from pressrun.model.clock import SystemClock
 from pressrun.model.commits import ObjectWrite, StoredObject
@@ -72,11 +73,13 @@ class _Node:
         self._scratch = Scratch()
         self.cleanup.callback(self._scratch.close)
         setup, template = assignment.setup, assignment.setup.template
+        steps = setup.steps
         if isinstance(template, TemplateFolder):
             template = template.moved_to(self._scratch.path)
+            steps = [Capabilities(step).moved_to(template.root) or step for step in steps]
         self.engine = self.cleanup.enter_context(
             ProcessPoolRenderEngine(
-                FinishedRenderer(template, setup.steps),
+                FinishedRenderer(template, steps),
                 get_worker().state.nthreads,
                 setup.timeout_s,
                 max_memory_bytes=setup.max_memory_bytes,

@@ -1,0 +1,171 @@
+"""The letterhead and the enclosures as one edit, and as a finishing step where there is no other."""
+
+import copy
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+import msgspec
+import pikepdf
+
+from pressrun.finish.accessible_pages import claims_accessibility
+from pressrun.finish.editing import Draft, Editing, open_draft
+from pressrun.finish.enclosures import Enclosure, RecordFiles
+from pressrun.finish.inputs import read_option_file
+from pressrun.finish.letterhead import BLENDED, Letterhead
+from pressrun.finish.outside_pdf import Standards, UnusablePdfError
+from pressrun.finish.splicing import NotSpliceable, Splice
+from pressrun.model.errors import ConfigurationError, FinishError
+from pressrun.model.origins import digest_of
+from pressrun.model.patterns import Pattern
+from pressrun.model.rendering import Rendered, RenderJob
+from pressrun.pdf.archive_claim import ARCHIVE_PARTS, srgb_profile
+from pressrun.templates.assets import AssetFolder
+
+# Records often choose among a few enclosures, such as terms in their language. Small ones stay prepared.
+_KEPT_UP_TO_BYTES = 2**20
+_LEVEL_B = re.compile(rb"""pdfaid:conformance(?:\s*=\s*["']|[^<>]*>)\s*B""")
+
+Prepared = TypeVar("Prepared", Letterhead, Enclosure)
+
+
+class _FixedFile(Generic[Prepared]):
+    """It is read once, so that an edit during a run reaches no document."""
+
+    def __init__(self, kind: type[Prepared], path: str, option: str, standards: Standards) -> None:
+        self._kind: type[Prepared] = kind
+        self._label, self._content = f"{option} {path}", read_option_file(path, option)
+        self._prepared: dict[Standards, Prepared] = {}
+        self.path, self.digest = Path(path).expanduser(), sha256(self._content).hexdigest()
+        try:
+            self.prepared(standards)
+        except FinishError as error:
+            raise ConfigurationError(str(error)) from None
+
+    def prepared(self, standards: Standards) -> Prepared:
+        if standards not in self._prepared:
+            try:
+                self._prepared[standards] = _prepare(self._kind, self._content, standards)
+            except UnusablePdfError as error:
+                raise FinishError(f"{self._label} cannot be used: {error}") from None
+        return self._prepared[standards]
+
+
+class AddedPages:
+    """`template_root` is None for a function, whose `assets/` is in the working directory."""
+
+    def __init__(
+        self, letterhead: str | None, append: Sequence[str], standard: str | None, template_root: Path | None
+    ) -> None:
+        self._claims: dict[str, Standards] = {}  # By template.
+        standards = Standards(standard in ARCHIVE_PARTS, standard == "ua-1")
+        self._is_function, self._root = template_root is None, template_root or Path.cwd()
+        self._letterhead = (
+            _FixedFile(Letterhead, letterhead, "--letterhead", standards) if letterhead else None
+        )
+        self._enclosures = [
+            RecordFiles(text, self._root)
+            if "{" in text and not Path(text).is_file() and Pattern(text, "--append").fields
+            else _FixedFile(Enclosure, text, "--append", standards)
+            for text in append
+        ]
+        fixed = [each for each in (self._letterhead, *self._enclosures) if isinstance(each, _FixedFile)]
+        self.files = tuple(each.path.absolute() for each in fixed)
+        chosen = [each for each in self._enclosures if isinstance(each, RecordFiles)]
+        self.fields = tuple(field for each in chosen for field in each.fields)
+        self.settings = {"letterhead": self._letterhead.digest} if self._letterhead else {}
+        if append:
+            names = [each.text if isinstance(each, RecordFiles) else each.digest for each in self._enclosures]
+            self.settings["append"] = digest_of(*names)
+
+    def edit(self, draft: Draft, job: RenderJob) -> None:
+        standards = _claims(draft)
+        if standards.is_archival:
+            _allow_rgb(draft)
+        if self._letterhead and self._letterhead.prepared(standards).lay_under(draft.pdf):
+            draft.warnings.append(BLENDED)
+        for enclosure in self._enclosures_of(job, standards, draft.assets):
+            enclosure.append_to(draft.pdf)
+        draft.min_version = "1.7"
+
+    def apply(self, document: Rendered, job: RenderJob) -> Rendered:
+        if not self._is_function:
+            with suppress(NotSpliceable):
+                return self._spliced(document, job)
+        return Editing([self]).apply(document, job)
+
+    def asset_digest(self, path: str) -> str | None:
+        """A template answers for its own `assets/`."""
+        return AssetFolder(self._root).digest(path) if self._is_function else None
+
+    def moved_to(self, template_root: Path) -> Self:
+        moved = copy.copy(self)
+        moved._root = template_root
+        return moved
+
+    def _spliced(self, document: Rendered, job: RenderJob) -> Rendered:
+        splice, assets, warnings = Splice(document.pdf), dict(document.assets), document.warnings
+        if (standards := self._claims.get(job.template)) is None:
+            with open_draft(document.pdf) as draft:
+                standards = self._claims[job.template] = _claims(draft)
+        if self._letterhead and splice.lay_under(self._letterhead.prepared(standards), job.template):
+            warnings += (BLENDED,)
+        for enclosure in self._enclosures_of(job, standards, assets):
+            splice.append(enclosure)
+        pdf = splice.save("".join([*self.settings.values(), *assets.values()]))
+        return msgspec.structs.replace(
+            document, pdf=pdf, assets=tuple(sorted(assets.items())), warnings=warnings
+        )
+
+    def _enclosures_of(self, job: RenderJob, standards: Standards, assets: dict[str, str]) -> list[Enclosure]:
+        enclosures = []
+        for each in self._enclosures:
+            if isinstance(each, _FixedFile):
+                enclosures.append(each.prepared(standards))
+                continue
+            path, content = each.read(job, self._root, assets)
+            prepare = _kept_enclosure if len(content) <= _KEPT_UP_TO_BYTES else _kept_enclosure.__wrapped__
+            try:
+                enclosures.append(prepare(content, standards))
+            except UnusablePdfError as error:
+                raise FinishError(f"the record's enclosure cannot be used: {error}\n{path!r}") from None
+        return enclosures
+
+
+def _prepare(kind: type[Prepared], content: bytes, standards: Standards) -> Prepared:
+    try:
+        return kind(content, standards)
+    # pikepdf raises the others for an object that is missing, or of another type than PDF prescribes.
+    except (pikepdf.PdfError, AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise UnusablePdfError("it is damaged. Export it again") from error
+
+
+@lru_cache(32)
+def _kept_enclosure(content: bytes, standards: Standards) -> Enclosure:
+    return _prepare(Enclosure, content, standards)
+
+
+def _claims(draft: Draft) -> Standards:
+    """A function, or a `Template` with settings of its own, may claim a standard that no option names."""
+    return Standards(draft.archive_part is not None, claims_accessibility(draft.pdf))
+
+
+def _allow_rgb(draft: Draft) -> None:
+    """Added pages are held to PDF/A-2b or PDF/A-3b in sRGB."""
+    root, name = draft.pdf.Root, pikepdf.Name
+    if "/OutputIntents" not in root:
+        profile = draft.pdf.make_stream(srgb_profile(), N=3)
+        intent = pikepdf.Dictionary(
+            Type=name.OutputIntent, S=name.GTS_PDFA1, OutputConditionIdentifier="sRGB"
+        )
+        intent.DestOutputProfile = profile
+        root.OutputIntents = pikepdf.Array([intent])
+    is_rgb = root.OutputIntents[0].DestOutputProfile.N == 3
+    if not (is_rgb and draft.archive_part in (2, 3) and _LEVEL_B.search(draft.xmp)):
+        raise FinishError(
+            "pages can be added to PDF/A-2b and PDF/A-3b in RGB, and this is another kind of PDF/A"
+        )
