@@ -18,6 +18,7 @@ from http_servers import WireStore, serving
 from manual import PAGES, Reader, blocks_of, prose_of, quoted, rows_of, sections_of, text_of_page
 from pdfs import text_of, write
 from smtp_server import mail_server
+from stationery import letterhead, terms
 
 import pressrun
 from pressrun.operations.examples import example_names, write_example
@@ -45,6 +46,7 @@ class Surroundings:
             "orders.xlsx": self._workbook,
             "order.typ": self._order_template,
             "letterhead.pdf": self._letterhead,
+            "stationery.pdf": self._stationery,
             "company.p12": self._signing_key,
             "8080": lambda: str(servers.free_port()),
             "s3://billing": self._bucket,
@@ -78,6 +80,10 @@ class Surroundings:
 
     def _order_template(self):
         write("order.typ", '#json("data.json").number')
+
+    def _stationery(self):
+        Path("stationery.pdf").write_bytes(letterhead())
+        Path("terms.pdf").write_bytes(terms())
 
     def _letterhead(self):
         with pikepdf.new() as design:

@@ -95,7 +95,7 @@ LIMITS = """
     templates.word.package:MAX_UNPACKED_BYTES templates.word.package:MAX_XML_BYTES
     templates.word.package:MAX_PARTS
     finish.watermark:MAX_CHARACTERS finish.passwords:MAX_PASSWORD_BYTES finish.factur_x.invoices:MAX_XML_BYTES
-    workers.dask.coordinator:MAX_BUNDLE_BYTES
+    finish.outside_pdf:MAX_FILE_BYTES workers.dask.coordinator:MAX_BUNDLE_BYTES
 """
 
 

@@ -109,7 +109,7 @@ def test_only_a_background_lets_it_through(content, colour):
 
 
 def turned(rotation, content=b""):
-    """Upright A4 to a reader, cropped out of a larger sheet. `content` has its origin at the reader's top left."""
+    """Upright A4 to a reader, cropped out of a larger sheet. `content` starts at the reader's top left."""
     width, height = (842, 595) if rotation % 180 else (595, 842)
     x, y = {0: (0, height), 90: (0, 0), 180: (width, 0), 270: (width, height)}[rotation]
     matrix = pikepdf.Matrix().translated(x - 50, y + 70).rotated(rotation).encode()

@@ -8,6 +8,7 @@ import random
 import subprocess
 import zipfile
 from datetime import UTC, date, datetime
+from itertools import pairwise
 from pathlib import Path
 
 import pikepdf
@@ -187,7 +188,7 @@ def test_sorting_reads_cells_as_their_column_writes_them_and_keeps_ties_in_sourc
     ],
 )
 def test_the_order_is_natural(values):
-    assert sorted(reversed(values), key=sort_key) == values
+    assert all(sort_key(one) < sort_key(other) for one, other in pairwise(values))
 
 
 @given(st.decimals(-(10**9), 10**9, places=3), st.decimals(-(10**9), 10**9, places=1))
