@@ -126,6 +126,58 @@ def test_a_correction_that_fails_is_the_batch_s_failure_until_it_is_mended():
     assert printed() == "Number 1: fine Number 2: mended"
 
 
+def test_a_correction_that_changes_a_name_replaces_the_old_document():
+    named = {"name": "{n}-{text}.pdf"}
+    rows(1, 2, 3, 4, 5, n4=None)
+    run(**named)
+    for text in ("other", "fine", "last"):
+        rows(1, 2, 3, 4, 5, n4=None, n1=text, n3=text, n5=text)
+        correct(3, **named)
+        correct(1, 5, **named)
+        with open_batch() as batch:
+            names = [document.receipt.target.key for document in batch.documents()]
+        assert names == [f"1-{text}.pdf", "2-fine.pdf", f"3-{text}.pdf", f"5-{text}.pdf"]
+        assert failing_lines() == [4]
+
+
+def test_a_corrected_key_takes_the_place_of_the_mistyped_one():
+    rows(1, 22, 33, 4, n33=None)
+    run()
+    rows(1, 2, 3, 4)
+    correct(2)
+    correct(3)
+    assert (covered(), failing_lines()) == ([1, 2, 3, 4], [])
+
+
+def test_added_rows_join_the_batch_in_their_places():
+    rows(2, 5)
+    run()
+    rows(2, 3, 4, 5)
+    correct(3, 4)
+    rows(1, 2, 3, 4, 5, 6, 7, n7=None)
+    for number in (6, 1, 7):
+        correct(number)
+    assert (covered(), failing_lines()) == ([1, 2, 3, 4, 5, 6], [7])
+
+
+def test_a_row_of_another_file_replaces_nothing():
+    rows(1, 2, 3)
+    first = run().run_id
+    rows(2, 9)
+    os.rename("in.jsonl", "extra.jsonl")
+    correct(9, source="extra.jsonl")
+    assert (covered(), covered(first)) == ([9], [1, 2, 3])
+
+
+def test_a_trial_of_one_row_of_february_leaves_january_as_it_is():
+    named = {"name": "{text}/{n}.pdf"}
+    rows(1, 2, 3)
+    january = run(**named).run_id
+    rows(1, 2, 3, n1="february", n2="february", n3="february")
+    correct(2, **named)
+    assert covered() == [2] and "february" not in printed(january)
+
+
 def test_a_repair_uses_the_run_that_last_made_each_document():
     rows(1, 2, 3)
     run()

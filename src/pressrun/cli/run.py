@@ -47,6 +47,6 @@ def _run_and_report(options: Options, as_json: bool) -> Exit:
         mail = press.parts.mail
         with Progress(records.source.count_lines, (lambda: mail.accepted) if mail else None) as progress:
             result = press.deliver(
-                records.manifests, records.fingerprint(), probes=[progress], calibration=records.calibration
+                records.manifests, records.fingerprint(), probes=[progress], **records.lineage
             )
     return conclude(result, options.delivery, monotonic() - started, as_json=as_json)

@@ -1,7 +1,8 @@
 """A batch: what one command made or skipped, over its shards, resumes and retries, as since amended.
 
-A repair amends a batch, and so does a later run with `--only` whose records are all in it. Each document
-keeps the place that its record first had. `press.batch_choice` finds a state's batches.
+A repair amends a batch, and so does a later run with `--only` whose records are in it, or lie among its
+rows. Each document keeps the place that its record first had. `press.batch_choice` finds a state's
+batches.
 """
 
 import heapq
@@ -85,12 +86,16 @@ class Batch:
             return False
         if group.has_input_of(first) and (first.is_partial or any(run.pruned_offset for run in first.runs)):
             return True  # The state does not know all of this batch's records.
-        input_name = self._input_name(group)
-        return all(
-            self._indexed().has_record(target, input_name, line)
-            for run in self._histories_of(group)
-            for target, line in _named_records(run)
-        )
+        index, input_name, runs = self._indexed(), self._input_name(group), self._histories_of(group)
+        slots = index.slots(runs) if group.source == first.source else {}
+        count = added = 0
+        for target, line in chain.from_iterable(map(_named_records, runs)):
+            count += 1
+            if not index.has_record(target, input_name, line):
+                if line not in slots:
+                    return False
+                added += not slots[line].is_taken
+        return not added or group.picks_by_name(count)
 
     def drop_index(self) -> None:
         """Free its temporary database, which is built again if it is needed."""

@@ -1,5 +1,6 @@
 """A batch's documents and open failures, in a temporary database, so that memory does not grow with them."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from pressrun.model.commits import CommitReceipt
+from pressrun.model.origins import Neighbours
 from pressrun.model.outcomes import DeadLetter, Mark
 from pressrun.press.history import RunHistory
 from pressrun.sources.spill import open_spill
@@ -16,7 +18,7 @@ from pressrun.sources.spill import open_spill
 _SCHEMA = """
 CREATE TABLE documents (
     target TEXT PRIMARY KEY, first_step INTEGER, place INTEGER, line INTEGER,
-    step INTEGER, run_started_us INTEGER, source_offset INTEGER, document BLOB
+    step INTEGER, run_started_us INTEGER, source_offset INTEGER, document BLOB, data TEXT
 );
 CREATE TABLE failures (
     run_id TEXT, source_offset INTEGER, target TEXT, input TEXT, step INTEGER, first_step INTEGER,
@@ -25,15 +27,34 @@ CREATE TABLE failures (
 CREATE INDEX by_target ON failures (target, input, line);
 """
 _PUT_DOCUMENT = """
-INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (target) DO UPDATE SET
+INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (target) DO UPDATE SET
     step = excluded.step, run_started_us = excluded.run_started_us, source_offset = excluded.source_offset,
-    document = excluded.document
+    document = excluded.document, data = excluded.data
 WHERE (excluded.run_started_us, excluded.source_offset) >= (run_started_us, source_offset)
 """
 # A failure that has no name of its own is known by its line.
 _OF_RECORD = "(target = ? OR (target IS NULL AND input = ? AND line = ?))"
 
-Place = tuple[int, int, int | None]
+_BETWEEN = """
+SELECT first_step, place, line FROM (
+    SELECT first_step, place, line FROM documents UNION SELECT first_step, place, line FROM failures
+) WHERE (first_step, place) > (?, ?) AND (first_step, place) < (?, ?) ORDER BY first_step, place LIMIT ?
+"""
+_BY_DATA = "SELECT first_step, place FROM documents WHERE data = ? AND data != ''"
+# They would slow down every batch, and only a correction needs them.
+_INDEXES_FOR_SLOTS = """
+CREATE INDEX IF NOT EXISTS by_data ON documents (data);
+CREATE INDEX IF NOT EXISTS by_place ON documents (first_step, place);
+"""
+
+Place = tuple[int, float, int | None]
+
+
+class Slot(Struct, frozen=True):
+    """Where a record with a new name belongs in a batch."""
+
+    place: Place
+    is_taken: bool  # Exactly one row stood there, so that is the same record under its old name.
 
 
 class Document(Struct, frozen=True, array_like=True):
@@ -61,13 +82,16 @@ class BatchIndex:
     def add(self, runs: Sequence[RunHistory], input_name: str) -> None:
         """Apply one step. What it made of a record, document or failure, replaces an earlier failure."""
         step = runs[0].checkpoint.started_us
+        slots = self.slots(runs)
         for run in runs:
             for outcome in run.documents():
                 assert outcome.delivery is not None
                 line, target = outcome.source_line, str(outcome.delivery.receipt.target)
                 # A program's own manifests may give any line, in any order.
                 place: Place = (step, (run.recipe and line) or outcome.offset, line)
-                if not run.takes_submissions:
+                if line in slots and not self.has_record(target, input_name, line):
+                    place = self._vacate(slots[line], step)
+                elif not run.takes_submissions:
                     place = self._take_failure(target, input_name, line, step) or place
                 self._put(Document(run.run_id, outcome.job_id, outcome.delivery), step, place)
             for mark in run.repairs():
@@ -75,7 +99,15 @@ class BatchIndex:
         for run in runs:
             # A retry leaves out what an amendment has mended, but that record still has its place here.
             for letter in chain(run.first_failures(), run.failures() if run.last_retry else ()):
-                self._add_failure(letter, input_name, step, is_submitted=run.takes_submissions)
+                slot = slots.get(letter.source_line) if letter.target else None
+                self._add_failure(letter, input_name, step, slot, is_submitted=run.takes_submissions)
+
+    def slots(self, runs: Sequence[RunHistory]) -> dict[int | None, Slot]:
+        """By line, for the records of a run with `--only` whose neighbouring rows are in this batch."""
+        noted = [each for run in runs if run.recipe for each in run.recipe.neighbours]
+        if noted:
+            self._database.executescript(_INDEXES_FOR_SLOTS)
+        return {each.line: slot for each in noted if (slot := self._slot(each))}
 
     def add_latest(self, marks: Iterable[Mark]) -> None:
         """Apply deliveries that the runs' own details may no longer show."""
@@ -108,12 +140,44 @@ class BatchIndex:
     def _put(self, document: Document, step: int, place: Place) -> None:
         mark = document.delivery
         row = (str(mark.receipt.target), *place, step, *mark.position, msgspec.msgpack.encode(document))
-        self._database.execute(_PUT_DOCUMENT, row)
+        self._database.execute(_PUT_DOCUMENT, (*row, mark.origin.data))
 
-    def _add_failure(self, letter: DeadLetter, input_name: str, step: int, *, is_submitted: bool) -> None:
+    def _slot(self, row: Neighbours) -> Slot | None:
+        (low, skipped_before), (high, skipped_after) = self._nearest(row.before), self._nearest(row.after)
+        if not (known := low or high):
+            return None
+        # Rows that failed, or were edited since, stand between the record and the neighbours that are known.
+        others = skipped_before + skipped_after
+        bounds = (*(low or (-math.inf, 0)), *(high or (math.inf, 0)))
+        between = self._database.execute(_BETWEEN, (*bounds, others + 2)).fetchall()
+        if len(between) == others + 1 and max(skipped_before, skipped_after) < Neighbours.REACH:
+            return Slot(between[skipped_before], True)
+        step, place = known
+        start = place if low else place - others - 2
+        end = high[1] if high and high[0] == step else place + others + 2
+        return Slot((step, start + (end - start) * (skipped_before + 1) / (others + 2), row.line), False)
+
+    def _nearest(self, digests: list[str]) -> tuple[tuple[int, float] | None, int]:
+        """The place of the first row that is a document here, and how many come before it."""
+        for skipped, digest in enumerate(digests):
+            for place in self._database.execute(_BY_DATA, (digest,)):
+                return place, skipped
+        return None, len(digests)
+
+    def _vacate(self, slot: Slot, step: int) -> Place:
+        for table in ("documents", "failures") if slot.is_taken else ():
+            statement = f"DELETE FROM {table} WHERE first_step = ? AND place = ? AND step != ?"
+            self._database.execute(statement, (*slot.place[:2], step))
+        return slot.place
+
+    def _add_failure(
+        self, letter: DeadLetter, input_name: str, step: int, slot: Slot | None, *, is_submitted: bool
+    ) -> None:
         line, target = letter.source_line, str(letter.target) if letter.target else None
         place: Place = (step, line or letter.source_offset, line)
-        if not is_submitted:
+        if slot and not self.has_record(str(target), input_name, line):
+            place = self._vacate(slot, step)
+        elif not is_submitted:
             place = self._take_failure(target, input_name, line, step) or place
             query = "SELECT 1 FROM documents WHERE target = ? AND step = ?"
             if self._database.execute(query, (target, step)).fetchone():

@@ -25,6 +25,7 @@ from pressrun.sources.manifests import (
     make_manifests,
     text_of,
 )
+from pressrun.sources.neighbours import NeighbourNotes
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import IterableSource, Record
@@ -56,6 +57,7 @@ class RunInput:
         self._given = given
         self._shard = options.delivery.shard
         self._maker = manifest_maker(parts, options)
+        self._notes = NeighbourNotes(manifest_maker(parts, changed(options, only=None)))
         self._own_names = own_names(parts, options)
         # Misspelt, these would quietly leave no row out, or find no optional row.
         others = [(field[:-1], "--only") for field in given.only if field.endswith("!")]
@@ -83,11 +85,18 @@ class RunInput:
             raise self._nothing_to_do()
         return digest_of(ascii(self.source.address), text_of(first) if isinstance(first, Record) else "")
 
+    @property
+    def lineage(self) -> dict[str, Any]:
+        """What the run's recipe keeps of its input. The neighbours are filled in as the source is read."""
+        return {"calibration": self.calibration, "neighbours": self._notes.found}
+
     def manifests(self) -> Manifests:
-        is_empty = True
+        is_empty, only, records = True, self._given.only, self.first_records.with_the_rest()
         try:
-            for item in make_manifests(self.first_records.with_the_rest(), self._maker):
+            for item in make_manifests(self._notes.watching(records) if only else records, self._maker):
                 is_empty = False
+                if only:
+                    self._notes.take()
                 if self._assumptions.unsaved:
                     self._save_assumptions(self._assumptions.take_unsaved())
                 if self._own_names:

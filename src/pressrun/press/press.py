@@ -172,7 +172,7 @@ class Press:
             run_input.manifests,
             run_input.fingerprint(),
             (),
-            calibration=run_input.calibration,
+            **run_input.lineage,
         )
 
     def read_source(self, *, is_trial: bool = False) -> RunInput:

@@ -1,8 +1,10 @@
 """Groups a state's runs by the command that they carried out: one run, or the shards of one job."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pressrun.sources.columns import folded
 from pressrun.state.recipes import ListedRun
 from pressrun.state.stores import State
 
@@ -22,7 +24,8 @@ class RunGroup:
         self.destination = recipe.destination if recipe else ""
         self.only: dict[str, list[str]] = self._options.get("only") or {}
         self.takes_submissions = run.purpose == "submit"
-        self.input_name = ascii(self._options.get("source") or run.run_id)
+        self.source = self._options.get("source")
+        self.input_name = ascii(self.source or run.run_id)
 
     @property
     def runs(self) -> list[ListedRun]:
@@ -69,14 +72,19 @@ class RunGroup:
         """Whether both read the same source, as far as can be told."""
         if self._fingerprint and other._fingerprint:
             return self._fingerprint == other._fingerprint
-        source = self._options.get("source")
-        return source not in (None, "-") and source == other._options.get("source")
+        return self.source not in (None, "-") and self.source == other.source
 
     def may_lie_within(self, other: "RunGroup") -> bool:
         """The same `--only` again is the next batch. Other values of the same field select other records."""
         shared = self.only.keys() & other.only.keys()
         is_narrower = all(set(self.only[field]) <= set(other.only[field]) for field in shared)
         return bool(self.only) and self.only != other.only and is_narrower
+
+    def picks_by_name(self, count: int) -> bool:
+        """Whether `--only` named each of so many records, and not a kind of them, such as a month."""
+        patterns = " ".join(str(self._options.get(name)) for name in ("name", "key", "job_id"))
+        named = {folded(field) for field in re.findall(r"\{([^{}:]+)", patterns)}
+        return any(folded(field) in named and count <= len(values) for field, values in self.only.items())
 
     def _missing_shards(self) -> list[int]:
         return [

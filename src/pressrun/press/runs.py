@@ -130,6 +130,7 @@ def deliver(
         if summary is None:
             state.recipes.start(config.run_id, recipe, command)
             summary = process_as(config.run_id)
+        state.recipes.save_neighbours(summary.run_id, recipe.neighbours)
         state.recipes.finish(summary.run_id, summary.final_committed_offset)
 
         saved = state.checkpoints.load(summary.run_id)

@@ -8,6 +8,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
 from pressrun.model.checkpoints import Checkpoint
+from pressrun.model.origins import Neighbours
 from pressrun.state.database import pack
 from pressrun.state.sqlite import DatabaseStore
 
@@ -31,6 +32,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     parent_offset: int = 0  # A retry covers its parent's failures up to here.
     # Names its source and first record. Empty for a source that cannot be read again, and None in format 1.
     fingerprint: str | None = None
+    neighbours: list[Neighbours] = []  # Of the records that --only took, once the run has finished.
 
 
 class ListedRun(Struct, frozen=True, eq=False):
@@ -89,6 +91,11 @@ class RecipeStore(DatabaseStore):
     def finish(self, run_id: str, offset: int) -> None:
         statement = "UPDATE recipes SET resumed_by = NULL, finished_offset = ? WHERE run_id = ?"
         self._database.write((statement, [(offset, run_id)]))
+
+    def save_neighbours(self, run_id: str, neighbours: list[Neighbours]) -> None:
+        if neighbours and (recipe := self.load(run_id)):
+            row = (pack(replace(recipe, neighbours=neighbours)), run_id)
+            self._database.write(("UPDATE recipes SET recipe = ? WHERE run_id = ?", [row]))
 
     def discard(self, run_id: str) -> None:
         """Forget a run that was refused before its first record."""
