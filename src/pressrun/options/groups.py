@@ -66,9 +66,9 @@ class ReadingOptions(Struct, frozen=True, kw_only=True):
     query: Annotated[str | None, Option("The SQL that reads a database.")] = None
     encoding: Annotated[str | None, Option("Of a text file that is not Unicode, such as cp1252.")] = None
     delimiter: Annotated[str | None, Option("Between cells, where that is ambiguous.")] = None
-    group_by: Annotated[str | None, Option("Rows with one value here become one record.", everyday=True)] = (
-        None
-    )
+    group_by: Annotated[
+        str | None, Option("Make one document of all rows that agree in this column.", everyday=True)
+    ] = None
 
     tables: Annotated[dict[str, Table], Option(parse=with_plain_paths, rebase=rebased)] = {}
 
@@ -140,9 +140,7 @@ class TemplateOptions(Struct, frozen=True, kw_only=True):
 class FinishingOptions(Struct, frozen=True, kw_only=True):
     """Finishing"""
 
-    letterhead: Annotated[
-        str | None, Option("A PDF that lies under each page.", rebase=path_from, everyday=True)
-    ] = None
+    letterhead: Annotated[str | None, Option("A PDF that lies under each page.", rebase=path_from)] = None
     append: Annotated[
         list[str],
         Option(
@@ -151,7 +149,7 @@ class FinishingOptions(Struct, frozen=True, kw_only=True):
             rebase=_enclosures_from,
         ),
     ] = []
-    watermark: Annotated[str | None, Option("Text across every page, for proofs.", everyday=True)] = None
+    watermark: Annotated[str | None, Option("Text across every page, for proofs.")] = None
     license: Annotated[
         str | None, Option("Unless it is valid and paid, pages are marked.", rebase=path_from)
     ] = None
@@ -165,7 +163,11 @@ class FinishingOptions(Struct, frozen=True, kw_only=True):
     schematron: Annotated[bool, Option(identifies=False)] = True
     password: Annotated[
         str | None,
-        Option('A pattern, such as "{born:%d%m%Y}".', stored=_has_only_placeholders, everyday=True),
+        Option(
+            'Encrypt each PDF with this pattern, such as "{pin}".',
+            stored=_has_only_placeholders,
+            everyday=True,
+        ),
     ] = None
     sign: Annotated[str | None, Option("A .p12 file to sign with.", rebase=path_from)] = None
     timestamp_url: Annotated[str | None, Option("An RFC 3161 server for signatures.", stored=is_plain)] = None
@@ -178,12 +180,19 @@ class DeliveryOptions(Struct, frozen=True, kw_only=True):
     """Delivery"""
 
     out: Annotated[
-        str | None, Option("A folder, or an s3://, gs:// or az:// address.", rebase=path_from, everyday=True)
+        str | None,
+        Option(
+            "Where the PDFs go: a folder, or an s3://, gs:// or az:// address.",
+            rebase=path_from,
+            everyday=True,
+        ),
     ] = None
     overwrite: Annotated[bool, Option("Replace what differs, and remake what is missing.", everyday=True)] = (
         False
     )
-    keep_existing: Annotated[bool, Option("Skip what is delivered, whatever has changed.")] = False
+    keep_existing: Annotated[bool, Option("Skip what is delivered, whatever has changed.", everyday=True)] = (
+        False
+    )
     collected: Annotated[bool, Option("A consumer takes documents away.", identifies=False)] = False
     state: Annotated[str, Option("A folder or postgresql:// URL. By default, .pressrun", stored=False)] = (
         DEFAULT_STATE
