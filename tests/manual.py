@@ -5,9 +5,12 @@
 | `sh` | typed into bash, which keeps its folder and variables. A line exits 0, or ends in `# exits N`. |
 | `text` | all that the block before it printed. `...` stands for any text, or alone for any lines. |
 | `python` | run as a script |
+| `word` | saved as a Word file, with a paragraph for each line, or a table's row where `│` divides it |
+| `csv`, named `.xlsx` | saved as a workbook |
 | any other | saved as the file that ends the sentence before it, as in "Here is `short.html`:" |
 """
 
+import csv
 import os
 import re
 import signal
@@ -15,9 +18,12 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
+import openpyxl
 from pdfs import write
+from word_files import docx, table
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -63,6 +69,22 @@ def quoted(text):
     return re.findall(r"`([^`]+)`", text)
 
 
+def _save_word_file(text, name):
+    blocks = []
+    for is_table, group in groupby(text.splitlines(), lambda line: "│" in line):
+        lines = list(group)
+        rows = [[cell.strip() for cell in line.split("│")] for line in lines]
+        blocks += [table(*rows)] if is_table else lines
+    docx(*blocks, path=name)
+
+
+def _save_workbook(text, name):
+    book = openpyxl.Workbook()
+    for row in csv.reader(text.splitlines()):
+        book.active.append([float(cell) if re.fullmatch(r"[\d.]+", cell) else cell for cell in row])
+    book.save(name)
+
+
 class Reader:
     """Works in the current folder, and keeps its own files in `scratch`."""
 
@@ -80,6 +102,9 @@ class Reader:
             pattern = re.escape(block.text).replace(r"\.\.\.", ".*")
             pattern = re.sub(r"^\.\*\\\n", r"(?:.*\\n)*", pattern, flags=re.MULTILINE)
             assert re.fullmatch(pattern, self._printed), f"shown:\n{block.text}\nprinted:\n{self._printed}"
+        elif block.file_name.endswith((".docx", ".xlsx")):
+            save = _save_word_file if block.language == "word" else _save_workbook
+            save(block.text, block.file_name)
         else:
             assert block.file_name, f"the sentence before this block names no file:\n{block.text}"
             self.type(f"cat > {block.file_name} <<'END'\n{block.text}END", whole=True)

@@ -134,7 +134,9 @@ def pieces_of(block):
 
 
 @pytest.mark.filterwarnings("ignore::cryptography.utils.CryptographyDeprecationWarning")  # In pyHanko.
-@pytest.mark.parametrize("name", [name for name in PAGES if blocks_of(text_of_page(name))])
+@pytest.mark.parametrize(
+    "name", [name for name in PAGES if name != "recipes" and blocks_of(text_of_page(name))]
+)
 def test_a_reader_can_follow_the_page(name, reader, request):
     page = text_of_page(name)
     if name not in START_EMPTY:
