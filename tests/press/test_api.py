@@ -134,6 +134,13 @@ def test_keep_existing_skips_and_counts(state, key):
     assert [receipt.idempotent_reuse for receipt in result.receipts()] == [True, True, False]
 
 
+def test_a_folder_is_searched_for_every_document_and_not_for_a_sample():
+    run(numbered(2100))
+    Path("out/1234.pdf").unlink()
+    result = run(numbered(2100))
+    assert (result.sampled, result.missing) == (2100, ("1234.pdf",))
+
+
 def test_missing_documents_are_reported_and_not_published_again():
     run(numbered(3))
     Path("out/2.pdf").unlink()

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from functools import cache
-from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
 from pressrun.model.messages import cause_of
@@ -21,6 +20,8 @@ from pressrun.storage.worker_staging import StagedCommitter, StagingStep, suits_
 from pressrun.workers.pool import ProcessPoolRenderEngine
 
 _CLOUD_SCHEMES = ("s3", "gs", "az")
+_SAMPLED_OBJECTS = 200
+_MOST_MISSING = 2000  # They are held in memory, and more would tell nothing new.
 
 
 class Destination:
@@ -69,18 +70,25 @@ class Destination:
                     return engine.with_last_step(StagingStep(folder)), StagedCommitter(folder)
         return engine, ObjectStorageCommitter(self.client, self.root.scheme)
 
-    def sample_missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
-        """How many of the targets were looked at, and those of them that are gone."""
-        targets = list(dict.fromkeys(delivered))
-        sample = random.sample(targets, min(len(targets), 2000 if self.is_folder else 200))
-        present = self.client.map(self.holds, sample)
-        return len(sample), [
-            target for target, is_present in zip(sample, present, strict=True) if not is_present
-        ]
+    def missing(self, delivered: Iterable[OutputObjectKey]) -> tuple[int, list[OutputObjectKey]]:
+        """How many of the targets were looked at, and those that are gone. A bucket is only sampled."""
+        if not self.is_folder:
+            targets = list(delivered)
+            sample = random.sample(targets, min(len(targets), _SAMPLED_OBJECTS))
+            present = zip(sample, self.client.map(self.holds, sample), strict=True)
+            return len(sample), [target for target, is_present in present if not is_present]
+        looked_at, gone = 0, []
+        for target in delivered:
+            looked_at += 1
+            if not self.holds(target):
+                gone.append(target)
+                if len(gone) == _MOST_MISSING:
+                    break
+        return looked_at, gone
 
     def holds(self, target: OutputObjectKey) -> bool:
         if self.is_folder:
-            return os.path.isfile(Path(target.container, target.key))
+            return os.access(f"{target.container}/{target.key}", os.F_OK)
         return self.client.describe(target.container, target.key) is not None
 
 

@@ -135,8 +135,8 @@ def deliver(
 
         saved = state.checkpoints.load(summary.run_id)
         assert saved is not None
-        passed_over = () if config.collected else _passed_over(state, summary)
-        sampled, missing = parts.destination.sample_missing(passed_over)
+        passed_over = () if config.collected else _passed_over(state, summary, parts.destination.is_folder)
+        sampled, missing = parts.destination.missing(passed_over)
         mailed = mail.finish(summary.run_id) if mail else None
         unsent, problem = relay.wait(summary.run_id, options.services.webhook_wait) if relay else (0, None)
     if mailed and mailed.stopped:
@@ -174,12 +174,14 @@ def _turn_of(command: str) -> Any:
         return _commands_under_way.setdefault(command, threading.RLock())
 
 
-def _passed_over(state: State, summary: ProcessingSummary) -> Iterator[OutputObjectKey]:
-    """A sample of the documents that this call took on trust from the state."""
-    resumed = summary.fast_forwarded_by_checkpoint
-    for outcome in state.checkpoints.sample_passed_over(summary.run_id, resumed, _SAMPLED_INTERVALS):
-        trusted = outcome.offset <= resumed or (
-            outcome.attempts == 0 and outcome.remark is not Remark.DUPLICATE
-        )
-        if outcome.delivery and trusted:
-            yield outcome.delivery.receipt.target
+def _passed_over(state: State, summary: ProcessingSummary, wants_all: bool) -> Iterator[OutputObjectKey]:
+    """The documents that this call took on trust from the state, or a sample of them."""
+    resumed, most = summary.fast_forwarded_by_checkpoint, None if wants_all else _SAMPLED_INTERVALS
+    for outcomes in state.checkpoints.passed_over(summary.run_id, resumed, most):
+        yield from [
+            delivery.receipt.target
+            for outcome in outcomes
+            if (outcome.offset <= resumed or outcome.attempts == 0)
+            and outcome.remark is not Remark.DUPLICATE
+            and (delivery := outcome.delivery)
+        ]

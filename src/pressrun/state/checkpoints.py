@@ -161,12 +161,12 @@ class FilesystemCheckpointStore(DatabaseStore):
         rows = self._database.read("SELECT pruned_offset FROM runs WHERE run_id = ?", (run_id,))
         return rows[0][0] if rows else 0
 
-    def sample_passed_over(self, run_id: str, resumed_offset: int, intervals: int) -> Iterator[Outcome]:
-        """The outcomes of some random intervals that lie before a resume or take a delivery on trust."""
-        query = """SELECT first_offset FROM intervals WHERE run_id = ? AND (first_offset <= ? OR on_trust > 0)
-                   ORDER BY random() LIMIT ?"""
-        for (first_offset,) in self._database.read(query, (run_id, resumed_offset, intervals)):
-            yield from self._interval(run_id, first_offset)
+    def passed_over(self, run_id: str, resumed_offset: int, most: int | None) -> Iterator[list[Outcome]]:
+        """The intervals that lie before a resume or take a delivery on trust, or `most` random ones."""
+        query = "SELECT first_offset FROM intervals WHERE run_id = ? AND (first_offset <= ? OR on_trust > 0)"
+        order = f"ORDER BY random() LIMIT {most}" if most else "ORDER BY first_offset"
+        for (first_offset,) in self._database.read(f"{query} {order}", (run_id, resumed_offset)):
+            yield self._interval(run_id, first_offset)
 
     def _interval(self, run_id: str, offset: int) -> list[Outcome]:
         rows = self._database.read(_INTERVAL_HOLDING, (run_id, offset))
