@@ -30,7 +30,7 @@ LABELS = """#set page(width: 9cm, height: 6cm, margin: 8mm)
 CHOICES = {
     "x": range(-25, 170),
     "y": range(-20, 130),
-    "angle": [0, 0, 0, 0, 90, 30],
+    "angle": [0, 0, 0, 0, 90, 30, 4],
     "width": [20, 60, 100],
     "clip": [False, False, True],
     "radius": [0, 3],
@@ -60,3 +60,8 @@ def test_an_example_leaves_no_doubt(example):
     path = EXAMPLES / f"{example}.typ"
     record = json.loads(path.with_name("data.json").read_text(encoding="utf-8"))
     assert not may_hide_text(pressrun.Template(path).render(record))
+
+
+def test_an_upright_stamp_leaves_no_doubt():
+    stamped = write("t.typ", '#json("data.json").text #place(top + center, text(22pt, red)[PAID])')
+    assert not may_hide_text(pressrun.Template(stamped).render({"text": "Words of a letter. " * 30}))

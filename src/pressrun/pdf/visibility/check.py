@@ -2,14 +2,15 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import lru_cache
 
 import pikepdf
 
 from pressrun.model.errors import UnseenContentError
 from pressrun.model.messages import UNSEEN_CONTENT
 from pressrun.pdf.visibility import design
-from pressrun.pdf.visibility.geometry import Box, overlapping
+from pressrun.pdf.visibility.geometry import Box, is_tilted, overlapping
 from pressrun.pdf.visibility.marks import Area, PageMarks, TextRun
 from pressrun.pdf.visibility.reader import read_pages
 
@@ -25,11 +26,15 @@ _OVERRUN = (
 _FIXED_BAND = "a fixed footer that the page's margin leaves no room for, or a value too long for its box"
 
 
-def check_visible(pdf: bytes) -> None:
-    """Raises `UnseenContentError` for the first fault. Any program may have written the PDF."""
+def check_visible(pdf: bytes, template_text: str | None = None) -> None:
+    """Raises `UnseenContentError` for the first fault. Any program may have written the PDF.
+
+    `template_text` tells the template's own words, which may bleed, from those of a record.
+    """
+    own_words = None if template_text is None else _words_in(template_text)
     with pikepdf.open(io.BytesIO(pdf)) as document:
         for number, page in enumerate(read_pages(document), 1):
-            for fault, where, usual_cause in _faults(page):
+            for fault, where, usual_cause in _faults(page, own_words):
                 raise unseen(fault, f"on page {number}: {where}", usual_cause, pdf)
 
 
@@ -45,11 +50,18 @@ def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[:_QUOTED_CHARACTERS]}..."'
 
 
-def _faults(page: PageMarks) -> Iterator[tuple[str, str, str]]:
+@lru_cache(maxsize=16)
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(design.words_of(text))
+
+
+def _faults(page: PageMarks, own_words: Container[str] | None) -> Iterator[tuple[str, str, str]]:
     """For each fault: what it is, the text, and its usual cause."""
     runs = [run for run in page.runs if not design.is_hidden_or_slanted(run, page.box)]
-    for run in runs:
-        if run.clip.contains(run.box) or not (glyph := _cut_glyph(run)) or design.may_be_cut(run, page):
+    for run in runs + [run for run in page.runs if is_tilted(run.angle) and run.clip == page.box]:
+        if run.clip.contains(run.box) or not (glyph := _cut_glyph(run)):
+            continue
+        if design.may_be_cut(run, page) or design.may_bleed(run, page, own_words):
             continue
         if _is_seen(glyph, page.box):
             yield "text is cut off by its container", quoted(run.text), _FIXED_SIZE

@@ -3,19 +3,26 @@
 A PDF does not say why text is where it is, so these rules go by how it looks.
 """
 
-from pressrun.pdf.visibility.geometry import STAMP_SIZE_RATIO, WHITE, Box
-from pressrun.pdf.visibility.marks import Area, Colour, Glyph, PageMarks, TextRun
+import re
+from collections.abc import Container
+
+from pressrun.pdf.visibility.colours import DISTINCT, WHITE, distance, is_vivid
+from pressrun.pdf.visibility.geometry import LARGER, STAMP_SIZE_RATIO, Box
+from pressrun.pdf.visibility.marks import Area, Glyph, PageMarks, TextRun
 
 _SMALLEST_TEXT_PT = 2.5  # Smaller text is hidden, or a security pattern.
 _POSTER_TEXT_PT = 72  # Text of this size is a picture, and may bleed.
+_DISPLAY_TEXT_PT = 24  # So may the template's own words, from this size.
 _HIDING_CLIP_PT = 2  # A box no wider or higher than this is there to hide its text.
 # Text this far from the page was put there, as with `left: -9999px`. Overflow goes right and down.
 _PARKED_BEFORE_PT, _PARKED_AFTER_PT = 400, 5000
 # Text with less contrast is hidden or a watermark. Small print is often grey, so it must be paler for that.
-FAINTEST_CONTRAST, _FAINTEST_SMALL_PRINT, _SMALL_PRINT_PT = 0.35, 0.22, 14
+FAINTEST_CONTRAST, _FAINTEST_SMALL_PRINT, _SMALL_PRINT_PT = 0.35, 0.22, 18
 _NO_CONTRAST = 0.1
-_DISTINCT_COLOUR = 0.35
-_LARGER = 1.2
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
 
 
 def is_hidden_or_slanted(run: TextRun, page: Box) -> bool:
@@ -45,13 +52,40 @@ def is_ornament(glyph: Glyph, run: TextRun) -> bool:
 
 
 def may_be_cut(run: TextRun, page: PageMarks) -> bool:
-    """Whether it is huge, faint, indented out of a logo's box, or in a line that ends in an ellipsis."""
+    """Whether it is faint, indented out of a logo's box, or in a line that ends in an ellipsis."""
     is_indented = run.clip != page.box and abs(run.box.left - run.clip.right) < 0.01
     if is_indented and sum(other.clip == run.clip for other in page.runs) == 1:
         return True
     line = (other for other in page.runs if other.clip == run.clip and abs(other.baseline - run.baseline) < 1)
     is_shortened = run.clip != page.box and any(map(_ends_in_ellipsis, line))
-    return is_shortened or run.size >= _POSTER_TEXT_PT or is_faint(run, page)
+    return is_shortened or is_faint(run, page)
+
+
+def may_bleed(run: TextRun, page: PageMarks, own_words: Container[str] | None) -> bool:
+    """Whether it is art, or a link for screen readers. `own_words` are those of the template, if known."""
+    words = words_of(run.text)
+    is_own = own_words is not None and all(word in own_words for word in words)
+    if run.size >= _POSTER_TEXT_PT:
+        return is_own or own_words is None or len(run.text) < 3
+    if not (is_own and words):
+        return False
+    if run.angle % 90 or len(words) >= 4 * len(set(words)):  # A stamp, or a band of one phrase.
+        return True
+    # A value that grows pushes the template's words along, in its line or the next.
+    reach = 2 * run.size
+    near = Box(run.box.left - reach, run.box.bottom - reach, run.box.right + reach, run.box.top + reach)
+    others = [other for other in page.runs if other is not run and other.size * 2 > run.size]
+    if any(_meet(other.box, near) for other in others):
+        return False
+    if run.box.right < page.box.left + 1 or run.box.bottom > page.box.top - 1:
+        return not any(map(str.isdigit, run.text))
+    is_alone = all(abs(other.baseline - run.baseline) > 1 for other in others)
+    return run.size >= _DISPLAY_TEXT_PT and is_alone and _meet(run.box, run.clip)
+
+
+def _meet(first: Box, second: Box) -> bool:
+    shared = first.shared_with(second)
+    return min(shared.width, shared.height) > 0
 
 
 def _ends_in_ellipsis(run: TextRun) -> bool:
@@ -95,7 +129,7 @@ def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
     """Whether it is so unlike the other text that both can be read: faint, huge, or in an ink of its own."""
     if is_faint(run, page) or run.size >= STAMP_SIZE_RATIO * other.size:
         return True
-    is_larger = run.size > _LARGER * other.size
+    is_larger = run.size > LARGER * other.size
     if abs(run.baseline - other.baseline) < 0.1 and not is_larger:
         return False  # They are neighbours in a row.
     if run.colour is None or run.alpha < 0.8 * other.alpha:
@@ -103,13 +137,13 @@ def is_stamp(run: TextRun, other: TextRun, page: PageMarks) -> bool:
     if not any(map(str.isalpha, run.text)):
         return is_larger and _contrast(run, page) < 0.6
     is_heading = abs(run.box.left - other.box.left) < 0.1 and run.size <= 2 * other.size
-    if _distance(run.colour, other.colour) < _DISTINCT_COLOUR:
+    if distance(run.colour, other.colour) < DISTINCT:
         is_on_top = run.index > other.index and other.box.left < run.box.left
         return run.text.isupper() and run.size > 1.6 * other.size and is_on_top
     if is_larger and _contrast(run, page) < 0.6:
         return True
-    is_red = run.colour[0] - max(run.colour[1:]) > _DISTINCT_COLOUR
-    return _is_vivid(run.colour) and (run.text.isupper() or ((is_larger or is_red) and not is_heading))
+    is_red = run.colour[0] - max(run.colour[1:]) > DISTINCT
+    return is_vivid(run.colour) and (run.text.isupper() or ((is_larger or is_red) and not is_heading))
 
 
 def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:
@@ -122,14 +156,10 @@ def may_cover(area: Area, covered: TextRun, page: PageMarks) -> bool:
     if not on_it:
         return not 0.6 < min(area.colour) < 1  # A tint is an empty cell's background.
     return any(
-        run.size > _LARGER * covered.size
-        or (run.text.isupper() and (_is_vivid(run.colour) or _is_vivid(area.colour)))
+        run.size > LARGER * covered.size
+        or (run.text.isupper() and (is_vivid(run.colour) or is_vivid(area.colour)))
         for run in on_it
     )
-
-
-def _is_vivid(colour: Colour) -> bool:
-    return colour is not None and max(colour) - min(colour) > _DISTINCT_COLOUR
 
 
 def _contrast(run: TextRun, page: PageMarks) -> float:
@@ -150,8 +180,4 @@ def _contrast_at(run: TextRun, part: Box, page: PageMarks) -> float:
         for (left, bottom, right, top), colour, _, runs_before in reversed(page.areas)
         if bottom <= y <= top and left <= x <= right and runs_before <= run.index
     )
-    return run.alpha * _distance(run.colour, next(behind, (1, 1, 1)))
-
-
-def _distance(first: Colour, second: Colour) -> float:
-    return max(abs(a - b) for a, b in zip(first, second, strict=True)) if first and second else 1
+    return run.alpha * distance(run.colour, next(behind, (1, 1, 1)))

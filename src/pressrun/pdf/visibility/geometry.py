@@ -10,8 +10,8 @@ IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 # A line of text is taken to reach from its baseline to this share of its size, about as high as a capital.
 TEXT_HEIGHT_EM = 0.66
 TOUCHING_PT = 1.25  # With a smaller gap, the tails of one line reach into the next.
-WHITE = 0.9  # Text with no less red, green and blue than this needs a background.
 STAMP_SIZE_RATIO = 3  # Text this many times as large as other text may lie on it.
+LARGER = 1.2  # Text this many times as large as other text stands out from it.
 
 
 class Box(NamedTuple):
@@ -52,6 +52,11 @@ def multiplied(first: Sequence[float], then: Matrix) -> Matrix:
 def angle_of(matrix: Matrix) -> int:
     """By how many whole degrees it turns, from 0 to 359."""
     return round(math.degrees(math.atan2(matrix[1], matrix[0]))) % 360
+
+
+def is_tilted(angle: int) -> bool:
+    """Whether it is slanted, but by too little for a watermark or a ribbon."""
+    return 0 < min(angle % 90, -angle % 90) <= 10
 
 
 def placed(left: float, bottom: float, right: float, top: float, matrix: Matrix) -> Box:

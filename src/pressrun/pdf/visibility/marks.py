@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from pressrun.pdf.visibility.colours import Colour
 from pressrun.pdf.visibility.fonts import UNKNOWN, EmbeddedFont
 from pressrun.pdf.visibility.geometry import IDENTITY, TEXT_HEIGHT_EM, Box, Matrix, angle_of, placed
-
-Colour = tuple[float, float, float] | None  # Red, green and blue. None is a picture, pattern or gradient.
 
 
 class State(Struct):

@@ -7,9 +7,10 @@ from typing import Any
 
 import pikepdf
 
+from pressrun.pdf.visibility.colours import Colour
 from pressrun.pdf.visibility.fonts import EmbeddedFont
 from pressrun.pdf.visibility.geometry import IDENTITY, Box, Matrix, multiplied, placed
-from pressrun.pdf.visibility.marks import Area, Colour, PageMarks, State, TextRun
+from pressrun.pdf.visibility.marks import Area, PageMarks, State, TextRun
 
 _INVISIBLE_TEXT_MODES = (3, 7)
 _DEEPEST_FORM = 32

@@ -46,6 +46,7 @@ class WarmPrinter:
         self._resources = Resources(snapshot, folder, assets, settings.allowed_hosts)
         self._checks_visibility = settings.check_visibility
         sources = {name: as_text(name, self._resources.files[name]) for name in snapshot.details["sources"]}
+        self._template_text = "\n".join(sources.values())
         self._jinja = Jinja(snapshot.main, sources, settings.locale)
         values.mark_line_breaks(self._jinja)
         self._jinja.compile_all()
@@ -96,7 +97,7 @@ class WarmPrinter:
             if lost:
                 where = f"after page {lost.after_page}: {quoted(lost.text)}"
                 raise unseen("text is left off the pages", where, _CANNOT_BREAK, pdf)
-            check_visible(pdf)
+            check_visible(pdf, self._template_text)
         return with_photos_for_print(pdf)
 
 

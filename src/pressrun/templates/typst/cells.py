@@ -24,8 +24,7 @@ _UNREADABLE = "?"
 class TemplateTraits:
     """What a template's code has to do with cells."""
 
-    def __init__(self, sources: Iterable[str], fields: Collection[str]) -> None:
-        code = "\n".join(sources)
+    def __init__(self, code: str, fields: Collection[str]) -> None:
         self.may_convert = bool(_CONVERSION.search(code))
         self.literals = frozenset(map(str.strip, _LITERAL.findall(code)))
         self.fields = frozenset(fields)

@@ -20,6 +20,7 @@ from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.pictures import check_pixels
 from pressrun.templates.typst import diagnostics, fonts, glyphs, visibility
 from pressrun.templates.typst.cells import RecordForTypst, TemplateTraits
+from pressrun.templates.typst.comparisons import as_written
 from pressrun.templates.typst.library import Supplier
 from pressrun.templates.typst.snapshot import TypstDetails
 
@@ -53,7 +54,8 @@ class WarmCompiler:
         self._checks_visibility = settings.check_visibility
         self._supplier = Supplier(self._root, settings.locale)
         sources = ((self._root / path).read_text("utf-8", "replace") for path in self._details.sources)
-        self._traits = TemplateTraits(sources, snapshot.fields)
+        self._code = as_written("\n".join(sources))
+        self._traits = TemplateTraits(self._code, snapshot.fields)
         self._compiler = self._fresh_compiler()
 
     def render(self, job: RenderJob) -> Rendered:
@@ -78,7 +80,7 @@ class WarmCompiler:
         if self._checks_visibility and visibility.may_hide_text(pdf):
             from pressrun.pdf.visibility.check import check_visible  # Most workers never need pikepdf.
 
-            check_visible(pdf)
+            check_visible(pdf, self._code)
         return Rendered(job.offset, with_photos_for_print(pdf), tuple(sorted(chosen.items())), warnings)
 
     def _set_prelude(self, prelude: bytes) -> None:

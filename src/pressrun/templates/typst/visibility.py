@@ -11,13 +11,15 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 
+from pressrun.pdf.visibility.colours import DISTINCT, WHITE, Colour, distance, is_vivid
 from pressrun.pdf.visibility.geometry import (
+    LARGER,
     STAMP_SIZE_RATIO,
     TEXT_HEIGHT_EM,
-    WHITE,
     Box,
     Matrix,
     angle_of,
+    is_tilted,
     overlapping,
     placed,
 )
@@ -47,6 +49,8 @@ _NARROW_EM = 0.27
 _GLYPH = re.compile(rb"(\\[0-7]{3}|\\.|[^\\])(?:\)(-?[0-9.]+)\()?", re.DOTALL)
 _CLIP = re.compile(rb"\nW\*?\nn")
 _SAVE_OR_RESTORE = re.compile(rb"\n[qQ]")
+
+_Text = tuple[int, float, float, bytes]  # Its place in the stream, size, left edge and paint.
 
 
 class _Doubt(Exception):
@@ -109,7 +113,7 @@ class _Document:
         content, named = self._stream(contents), self._dictionary(resources)
         fonts = {name: self._font(number) for name, number in _FONT.findall(named)}
         boxes: list[tuple[float, float, float, float]] = []
-        texts: dict[int, tuple[int, float]] = {}  # By index in `boxes`: place in the stream, and size.
+        texts: dict[int, _Text] = {}  # By index in `boxes`.
         dark_boxes: list[Box] = []
         unread = content.count(b"\nBT")
         bare_until = painted.start() if (painted := _PAINTED.search(content)) else len(content)
@@ -138,9 +142,12 @@ class _Document:
             right, top = left + length, bottom + TEXT_HEIGHT_EM * em
             if turn != _UPRIGHT:
                 a, b, c, d, *_ = _matrix(turn, left, bottom)
-                if angle_of(matrix := (a, b, -c, -d, left, bottom)) % 90:
+                angle = angle_of(matrix := (a, b, -c, -d, left, bottom))
+                left, bottom, right, top = slanted = placed(0, 0, length, TEXT_HEIGHT_EM * em, matrix)
+                if is_tilted(angle) and not Box(0, 0, width, height).contains(slanted):
+                    return True
+                if angle % 90:
                     continue
-                left, bottom, right, top = placed(0, 0, length, TEXT_HEIGHT_EM * em, matrix)
                 em *= abs(c + d)
             if not (-0.5 <= left <= right <= width + 0.5 and bottom >= -0.5 and top <= height + 0.5):
                 return True
@@ -148,13 +155,12 @@ class _Document:
                 box.contains(Box(left, bottom, right, top)) for box in reversed(dark_boxes)
             ):
                 return True
-            texts[len(boxes)] = mark.start(), em
+            texts[len(boxes)] = mark.start(), em, left, paint
             boxes.append((left, bottom, right, top))
 
         def may_hide(under: int, over: int) -> bool:
             if under in texts and over in texts:
-                smaller, larger = sorted((texts[under][1], texts[over][1]))
-                return larger < STAMP_SIZE_RATIO * smaller
+                return not (_is_stamp(texts[over], texts[under]) or _is_stamp(texts[under], texts[over]))
             return under in texts and Box(*boxes[under]).shared_with(Box(*boxes[over])).height > 0
 
         return (
@@ -164,7 +170,7 @@ class _Document:
             or any(
                 not clip.contains(Box(*boxes[index]))
                 for clip, within in _clips_of_text(content)
-                for index, (place, _) in texts.items()
+                for index, (place, *_) in texts.items()
                 if place in within
             )
         )
@@ -217,10 +223,25 @@ def _bounds(path: bytes) -> Box:
     return Box(min(xs), min(ys), max(xs), max(ys))
 
 
+def _is_stamp(text: _Text, other: _Text) -> bool:
+    """The plainest stamps that the full check accepts: huge, or larger and in a vivid ink of their own."""
+    (_, size, left, paint), (_, other_size, other_left, other_paint) = text, other
+    stands_out = is_vivid(_colour(paint)) and distance(_colour(paint), _colour(other_paint)) >= DISTINCT
+    is_larger = size > LARGER * other_size and abs(left - other_left) > 0.1
+    return size >= STAMP_SIZE_RATIO * other_size or (is_larger and stands_out)
+
+
 @lru_cache(maxsize=256)
 def _lightness(paint: bytes) -> float:
+    return min(_colour(paint) or (0,))
+
+
+@lru_cache(maxsize=256)
+def _colour(paint: bytes) -> Colour:
     fill = _FILL.search(paint)
-    return min(map(float, fill[1].split())) if fill else 0
+    parts = [*map(float, fill[1].split())] if fill else [0]
+    red, green, blue = parts if len(parts) == 3 else [min(parts)] * 3
+    return red, green, blue
 
 
 def _matrix(turn: bytes, x: float, y: float) -> Matrix:
