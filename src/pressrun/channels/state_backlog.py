@@ -156,7 +156,8 @@ class StateBacklog:
         for outcomes in checkpoints.outcomes(run_id, self._offset(position)):
             if outcomes[-1].offset > limit:
                 break
-            yield from map(_pending, events_of(saved.checkpoint, outcomes))
+            # All at once, which is quicker than one between each request and the next.
+            yield from list(map(_pending, events_of(saved.checkpoint, outcomes)))
             with self._turn:  # The cursor also passes the skips, which have no events.
                 self._unsaved[run_id] = outcomes[-1].offset, self._unsaved.get(run_id, (0, None))[1]
 
