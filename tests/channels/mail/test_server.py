@@ -119,6 +119,7 @@ def test_a_server_that_is_down_stops_the_command(mail, monkeypatch):
         ("DATA", "550 5.4.5 Daily user sending limit exceeded", 3),
         ("DATA", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException", 3),
         ("DATA", "454 Throttling failure: Daily message quota exceeded", 3),
+        ("MAIL", "452 4.7.1 Quota exceeded", 3),
         ("RCPT", "550 5.7.1 Sending quota exceeded", 3),
         ("MAIL", "550 5.7.60 Client does not have permissions to send as this sender", 3),
         ("MAIL", "552 5.3.4 Message size exceeds fixed limit", 1),
@@ -136,9 +137,10 @@ def test_what_is_the_senders_problem_stops_and_the_rest_fails(server, mail, step
     assert counts(mail()) == {"sent": 2}
 
 
-@pytest.mark.parametrize("step", ["connect", "DATA"])
-def test_it_makes_do_with_the_connections_that_it_gets(server, mail, step):
-    answer = "421 4.7.0 too many" if step == "connect" else "432 4.3.2 Concurrent connections limit exceeded"
+@pytest.mark.parametrize("step", ["connect", "MAIL", "DATA"])
+def test_it_makes_do_with_the_connections_that_it_gets(server, mail, monkeypatch, step):
+    monkeypatch.setattr(pool, "FIRST_PAUSE_S", 0.05)  # The server must see a connection go.
+    answer = "421 4.7.0 too many" if step != "DATA" else "432 4.3.2 Concurrent connections limit exceeded"
     server.fault = lambda now, _: answer if now == step and len(server.open) > 3 else None
     run(people(60))
     assert counts(mail()) == {"sent": 60} and server.recipients() == addresses(*range(1, 61))

@@ -16,6 +16,7 @@ _TIMEOUT_S = 120  # A server may scan a large message before it answers.
 _QUIT_TIMEOUT_S = 1
 _CHUNK_BYTES = 2**18
 _MAX_ANSWER_CHARACTERS = 500
+_BUSY_CODES = (421, 432)
 _LOGIN_CODES = (530, 534, 535, 538)
 # The sender's quota, as Gmail, Microsoft 365, Amazon SES and others word it. A recipient's full mailbox and a
 # limit on size or on rate are something else.
@@ -34,7 +35,7 @@ class Verdict(Enum):
     ACCEPTED = auto()
     IN_DOUBT = auto()  # The whole message went out, and no answer came.
     TRY_AGAIN = auto()
-    BUSY = auto()  # The server wants fewer connections.
+    BUSY = auto()  # The server may want fewer connections.
     REFUSED = auto()  # This message.
     SENDER_REFUSED = auto()
     STOP = auto()  # No other message would fare better.
@@ -45,6 +46,7 @@ class NotAcceptedError(Exception):
         super().__init__(answer)
         self.is_of_recipient = is_of_recipient
         self.verdict = verdict
+        self.is_temporary = verdict in (Verdict.TRY_AGAIN, Verdict.BUSY)
 
 
 class Connection:
@@ -85,7 +87,7 @@ class Connection:
         So `intend` is called just before that line, and whatever happens earlier leaves no doubt.
         """
         try:
-            self._begin(sender, recipients, len(content))
+            self._begin(sender, recipients, content)
             stuffed = content.replace(b"\n.", b"\n..")
             for start in range(0, len(stuffed), _CHUNK_BYTES):  # The timeout is for each call.
                 self._smtp.send(stuffed[start : start + _CHUNK_BYTES])
@@ -152,13 +154,13 @@ class Connection:
                 break
         return reply
 
-    def _begin(self, sender: str, recipients: Sequence[str], size: int) -> None:
+    def _begin(self, sender: str, recipients: Sequence[str], content: bytes) -> None:
         smtp = self._smtp
-        options = f" SIZE={size}" if smtp.has_extn("size") else ""
-        if not "".join([sender, *recipients]).isascii():
+        options = f" SIZE={len(content)}" if smtp.has_extn("size") else ""
+        if not (content.isascii() and "".join(recipients).isascii()):
             if not smtp.has_extn("smtputf8"):
                 raise NotAcceptedError(Verdict.REFUSED, "the server takes only ASCII before an address's @")
-            options += " SMTPUTF8"
+            options += " SMTPUTF8 BODY=8BITMIME"
         envelope = [f"MAIL FROM:<{sender}>{options}", *(f"RCPT TO:<{each}>" for each in recipients)]
         commands = [*envelope, "DATA"]
         if not smtp.has_extn("pipelining"):
@@ -191,9 +193,7 @@ class Connection:
     ) -> NotAcceptedError:
         code, text = reply[0], self._text(reply)
         # At RCPT, or where it speaks of a mailbox, a bare "quota" is the recipient's.
-        is_bare_quota = (
-            code >= 500 and "quota" in text.lower() and not (recipient or _OF_MAILBOX.search(text))
-        )
+        is_bare_quota = "quota" in text.lower() and not (recipient or _OF_MAILBOX.search(text))
         if _SPENT_QUOTA.search(text) or is_bare_quota:
             verdict, what = Verdict.STOP, "says that the sending quota is spent"
         elif code in _LOGIN_CODES:
@@ -201,12 +201,12 @@ class Connection:
         elif code >= 500:
             verdict = if_final
         else:
-            verdict = Verdict.BUSY if code == 432 else Verdict.TRY_AGAIN
-        if hasattr(self, "_smtp") and (code in (421, 432) or code < 400):
+            verdict = Verdict.BUSY if code in _BUSY_CODES else Verdict.TRY_AGAIN
+        if hasattr(self, "_smtp") and (code in _BUSY_CODES or code < 400):
             self._drop()
         if what:
             return NotAcceptedError(verdict, f"{self._server} {what}: {text}")
-        if recipient and code != 421:
+        if recipient and verdict is not Verdict.BUSY:
             return NotAcceptedError(verdict, f"{text} (for {recipient})", is_of_recipient=True)
         return NotAcceptedError(verdict, text)
 

@@ -15,6 +15,7 @@ MAX_ATTEMPTS = 7
 FIRST_PAUSE_S = 0.25  # It doubles with each attempt, so all of them take 16 s.
 _MAX_PAUSE_S = 60
 _IDLE_S = 5
+_MESSAGES_TO_GROW = 25
 _CLOSE_WAIT_S = 2  # A thread that takes longer is still connecting, and has no message.
 # So many messages in a row that have used up their attempts are an outage.
 _MAX_GIVEN_UP = 20
@@ -40,12 +41,13 @@ class Pool:
     """A thread for each connection. It connects when there is work, and hangs up when there has been none.
 
     Until one login has succeeded, only one is tried at a time, so a wrong password locks no account. A
-    connection that the server refuses while others work waits for ever longer, and holds up no message.
+    connection that the server refuses while others work waits for ever longer, and holds up no message. Each
+    time that the server says it is busy, the pool makes do with one fewer, and then slowly grows again.
     """
 
     def __init__(self, server: Server, connections: int | None, per_minute: float | None) -> None:
-        self.size = connections or server.connections
-        self.accepted = 0  # Only to show progress.
+        self._size = connections or server.connections
+        self.accepted = 0
         self._server = server
         self._interval_s = 60 / per_minute if per_minute else 0
         self._changed = threading.Condition()  # Guards the fields below.
@@ -53,6 +55,7 @@ class Pool:
         self._numbers = itertools.count()
         self._threads: list[threading.Thread] = []
         self._next_send = 0.0
+        self._allowed = self._size
         self._open = self._opening = 0
         self._failed_connections = self._given_up = 0  # In a row.
         self._next_connection = 0.0
@@ -61,7 +64,7 @@ class Pool:
     def add(self, job: Job) -> None:
         with self._changed:
             heapq.heappush(self._queue, (monotonic(), next(self._numbers), 0, job))
-            if len(self._threads) < self.size:
+            if len(self._threads) < self._size:
                 self._threads.append(start_thread(self._work, "pressrun-mail"))
             self._changed.notify_all()
 
@@ -78,13 +81,13 @@ class Pool:
         while self._wait_to_connect(not_before):
             if connection := self._connect():
                 try:
-                    is_welcome = self._serve(connection)
+                    self._serve(connection)
                 finally:
                     with self._changed:
                         self._open -= 1
                         self._changed.notify_all()
                     connection.close()
-            refusals = 0 if connection and is_welcome else refusals + 1
+            refusals = 0 if connection else refusals + 1
             not_before = monotonic() + _pause_s(refusals) if refusals else 0
 
     def _wait_to_connect(self, not_before: float) -> bool:
@@ -92,7 +95,8 @@ class Pool:
             while not self._is_closed:
                 wait_s = None
                 self._drop_unwanted()
-                if len(self._queue) > self._opening and (self._open or not self._opening):
+                room = self._allowed - self._open if self._open else 1
+                if self._opening < min(room, len(self._queue)):
                     start = not_before if self._open else self._next_connection
                     # Under a rate limit, an idle connection takes the next message before a new one is made.
                     turn = self._next_send + (self._interval_s if self._open else 0)
@@ -123,30 +127,35 @@ class Pool:
             self._changed.notify_all()
         return connection
 
-    def _serve(self, connection: Connection) -> bool:
-        """Returns False if the server has asked for fewer connections."""
+    def _serve(self, connection: Connection) -> None:
         while connection.is_open and (taken := self._take()):
             attempts, job = taken
             try:
                 try:
-                    self.accepted += job.attempt(connection)
-                    self._given_up = 0
+                    if job.attempt(connection):
+                        self._after_success()
                 except NotAcceptedError as error:
-                    if error.verdict is Verdict.BUSY and self._open > 1:
-                        self._put_back(job, attempts)
-                        return False
                     self._after_failure(job, attempts + 1, error)
             except BaseException as error:
                 job.abandon(error)
-                break
-        return True
+                return
+
+    def _after_success(self) -> None:
+        with self._changed:
+            self.accepted += 1
+            self._given_up = 0
+            if self.accepted % _MESSAGES_TO_GROW == 0 and self._allowed < self._size:
+                self._allowed += 1
+                self._changed.notify_all()
 
     def _after_failure(self, job: Job, attempts: int, error: NotAcceptedError) -> None:
-        is_temporary = error.verdict in (Verdict.TRY_AGAIN, Verdict.BUSY)
-        if is_temporary and attempts < MAX_ATTEMPTS:
+        if error.verdict is Verdict.BUSY:
+            with self._changed:
+                self._allowed = max(1, self._allowed - 1)
+        if error.is_temporary and attempts < MAX_ATTEMPTS:
             self._put_back(job, attempts)
             return
-        self._given_up += is_temporary and not error.is_of_recipient
+        self._given_up += error.is_temporary and not error.is_of_recipient
         if error.verdict is Verdict.STOP or self._given_up >= _MAX_GIVEN_UP:
             job.abandon(PressrunError(str(error)))
             with self._changed:
