@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +47,15 @@ def timed(words, place, variables=None, watch=None):
         seconds = time.perf_counter() - started
     assert process.returncode == 0, f"{words} failed:\n{(place / 'errors').read_text()[-2000:]}"
     return seconds
+
+
+@contextmanager
+def checked_word_run(template, place, engine="auto"):
+    """A run of a Word template that a preview has prepared and compared before, off the clock."""
+    (place / "pressrun.toml").write_text(f'[word]\nengine = "{engine}"\n')
+    cache = {"XDG_CACHE_HOME": str(place.parent / "cache")}
+    timed(command("preview", RECORDS, "--template", f"../{template}"), place, cache)
+    yield pressrun_run(template, "--json"), cache
 
 
 def printed(place):

@@ -3,6 +3,7 @@
 The first is the command, with JSON Lines, a form of 5 fields, a folder and SQLite.
 """
 
+import csv
 import json
 import os
 import shlex
@@ -19,13 +20,15 @@ from form_design import write_form
 from inputs import TEMPLATES
 from loopback import WEBHOOK_SECRET, timestamp_authority, webhook_receiver, write_signing_key
 from programs.reading import FIELDS
-from racing import RECORDS, command, pressrun_run, printed, program, timed
+from racing import RECORDS, checked_word_run, command, pressrun_run, printed, program, timed
 from slow_store import SCHEMES, to_bucket
 from tables import ROWS_IN_GROUP, SQLITE_QUERY, objects, postgres_query, table_file
+from word_files import docx  # `loopback` puts the tests' folder on the path.
 
 from pressrun import LicenseKey, generate_issuer_keys
 
 FORM, TYPST, HTML = (f"templates/{name}" for name in ("form.pdf", "notice.typ", "notice.html"))
+WORD = "templates/notice.docx"
 FIRST, ON_TYPST, LIBRARY = "template/form", "template/typst", "interface/run"
 
 form_run = partial(pressrun_run, FORM)
@@ -44,6 +47,7 @@ def texts(record):
 def write_templates(folder):
     shutil.copytree(TEMPLATES, folder)
     write_form(folder, FIELDS)
+    docx(*(f"{name}: {{{{ {name} }}}}" for name in FIELDS), path=folder / "notice.docx")
 
 
 def write_keys(folder):
@@ -56,12 +60,23 @@ def write_keys(folder):
 
 
 def templates_and_interfaces(records, shown):
+    def word_on(engine, label):
+        def check(place):
+            shown(place)
+            assert printed(place)["engines"][label] == len(records), f"{label} did not set them all"
+
+        return Row(partial(checked_word_run, WORD, engine=engine), check)
+
     function = program("library", "run_constant", 10_000, os.cpu_count())
     return {
         FIRST: Row(form_run(), shown),
         ON_TYPST: Row(pressrun_run(TYPST), shown),
         "template/html": Row(pressrun_run(HTML), shown),
+        "template/word": word_on("auto", "compiled"),
+        "template/libreoffice": word_on("libreoffice", "libreoffice"),
         LIBRARY: Row(program("library", "run", FORM), shown),
+        "interface/submit": Row(program("library", "submit_each", FORM), shown, LIBRARY),
+        "interface/render": Row(program("library", "render_each", FORM), shown, LIBRARY),
         "interface/processor": Row(program("library", "process_template", FORM), shown),
         "interface/processor-typst": Row(program("library", "process_template", TYPST), shown, ON_TYPST),
         "template/function": Row(function, showing(records, lambda record: [str(record["number"])]), LIBRARY),
@@ -86,6 +101,16 @@ def sources(folder, records, shown, postgres):
         options = ("--manifests", "--template", "../templates", "--out", "out")
         return nullcontext((command("run", "manifests.jsonl", *options), {}))
 
+    def joined(place):
+        """The customers' names come from a second table."""
+        for name, fields in ("invoices", set(FIELDS) - {"customer"}), ("customers", {"number", "customer"}):
+            with open(place / f"{name}.csv", "w", newline="") as file:
+                writer = csv.DictWriter(file, sorted(fields), extrasaction="ignore")
+                writer.writeheader()
+                writer.writerows(records)
+        (place / "pressrun.toml").write_text('[tables]\nowner = { file = "customers.csv", on = "number" }\n')
+        return nullcontext((form_run("--field", "customer={owner.customer}", source="invoices.csv"), {}))
+
     # A group shows its first row, and those are the rows that come first.
     group_rows = count * ROWS_IN_GROUP
     grouped = showing([record | {"account": f"A{record['number']}"} for record in records], texts)
@@ -96,6 +121,11 @@ def sources(folder, records, shown, postgres):
         **({"source/postgres": Row(from_postgres, shown)} if postgres else {}),
         "source/stdin": Row(["sh", "-c", f"cat {RECORDS} | {shlex.join(form_run(source='-'))}"], shown),
         "source/iterable": Row(program("library", "run_iterable", FORM), shown, LIBRARY),
+        **{
+            f"source/{name}": Row(program("library", "run_frame", FORM, name), shown, "source/iterable")
+            for name in ("pandas", "polars")
+        },
+        "source/joined": Row(joined, shown, "source/csv"),
         "source/grouped": Row(
             from_file("csv", "--group-by", "account", rows=group_rows), grouped, "source/csv"
         ),

@@ -4,12 +4,16 @@ import json
 import os
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
 
 from constant import constant_pdf
 
 import pressrun
 
 RECORDS = "../records.jsonl"
+SUBMITTERS = 64
 JOB = {"out": "out", "name": "{number}.pdf"}
 
 
@@ -26,6 +30,22 @@ def run(template, source=RECORDS):
 
 def run_iterable(template):
     run(template, records())
+
+
+def run_frame(template, library):
+    run(template, import_module(library).DataFrame(list(records())))
+
+
+def submit_each(template):
+    """Many at once, as the threads of a web application would."""
+    with pressrun.Press(template=f"../{template}", **JOB) as press, ThreadPoolExecutor(SUBMITTERS) as threads:
+        list(threads.map(press.submit, records()))
+
+
+def render_each(template):
+    with pressrun.Press(template=f"../{template}") as press:
+        for record in records():
+            Path("out", JOB["name"].format(**record)).write_bytes(press.render(record))
 
 
 def run_constant(padding, workers):

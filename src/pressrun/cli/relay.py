@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from pressrun.channels.backlogs import Backlog, OutboxBacklog
-from pressrun.channels.relay import Relay
 from pressrun.channels.state_backlog import StateBacklog
-from pressrun.channels.webhook import Answer, WebhookSender
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.logs import log
 from pressrun.cli.printing import counted, print_json, say
@@ -41,6 +39,10 @@ def relay(
     follow
         Keep going as new ones come, until interrupted.
     """
+
+    # Here, so that `pressrun --help` does not wait for an HTTP client.
+    from pressrun.channels.relay import Relay
+    from pressrun.channels.webhook import Answer, WebhookSender
 
     def work() -> Exit:
         url = webhook or setting("webhook")
