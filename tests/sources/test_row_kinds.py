@@ -72,11 +72,31 @@ def test_the_last_row(row, outcome, caplog):
         ("id,name,due\n1,a,1.50\n2,b,2.25\nKokku,,3.75\n", ["id", "due"], "rr-"),
         ("id,name,due\n1,a,1\n2,,\n3,,\n4,,\n", ["id"], "rfff"),
         ("id,note\n1,a\n2,\n", ["id"], "rr"),
+        ("id,note\n1,a\n2,b\nAs of January,\n", ["id"], "rrf"),
+        ("id,name,due\n--,----,---\n1,a,1\n2,b,2\n", ["id"], "-rr"),
+        ("name,due\nAda,1\nBo,2\nUkupno,3\n", ["name"], "rr-"),
+        (
+            "id,team,name,due\n1,X,a,1\n,X Kokku,,1\n2,Y,b,2\n3,Y,c,4\n,Y Kokku,,6\n,Kokku,,7\n",
+            ["id"],
+            "r-rr--",
+        ),
         ("id,a,b\n1,,\n2,,\n3,x,\n", ["id"], "rrr"),
     ],
 )
 def test_other_tables(table, keys, expected):
     assert outcomes(table, tuple(keys)) == expected
+
+
+@pytest.mark.parametrize("is_beside", [False, True])
+def test_the_totals_row_of_an_excel_table_is_no_record(is_beside):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        columns = [{"header": "name", "total_string": "Mean"}, {"header": "due"}]
+        sheet.add_table("A1:B4", {"total_row": True, "columns": columns, "data": [["a", 1], ["b", 3]]})
+        sheet.write("B4", 2)
+        if is_beside:  # The rows then hold more than that table.
+            sheet.write_column("C1", ["city", "x", "y", "z"])
+    assert outcomes(None, ("name",), "in.xlsx") == ("rrr" if is_beside else "rr")
 
 
 @settings(max_examples=40)

@@ -39,12 +39,13 @@ _DIGITS = {
 _UNIT = re.compile(rf"[^\s()+{_MINUS}]+")
 _SIGNS = {"|": "", "+|": "", "|+": "", "-|": "-", "|-": "-", "(|)": "-"}
 _CURRENCY_WORDS = frozenset(
-    {"fr", "sfr", "kr", "euro", "zł", "kč", "ft", "lei", "rs", "rp", "\u0440\u0443\u0431", "грн", "円", "元"}
+    "fr sfr kr euro zł kč ft lei rs rp rm tl \u0440\u0443\u0431 грн лв 円 元 원".split()  # noqa: SIM905
 )
 _TIME = (
     r"(?:,?[T\s]\s*([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?\s*(?:([AaPp])\.?[Mm]\.?|Uhr|h)?)?"
 )
-_NUMERIC_DATE = re.compile(
+# These are compiled on first use, since that would take each process a few milliseconds.
+_NUMERIC_DATE = (
     rf"([0-9]{{4}}|[0-9]{{1,2}})([-./年])\s?([0-9]{{1,2}})(?:\2|月)\s?([0-9]{{4}}|[0-9]{{1,2}})[.日]?{_TIME}"
 )
 _WORD = r"[^\W\d_]{3,}"
@@ -52,9 +53,9 @@ _WEEKDAY = r"(?:[^\W\d_][^\s\d,]+,?\s+(?:den\s|le\s)?)??"
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er|º)?"
 _YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})(?:\s?[r\u0433\u0440]\.)?"  # Slavic languages add "year".
 _NAMED_DATES = (
-    re.compile(rf"{_WEEKDAY}{_DAY}[-./\s]*(?:de\s|of\s)?(?P<month>{_WORD})[-./,\s]*(?:de\s)?{_YEAR}{_TIME}"),
-    re.compile(rf"{_WEEKDAY}(?P<month>{_WORD})[-./\s]+{_DAY}[-/,\s]+{_YEAR}{_TIME}"),
-    re.compile(rf"(?P<year>[0-9]{{4}})[-./\s]+(?P<month>{_WORD})[-./\s]+{_DAY}\.?{_TIME}"),
+    rf"{_WEEKDAY}{_DAY}[-./\s]*(?:de\s|of\s)?(?P<month>{_WORD})[-./,\s]*(?:de\s)?{_YEAR}{_TIME}",
+    rf"{_WEEKDAY}(?P<month>{_WORD})[-./\s]+{_DAY}[-/,\s]+{_YEAR}{_TIME}",
+    rf"(?P<year>[0-9]{{4}})[-./\s]+(?P<month>{_WORD})[-./\s]+{_DAY}\.?{_TIME}",
 )
 
 
@@ -127,7 +128,7 @@ def numeric_dates(text: str, may_begin_with_year: bool = False) -> dict[str, str
     A value is "" where the century is unknown. A short year comes first only before hyphens, unless
     `may_begin_with_year`.
     """
-    if len(text) > MAX_LENGTH or not (found := _NUMERIC_DATE.fullmatch(text)):
+    if len(text) > MAX_LENGTH or not (found := re.fullmatch(_NUMERIC_DATE, text)):
         return None
     first, separator, second, third, *time = found.groups()
     fields = {DAY_FIRST: (third, second, first), MONTH_FIRST: (third, first, second)}
@@ -147,13 +148,13 @@ def numeric_dates(text: str, may_begin_with_year: bool = False) -> dict[str, str
 
 def has_named_month(text: str) -> bool:
     """Whether it has the outline of a date such as 31 January 2027, in whatever language."""
-    return len(text) <= MAX_LENGTH and any(outline.fullmatch(text) for outline in _NAMED_DATES)
+    return len(text) <= MAX_LENGTH and any(re.fullmatch(outline, text) for outline in _NAMED_DATES)
 
 
 def named_date(text: str, locale: str) -> str | None:
     """The ISO text of a date such as 31 January 2027. Raises `UnknownCenturyError`."""
     for outline in _NAMED_DATES if len(text) <= MAX_LENGTH else ():
-        if (found := outline.fullmatch(text)) and (month := _month(found["month"].casefold(), locale)):
+        if (found := re.fullmatch(outline, text)) and (month := _month(found["month"].casefold(), locale)):
             try:
                 return _iso(found["year"], month, int(found["day"]), *found.groups()[-4:])
             except UnknownCenturyError:

@@ -17,13 +17,16 @@ from pressrun.sources.conventions import shapes_of
 _LABELS = re.compile(
     r"(?:(?:grand|sub|sous)[- ]?)?(?:totals?|totale|totaa?lt?)(?: g[ée]n[ée]rale?| geral)?"
     r"|(?:gesamt|zwischen|end)?(?:summe|ergebnis)|(?:ins)?gesamt(?:betrag)?|somme|summa|suma|soma|sum"
-    r"|razem|celkem|toplam|összesen|yhteensä|i alt|итого|всего|合計|合计|总计|小計|총계|합계",
+    r"|razem|celkem|toplam|összesen|yhteensä|i alt|итого|всего|合計|合计|总计|小計|총계|합계|[総總]計"
+    r"|ukupno|skupaj|spolu|kokku|kopā|iš viso|łącznie|ogółem|samtals|jumlah|genel toplam|tổng cộng|รวม"
+    r"|σύνολο|общо|разом|всього|المجموع|الإجمالي",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _DIGIT = re.compile("[0-9]")
 _DURATION = re.compile("([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?")
 _FILLERS = "-\u2013\u2014*=_. "  # What people type into a cell that has nothing to say.
+_RULE = re.compile("(?:[-=_]{2,})?")  # Database consoles draw such a line under the header.
 _SHAPES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
@@ -119,9 +122,9 @@ class RowProfile:
 
     def judge(self, row: Sequence[str], previous: Sequence[str] | None) -> Verdict | Suspect | None:
         """None for a record. `previous` is the row above it, unless it is the first."""
-        if self._repeats_header(row):
-            return Verdict.HEADER
         cells = [cell.strip() for cell in row]
+        if self._repeats_header(row) or (len(self._named) > 1 and all(map(_RULE.fullmatch, cells))):
+            return Verdict.HEADER
         odd_keys = [at for at in self._keys if not cells[at] or self._is_no_key(at, cells[at])]
         anchors = [
             at for at in (*self._keys, *self._texts) if cells[at] and cells[at] != self.constants.get(at)
@@ -130,7 +133,7 @@ class RowProfile:
         is_bare = not any(cells[at] for at in self._others)
         if previous is None and not has_label and self._holds_units(cells, bool(odd_keys)):
             return Verdict.UNITS
-        if is_bare and self._needs_more_than_key:
+        if is_bare and (self._needs_more_than_key or (self._others and self._coded.intersection(odd_keys))):
             return Verdict.ONLY_KEY
         texts = [at for at in anchors if at not in odd_keys and cells[at].strip(_FILLERS)]
         lacks_text = any(not cells[at] for at in self._expected)
@@ -138,7 +141,10 @@ class RowProfile:
         otherwise = Verdict.TOTAL if has_label and has_blank and len(anchors) < 2 else None
         if odd_keys:
             is_suspect = has_label or len(texts) < 2
-            return Suspect(has_label or not texts, Verdict.SUMS, otherwise) if is_suspect else None
+            # A spreadsheet labels a subtotal with its group and a word, as in "Sales Total".
+            names_group = previous is not None and any(_adds_a_word(cells[at], previous[at]) for at in texts)
+            is_labelled = has_label or names_group or not texts
+            return Suspect(is_labelled, Verdict.SUMS, otherwise) if is_suspect else None
         if self._coded:
             # A subtotal may repeat the key of the rows above it. So may a record, so it is not passed over.
             repeats_key = previous is not None and all(row[at] == previous[at] for at in self._keys)
@@ -181,6 +187,11 @@ class RowProfile:
         if len(named) < 2 or row[named[1]] != header[named[1]]:
             return False
         return all(folded(row[at]) == folded(header[at]) for at in named)
+
+
+def _adds_a_word(text: str, other: str) -> bool:
+    words, others = text.split(), other.split()
+    return bool(others) and others in (words[1:], words[:-1])
 
 
 def _mostly(answers: Sequence[object]) -> bool:

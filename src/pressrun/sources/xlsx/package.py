@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, iterparse
 from zipfile import ZipFile
 
 from msgspec import Struct
@@ -56,6 +56,18 @@ class Package:
                     return True
                 tail = block[-200:]
         return False
+
+    def totals_row(self, sheet: Sheet, header_row: int, columns: int) -> int | None:
+        """The number of the row that a table with such a header declares as that of its totals."""
+        for kind, part in self._relations(sheet.part).values():
+            if kind == "table":
+                with self._open(part) as file:
+                    _, table = next(iterparse(file, ["start"]))
+                first, *_, last = map(int, re.findall("[0-9]+", table.attrib["ref"]) * 2)
+                width = sum(1 for _ in self.elements(part, "tableColumns"))
+                if table.get("totalsRowCount") == "1" and first == header_row and width == columns:
+                    return last
+        return None
 
     def number_formats(self) -> list[tuple[int, str | None]]:
         """For each cell style, the id of its number format, and the code if the workbook spells it out."""
@@ -106,6 +118,9 @@ class Package:
     def _relations(self, part: str) -> dict[str, tuple[str, str]]:
         """By id, the kind and the name of each part that this one refers to."""
         folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if part and _comparable(listing) not in self._names:
+            return {}
         return {
             relation.attrib["Id"]: (
                 posixpath.basename(relation.attrib["Type"]),
@@ -113,7 +128,7 @@ class Package:
                     posixpath.join(folder, relation.attrib["Target"].replace("\\", "/"))
                 ).lstrip("/"),
             )
-            for relation in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"))
+            for relation in self.elements(listing)
         }
 
 

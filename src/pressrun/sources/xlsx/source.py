@@ -1,5 +1,6 @@
 """One sheet of a workbook as records. Every cell is text."""
 
+import logging
 import os
 import zlib
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ from pressrun.sources.xlsx.package import Package, Sheet
 _DAMAGE = (ParseError, LookupError, ValueError, EOFError, RuntimeError, zlib.error)
 _decode = msgspec.msgpack.Decoder(Batch).decode
 
+log = logging.getLogger("pressrun")
+
 
 class XlsxSource:
     def __init__(self, file: SourceFile, options: SourceOptions) -> None:
@@ -55,7 +58,13 @@ class XlsxSource:
             columns = Columns(sample[index].cells, self._options, self.name)
             spill = open_spill(self)
             spill.execute("CREATE TABLE batches (batch BLOB)")
-            batches = _batches(chain(sample[index + 1 :], rows), columns)
+            rows = chain(sample[index + 1 :], rows)
+            if self._sheet and (
+                totals := package.totals_row(self._sheet, sample[index].number, len(columns.named))
+            ):
+                rows = (row for row in rows if row.number != totals)
+                log.warning("passed over the sums in row %d of %s", totals, self.name)
+            batches = _batches(rows, columns)
             spill.executemany("INSERT INTO batches VALUES (?)", zip(map(msgspec.msgpack.encode, batches)))
 
         def stored() -> Iterator[Batch]:
