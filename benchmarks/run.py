@@ -39,6 +39,9 @@ USUAL = {
     "huge": "endurance",
     "readers": "readers",
     "finishing": "finishing",
+    "letterhead": "stationery",
+    "enclosure": "stationery",
+    "print-file": "stationery",
     "mail": "mail",
     "features": "features",
 }

@@ -154,6 +154,12 @@ def with_hidden_layer():
     return saved(pdf)
 
 
+def with_garbled_page():
+    pdf = drawn(b"")
+    pdf.pages[0].Contents.write(b"garbled", filter=Name.FlateDecode)
+    return saved(pdf)
+
+
 def with_helvetica():
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
     return saved(drawn(b"BT /F 9 Tf (Hello) Tj ET", Resources=Dictionary(Font={"/F": font})))
@@ -166,6 +172,7 @@ def with_helvetica():
         (lambda: b"PK\3\4", None, "not a PDF"),
         (lambda: terms()[:-2000], None, "cut short"),
         (lambda: b"%PDF-1.7\n%%EOF", None, "damaged"),
+        (with_garbled_page, None, "damaged"),
         (lambda: saved(pikepdf.new()), None, "no pages"),
         (lambda: saved(drawn(b""), encryption=pikepdf.Encryption(user="a", owner="b")), None, "password"),
         (with_hidden_layer, None, "layer"),

@@ -240,6 +240,31 @@ def test_a_print_file_holds_a_shared_picture_and_font_once_and_shows_the_same_pa
     subprocess.run([program("qpdf"), "--check", "print/print-0001.pdf"], check=True, capture_output=True)
 
 
+def test_typst_documents_share_their_fonts_and_look_as_before():
+    rng = random.Random(1)
+    alphabet = "".join(map(chr, [*range(0x21, 0x7F), *range(0xC0, 0x17F)]))
+    records = [{"n": number, "text": "".join(rng.sample(alphabet, 20 * number))} for number in range(1, 9)]
+    write(
+        "f.typ",
+        '#set page("a6")\n#let t = json("data.json").text.clusters().join(" ")\n#t *#t* #raw(t) $x^2$',
+    )
+    assert library.run(records, template="f.typ", out="out", name="{n}.pdf", workers=0).ok
+    merge()
+    with pikepdf.open("print/print-0001.pdf") as pdf:
+        described = [
+            each for each in pdf.objects if isinstance(each, pikepdf.Dictionary) and "/FontFile3" in each
+        ]
+        # That of the first document, and that of all the others.
+        assert sum("Serif-Regular" in str(each.FontName) for each in described) == 2
+
+    def by_poppler(path):
+        return subprocess.check_output([program("pdftoppm"), "-r", "50", path])
+
+    documents = [f"out/{record['n']}.pdf" for record in records]
+    assert by_poppler("print/print-0001.pdf") == b"".join(map(by_poppler, documents))
+    assert printed() == [[page for path in documents for page in pages_of(Path(path).read_bytes())]]
+
+
 def test_objects_that_refer_to_themselves_or_look_like_references_are_copied_as_they_are():
     pdf = drawn(b"/Square Do")
     resources = pdf.make_indirect(pikepdf.Dictionary(Properties={"/P": {"/Text": "see ) 1 0 R ("}}))

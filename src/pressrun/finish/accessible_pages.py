@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, NumberTree, Stream
 
 from pressrun.finish.outside_pdf import UnusablePdfError
-from pressrun.pdf.archival_fonts import ShownText, obstacle_in_fonts
+
+if TYPE_CHECKING:
+    from pressrun.pdf.archival_fonts import ShownText
 
 _CLAIM = re.compile(rb"""pdfuaid:part(?:\s*=\s*["']|[^<>]*>)\s*1""")
 _MARKS = ("BMC", "BDC", "EMC", "MP", "DP")
@@ -23,6 +25,8 @@ def claims_accessibility(pdf: pikepdf.Pdf) -> bool:
 
 def make_decoration(form: Any) -> None:
     """Take the tags out of a letterhead, which is all decoration, and check its fonts."""
+    from pressrun.pdf.archival_fonts import obstacle_in_fonts  # Here, since it loads fontTools.
+
     shown: ShownText = {}
     _untag(form, form.Resources, shown, set())
     obstacle = obstacle_in_fonts(shown)
@@ -39,7 +43,7 @@ def make_decoration(form: Any) -> None:
         raise UnusablePdfError(f"it would break PDF/UA, since {obstacle}")
 
 
-def _untag(form: Any, resources: Any, shown: ShownText, visited: set[tuple[int, int]]) -> None:
+def _untag(form: Any, resources: Any, shown: "ShownText", visited: set[tuple[int, int]]) -> None:
     visited.add(form.objgen)
     content: Any = pikepdf.parse_content_stream(form)
     kept = [each for each in content if str(each.operator) not in _MARKS]

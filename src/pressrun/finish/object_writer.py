@@ -12,6 +12,7 @@ from pressrun.pdf.writer import ENTRY, stream
 
 # As qpdf writes them. A string is matched so that what looks like a reference within it is passed over.
 _STRING_OR_REFERENCE = re.compile(rb"\((?:\\.|[^\\)])*\)| (\d+) (\d+) R(?= |$)", re.DOTALL)
+_LENGTH = re.compile(rb" /Length \d+(?: \d+ R)?")
 _OBJECTS_IN_PACK = 400
 _COMPRESS_FROM_BYTES = 200
 
@@ -103,17 +104,15 @@ class ObjectWriter:
         ENTRY.pack_into(self.entries, (number - self._first) * ENTRY.size, *entry)
 
 
-def unparsed(value: Any) -> bytes:
-    """A value as it stands in a dictionary: an indirect object as its reference."""
-    return pikepdf.Array([value]).unparse()[2:-2]
-
-
 def _body_and_data(value: Any) -> tuple[bytes, bytes | None]:
-    if not isinstance(value, pikepdf.Object):
-        return unparsed(value), None
-    if not isinstance(value, pikepdf.Stream):
-        return value.unparse(True), None
-    described, data = value.stream_dict.copy(), value.read_raw_bytes()
-    if "/Length" in described:
-        del described["/Length"]
-    return described.unparse(True), data
+    if type(value) is not pikepdf.Object:  # A number or null.
+        return pikepdf.Array([value]).unparse()[2:-2], None
+    body = value.unparse(True)
+    if not body.endswith(b" R"):  # Only a stream stays a reference.
+        return body, None
+    described = value.stream_dict
+    body = described.unparse(True)
+    if body.count(b" /Length ") == 1:  # The usual case, and several times faster.
+        return _LENGTH.sub(b"", body), value.read_raw_bytes()
+    entries = {key: entry for key, entry in described.items() if key != "/Length" and entry is not None}
+    return pikepdf.Dictionary(entries).unparse(), value.read_raw_bytes()

@@ -9,6 +9,7 @@ import pikepdf
 from pressrun.finish.flattening import all_layers, flatten, hidden_layers
 from pressrun.finish.object_writer import ObjectWriter
 from pressrun.finish.opening import open_pdf
+from pressrun.finish.shared_fonts import SharedFonts
 from pressrun.pdf.writer import ENTRY, packed_stream, page_tree
 
 _SHEET = ("/MediaBox", "/CropBox", "/Rotate", "/UserUnit")
@@ -25,6 +26,7 @@ class PrintFile:
         self._writer = ObjectWriter(1)
         self._writer.size = path.write_bytes(b"%PDF-1.7\n%\xb5\xb6\xb7\xb8\n")
         self._tree = self._writer.reserve()
+        self._fonts = SharedFonts(self._writer)
         self._kids: list[int] = []
         self._bookmarks: list[tuple[str, int]] = []
         self._layers = {"/OCGs": b"", "/OFF": b"", "/AS": b""}
@@ -49,7 +51,8 @@ class PrintFile:
             # Two layers may be equal, and one of them hidden.
             layers = all_layers(document.pdf)
             numbers = {layer.objgen: writer.reserve() for layer in layers}
-            copied = writer.copier(document.pdf, dict(numbers))
+            copied = writer.copier(document.pdf, known := dict(numbers))
+            self._fonts.replace(document.pages, known, copied)
             bodies = [copied(_entries(page, keys)) for page, keys in sheets]
             for key, number in numbers.items():
                 writer.put(number, copied(document.pdf.get_object(key).unparse(True)))
@@ -65,6 +68,7 @@ class PrintFile:
 
     def save(self) -> None:
         writer = self._writer
+        self._fonts.write()
         writer.put(self._tree, page_tree([f"{kid} 0 R" for kid in self._kids]))
         catalogue = b"/Pages %d 0 R/Outlines %d 0 R" % (self._tree, self._write_bookmarks())
         if self._duplex:

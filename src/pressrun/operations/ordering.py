@@ -15,7 +15,6 @@ from pressrun.model.errors import ConfigurationError, RecordChangedError
 from pressrun.model.messages import cause_of
 from pressrun.model.patterns import MISSING, as_text, look_up
 from pressrun.press.batch import Batch
-from pressrun.press.past_records import PastRecords
 from pressrun.sources.columns import loosely_folded
 from pressrun.sources.spill import open_spill, spilling
 
@@ -40,6 +39,8 @@ class Ordering:
         if not fields:
             yield from (("", document.receipt) for document in batch.documents())
             return
+        from pressrun.press.past_records import PastRecords  # Here, since it loads every kind of source.
+
         records, unseen, record = PastRecords(batch.state, self._source), set(fields), None
         with spilling("sorting a batch"):
             database = open_spill(self)
