@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from command import pressrun
 from pdfs import write
 
 from pressrun.cli.run import run_and_report
@@ -71,7 +72,7 @@ def test_an_option_that_made_no_difference_is_not_blamed(run):
     run(date="2020-01-31", delimiter=",")
     write("t.typ", 'Dear #json("data.json").Name')
     shown = run()
-    assert "The template has changed" in shown and "left out" not in shown
+    assert "The template has changed" in shown and "lacks" not in shown
 
 
 @pytest.mark.parametrize(
@@ -84,11 +85,22 @@ def test_an_option_that_made_no_difference_is_not_blamed(run):
     ],
 )
 def test_another_option_is_named_and_another_folder_advised_first(run, options, difference):
-    write("next.csv", TABLE.replace("n", "m"))
+    write("next.csv", TABLE.replace("Ann", "Al").replace("Bo", "Bea"))
     run(set=["month=1"], source="./in.csv")
     shown = run(**options).replace("./", "")
-    assert f"of these names {difference}. " in shown
+    assert f"made 2 of these {difference}. " in shown
     assert shown.index("another --out") < shown.index("--overwrite")
+
+
+def test_documents_of_several_runs_are_counted_together(run):
+    run(only=["id=1"])
+    run()
+    write("t.typ", f"{TEMPLATE} edited")
+    assert "since the delivery of 2 documents" in run()
+
+
+def test_a_template_in_the_place_of_the_source():
+    assert "--template FILE" in pressrun("run", "letter.docx", "customers.xlsx", code=2).stderr
 
 
 def test_a_missing_document_is_not_remade_at_the_cost_of_the_others(run):

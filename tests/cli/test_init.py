@@ -96,6 +96,12 @@ def test_a_form_gets_lines_for_the_fields_that_nothing_fills():
     assert uncommented["form"]["fields"]["issued"] == "{Isued}"
 
 
+def test_fields_lists_those_of_a_typst_template():
+    write("t.typ", ITEMS.format('#r.customer.name.len() #r.at("Due date"). // r.gone'))
+    names = [field["name"] for field in summary("fields", "t.typ")["fields"]]
+    assert names == ["customer.name", "Due date", "items[].amount"]
+
+
 def test_json_keys_match_only_as_they_are_spelt():
     write("t.html", "{{ Name }} {{ customer.city }} {% for line in lines %}{{ line.sum }}{% endfor %}")
     write("in.jsonl", '{"id": 1, "name": "A", "customer": {"city": "B"}, "lines": [{"sum": 1}]}\n')
@@ -170,6 +176,7 @@ def test_a_second_init_leaves_the_example_as_it_is():
         ([], "more than one table: a.csv, b.csv"),
         (["leter.typ", "a.csv"], "Did you mean letter.typ"),
         (["letter.typ", "aa.csv"], "Did you mean a.csv"),
+        (["letter.typ", "a.cvs"], "Did you mean a.csv"),
         (["a.csv", "b.csv"], "init takes one table"),
         (["letter.typ", "b.csv"], "no records"),
     ],

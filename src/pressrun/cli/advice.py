@@ -38,7 +38,7 @@ def advice_lines(result: RunResult, options: DeliveryOptions, causes: Sequence[C
         # The other failures may well have the same cause.
         yield from _forgotten_options(forgetful, totals[JobTerminalStatus.COMMITTED])
     else:
-        yield from dict.fromkeys(map(_on_conflict, conflicts[:_SHOWN]))
+        yield from map(_on_conflict, conflicts[:_SHOWN])
         if kept := totals[Remark.KEPT_OLD_TEMPLATE]:
             yield _on_template_edit(kept)
         if unknown := sum(
@@ -62,9 +62,9 @@ def advice_lines(result: RunResult, options: DeliveryOptions, causes: Sequence[C
 def _forgotten_options(conflicts: Sequence[Conflict], delivered: int) -> Iterator[str]:
     for conflict in conflicts[:_SHOWN]:
         options = " ".join(map(_typed, conflict.forgotten))
-        yield f"Run {conflict.run_id} delivered {conflict.count:,} of these with what is now left out:"
+        yield f"Run {conflict.run_id} made {conflict.count:,} of these, and had what this command lacks:"
         yield f"  {options}"
-    yield "They are untouched. Add it to the command or, for documents without it, give another --out."
+    yield "They are untouched. Add that to the command. If you left it out on purpose, give another --out."
     if delivered:
         yield f"This run delivered {counted(delivered, 'new document')} without it. Do not send those yet."
 
@@ -79,7 +79,7 @@ def _on_conflict(conflict: Conflict) -> str:
             for each in conflict.differences
         )
         return (
-            f"Run {conflict.run_id} made {documents} of these names {differences}. If the new ones are other "
+            f"Run {conflict.run_id} made {conflict.count:,} of these {differences}. If the new ones are other "
             "documents, give another --out or --name. Only if they are to replace those, add --overwrite."
         )
     if conflict.changed == ("template",):

@@ -6,22 +6,21 @@ from typing import Any
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import counted, print_json, say
 from pressrun.cli.shared import Json
-from pressrun.operations.fields import describe_form, describe_word_template
-from pressrun.templates.kinds import OTHER_WORD_FILES
+from pressrun.operations.fields import describe_form, describe_template
 
 
 def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Exit:
-    """List the fields of a Word template, or those of a PDF form, with their names drawn on a copy.
+    """List the fields of a template. Those of a PDF form also get their names drawn on a copy.
 
     Parameters
     ----------
     form
-        A .docx file, a PDF with fields, or one that has boxes in pressrun.toml.
+        A template of any kind. A PDF needs fields of its own, or boxes in pressrun.toml.
     copy
         Where a form's copy goes. By default, NAME.fields.pdf in this folder.
     """
 
-    def show() -> Exit:
+    def show_form() -> Exit:
         target = copy or Path(f"{form.stem}.fields.pdf")
         found = describe_form(form, target)
         if json:
@@ -34,8 +33,8 @@ def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Ex
         say(f"\n{counted(len(found), 'field')}. {target} shows where each one is.")
         return Exit.DELIVERED
 
-    def show_word() -> Exit:
-        found = describe_word_template(form)
+    def show_names() -> Exit:
+        found = describe_template(form)
         if json:
             print_json({"ok": True, "fields": found})
             return Exit.DELIVERED
@@ -45,8 +44,7 @@ def fields(form: Path, /, *, copy: Path | None = None, json: Json = False) -> Ex
         say(f"\n{counted(len(found), 'field')}.")
         return Exit.DELIVERED
 
-    is_word = form.suffix.lower() in (".docx", *OTHER_WORD_FILES)
-    return exit_code_of(show_word if is_word else show, as_json=json)
+    return exit_code_of(show_form if form.suffix.lower() == ".pdf" else show_names, as_json=json)
 
 
 def _remarks(field: dict[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any, Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from pressrun.cli.exits import Exit
 from pressrun.cli.logs import log, log_to_standard_error
@@ -48,7 +48,7 @@ def run_command() -> None:
     open_closed_streams()
     app = App(
         name="pressrun",
-        help="Turn records into PDFs, and deliver each exactly once. Start with: pressrun demo",
+        help="Turn records into PDFs, each exactly once. Start with: pressrun init TEMPLATE TABLE",
         version=_version,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
@@ -79,7 +79,11 @@ def run_command() -> None:
     try:
         code = app(exit_on_error=False)
         sys.stdout.flush()
-    except CycloptsError:  # It has printed the reason.
+    except CycloptsError as error:  # It has printed the reason.
+        if isinstance(error, UnusedCliTokensError) and asked in ("run", "check", "preview"):
+            log.error(
+                "give one source, the template as --template FILE, and quotes around a value with spaces"
+            )
         code = Exit.REFUSED
     except OSError as error:
         if isinstance(error, BrokenPipeError):  # As in `pressrun failures | head`.

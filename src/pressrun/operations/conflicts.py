@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, ErrorCode
@@ -33,13 +34,13 @@ class Difference(Struct, frozen=True):
     now: Words
 
 
-class Conflict(Struct, frozen=True, kw_only=True):
-    """Records that differ in one way from what one run delivered."""
+class Conflict(Struct, frozen=True):
+    """Records that differ in one way from what is delivered."""
 
-    count: int
-    run_id: str
-    changed: tuple[str, ...]  # Of "data", "template" and "settings".
-    differences: list[Difference]
+    run_id: str = ""  # The run that delivered them, if it had other options.
+    differences: tuple[Difference, ...] = ()
+    changed: tuple[str, ...] = ()  # If it had the same ones: of "data", "template" and "settings".
+    count: int = 0
 
     @property
     def forgotten(self) -> list[Words]:
@@ -60,20 +61,18 @@ def conflicts_of(address: str, run_id: str, letters: Iterable[DeadLetter]) -> li
         if key[1] != run_id and (key in first or len(first) < _MAX_CONFLICTS):
             first.setdefault(key, letter)
             counts[key] += 1
-    conflicts = []
+    alike = Counter[Conflict]()
     with State(address, create=False) as state:
-        for (cause, earlier_id), count in counts.most_common():
+        for (cause, earlier_id), count in counts.items():
             changed = tuple(part for part in _SHAPED_BY if part in cause)
-            differences = []
+            differences: tuple[Difference, ...] = ()
             with suppress(ConfigurationError):  # The state has lost that run.
                 earlier, this = RunHistory(state, earlier_id), RunHistory(state, run_id)
                 names = [name for part in changed for name in _SHAPED_BY[part]]
                 names += ["date"] if _is_dated(first[cause, earlier_id], this, state) else []
-                differences = list(_differences(earlier, this, names))
-            conflicts.append(
-                Conflict(count=count, run_id=earlier_id, changed=changed, differences=differences)
-            )
-    return conflicts
+                differences = tuple(_differences(earlier, this, names))
+            alike[Conflict(earlier_id, differences) if differences else Conflict(changed=changed)] += count
+    return [replace(conflict, count=count) for conflict, count in alike.most_common()]
 
 
 def _is_dated(letter: DeadLetter, run: RunHistory, state: State) -> bool:

@@ -1,4 +1,4 @@
-"""Shows what a PDF form or a Word template offers to fill."""
+"""Shows what a template offers to fill."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,10 +6,24 @@ from typing import Any
 
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.options.values import gather
-from pressrun.templates.kinds import TemplateSettings
+from pressrun.templates.kinds import TemplateField, TemplateSettings, kind_of
+from pressrun.templates.template import check_is_file
 
 
-def describe_word_template(template: Path) -> list[dict[str, str]]:
+def fields_of(template: str | Path) -> tuple[list[TemplateField], tuple[str, ...]]:
+    """Those to show, and the spellings by which a run would find a table's sheet and header."""
+    check_is_file(template)
+    path = Path(template).absolute()
+    kind = kind_of(path.name)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        snapshot = kind.take_snapshot(path.parent, path.name, Path(scratch), TemplateSettings())
+        return kind.list_fields(snapshot, Path(scratch)), tuple(snapshot.fields)
+
+
+def describe_template(template: Path) -> list[dict[str, str]]:
+    """Of any kind but a form."""
+    if template.suffix.lower() != ".docx":
+        return [{"name": field.name, "type": "value"} for field in fields_of(template)[0]]
     with needing_extra("word", "a Word template"):
         from pressrun.templates.word.field_list import list_fields
 

@@ -23,7 +23,10 @@ class Rendering:
         self, options: TemplateOptions, finishing: FinishingOptions, naming: NamingOptions, cleanup: ExitStack
     ) -> None:
         if options.template is None:
-            raise ConfigurationError("--template is needed, as in --template invoice.typ")
+            raise ConfigurationError(
+                "--template is needed, as in --template letter.docx. To put the options into a pressrun.toml "
+                "in this folder, type: pressrun init TEMPLATE TABLE"
+            )
         self._options = options
         self._has_manifests = naming.manifests
         # Each record then has its template named: by its manifest, or by the call that submits it.

@@ -50,7 +50,7 @@ class FirstRecords:
             near = difflib.get_close_matches(field.lower(), known, n=1)
             advice = f"Did you mean {near[0]!r}?" if near else f"They have: {', '.join(islice(known, 20))}."
             if not near and option == "--name":
-                advice += f" For a value that all documents share, add --set {field}=VALUE."
+                advice += " Is this the right source and sheet, or was a --set left out?"
             raise ConfigurationError(
                 f"{option} uses the field {field!r}, which the first records lack. {advice}"
             )

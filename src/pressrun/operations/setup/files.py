@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from pressrun.model.errors import ConfigurationError
 from pressrun.operations.examples import holds_example
+from pressrun.options.paths import absent
 from pressrun.sources.opening import SOURCE_SUFFIXES
 from pressrun.templates.kinds import OTHER_WORD_FILES, is_template
 from pressrun.templates.typst.library import FILE_NAME as TYPST_LIBRARY
@@ -43,6 +44,9 @@ def sort_out(paths: Sequence[str], template: str | None, source: str | None) -> 
                 f"init takes one {kind}, as in: pressrun init letter.docx customers.xlsx"
             )
     template, source, folder = (next(iter(given), None) for given in found.values())
+    if (template or source) and folder and Path(folder).suffix and not os.path.isdir(folder):
+        problem = "is neither a template nor a table" if os.path.exists(folder) else absent(folder)
+        raise ConfigurationError(f"{folder} {problem}")
     return Files(Path(folder or ""), template, source)
 
 

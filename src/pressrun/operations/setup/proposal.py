@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -14,14 +13,14 @@ from msgspec.structs import asdict, replace
 from pressrun.model.addresses import without_secrets
 from pressrun.model.errors import ConfigurationError, SourceError
 from pressrun.model.patterns import as_text
+from pressrun.operations.fields import fields_of
 from pressrun.operations.setup.matching import Match, match_fields
 from pressrun.operations.setup.naming import best_identifier, records_of, unique_pattern
 from pressrun.options.groups import CONFIG_FILE, ReadingOptions
 from pressrun.sources.opening import open_source
 from pressrun.sources.options import SourceOptions
 from pressrun.sources.records import Record, Source
-from pressrun.templates.kinds import TemplateField, TemplateSettings, kind_of
-from pressrun.templates.template import check_is_file
+from pressrun.templates.kinds import TemplateField
 
 _SAMPLED_RECORDS = 200
 _ROW_OF_A_GROUP = "items[]."
@@ -63,7 +62,7 @@ def propose(
     template: str, source: str, directory: Path, reading: ReadingOptions, name: str | None
 ) -> Proposal:
     """Its paths count from `directory`."""
-    fields, spellings = _fields_of(template)
+    fields, spellings = fields_of(template)
     options = SourceOptions(**asdict(reading), known_fields=spellings, keeps_spelling=True)
     table, first = _opened(source, options)
     if not reading.group_by and (column := _column_to_group_by(fields, table, first)):
@@ -115,16 +114,6 @@ def write_settings(proposal: Proposal, directory: Path) -> Path:
             ) from None
         raise ConfigurationError(f"{path} cannot be written: {error.strerror}") from None
     return path
-
-
-def _fields_of(template: str) -> tuple[list[TemplateField], tuple[str, ...]]:
-    """Those to show, and the spellings by which a run would find the table's sheet and header."""
-    check_is_file(template)
-    path = Path(template).absolute()
-    kind = kind_of(path.name)
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        snapshot = kind.take_snapshot(path.parent, path.name, Path(scratch), TemplateSettings())
-        return kind.list_fields(snapshot, Path(scratch)), tuple(snapshot.fields)
 
 
 def _opened(source: str, options: SourceOptions) -> tuple[Source, list[Record]]:
