@@ -79,8 +79,8 @@ def _on_conflict(conflict: Conflict) -> str:
             for each in conflict.differences
         )
         return (
-            f"Run {conflict.run_id} made {conflict.count:,} of these {differences}. If the new ones are other "
-            "documents, give another --out or --name. Only if they are to replace those, add --overwrite."
+            f"Run {conflict.run_id} made {conflict.count:,} of these {differences}. If the new ones are "
+            "other documents, give another --out or --name. To replace the old ones, add --overwrite."
         )
     if conflict.changed == ("template",):
         return _on_template_edit(conflict.count)
