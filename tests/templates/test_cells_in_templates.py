@@ -134,6 +134,7 @@ def test_typst_does_not_guess_between_two_columns_with_the_same_text():
         ("{{ rows | sort(attribute='day') | map(attribute='id') | join }}", "21"),
         ("{{ rows | map(attribute='amount') | max }}", "12.500"),
         ("{{ rows | map(attribute='amount') | map('exact') | sum }}", "11519.50"),
+        ("{{ rows | sum(attribute='amount') }} {{ rows[1].amount | abs }}", "11519.50 980.50"),
     ],
 )
 def test_jinja_reads_a_cell_wherever_it_is_used_as_a_number_or_date(text, expected):
@@ -161,6 +162,13 @@ def test_jinja_does_not_misread_a_copy_of_a_cell(text):
     with pytest.raises(RenderError, match="a copy of a cell"):
         filled(text)
     assert filled(text, "id,amount\n1,12.000\n") in ("12", "12.0", "12.000")
+
+
+def test_a_spreadsheet_s_booleans_count_in_its_language():
+    table = "id;paid;due\n1;FALSCH;VRAI\n"
+    assert filled("{{ paid == false }} {{ due == true }}", table) == "True True"
+    with pytest.raises(RenderError, match="reads as false"):
+        filled("{% if paid %}PAID{% endif %}", table)
 
 
 def job_of(record):

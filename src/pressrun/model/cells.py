@@ -152,7 +152,8 @@ def cell_type(code: str) -> type[Cell] | None:
         return None
     point, points, orders, mixed, locale, column = found.groups()
     convention = Convention(column, point, tuple(orders.split("/")), locale, bool(points), bool(mixed))
-    return type("Cell", (Cell,), {"__slots__": (), "convention": convention, "code": code})
+    # Python's own messages name the class, and to a template's author it is text like any other.
+    return type("str", (Cell,), {"__slots__": (), "convention": convention, "code": code})
 
 
 def _cell(text: str, code: str) -> str:

@@ -20,6 +20,11 @@ COMMON_LOCALES = ("en", "en_GB", "de", "de_AT", "fr", "it", "es", "nl", "pt", "d
 # Years of two digits between these could lie in either century.
 _LAST_SHORT_YEAR_OF_2000S, _FIRST_SHORT_YEAR_OF_1900S = 39, 70
 
+# A spreadsheet saves its booleans to CSV in capitals, in its own language.
+_TRUE = "TRUE WAHR VRAI VERO VERDADERO VERDADEIRO WAAR SANT SANN SAND TOSI PRAWDA PRAVDA IGAZ ИСТИНА"
+_FALSE = "FALSE FALSCH FAUX FALSO ONWAAR FALSKT FALSK USANN EPÄTOSI FAŁSZ NEPRAVDA HAMIS ЛОЖЬ"
+BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+
 _LOCALE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 _SPACES = " \xa0\u2009\u202f"
 _MINUS = r"\-\u2212\u2013"  # As part of a character class.
@@ -114,6 +119,12 @@ def is_currency(unit: str, locale: str) -> bool:
         return True
     english, own = known_locale("en"), known_locale(locale)
     return bool((english and unit in english.currencies) or (own and unit in own.currency_symbols.values()))
+
+
+def as_boolean(text: str) -> bool | None:
+    """`true` and `false` count in any letter case."""
+    word = text.strip()
+    return BOOLEANS.get(word.upper() if word.lower() in ("true", "false") else word)
 
 
 def is_accounting_zero(text: str) -> bool:

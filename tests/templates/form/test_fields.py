@@ -88,8 +88,8 @@ def test_a_check_box(has_appearance):
     template = form.add(
         "a", (20, 20, 40, 40), "Btn", **({"AP": form.states("Ja")} if has_appearance else {})
     ).template()
-    assert all(ink(template.render({"a": value})) for value in (True, "yes", "X", 1, "TRUE"))
-    assert not any(ink(template.render({"a": value})) for value in (False, "no", 0, "Off"))
+    assert all(ink(template.render({"a": value})) for value in (True, "yes", "X", 1, "TRUE", "WAHR"))
+    assert not any(ink(template.render({"a": value})) for value in (False, "no", 0, "Off", "FAUX"))
     with pytest.raises(RenderError, match="takes true or false"):
         template.render({"a": "perhaps"})
 

@@ -81,7 +81,7 @@ def test_what_an_expression_gives(expression, text):
         ("{{ not zero }}", "a condition is text"),
         ("{% for row in rows if row.paid %}{% endfor %}", "a condition is text"),
         ("{{ rows | selectattr('paid') | list | length }}", "a condition is text"),
-        ("{{ rows | sum(attribute='n') }}", "the template failed with TypeError"),
+        ("{{ rows | sum(attribute='paid') }}", "not a number"),
         ("{{ '£5' * 2 }}", "arithmetic on text"),
         ("{{ '{0.__class__.__mro__}'.format(name) }}", "the template failed with SecurityError"),
     ],

@@ -37,6 +37,7 @@ def test_cells_are_ordered_and_compared_by_their_values():
         '#("b", "", "a").sorted().join() #(3, 1).sorted().first()': "ab 1",
         "#calc.max(..r.items.map(it => it.amount)) #calc.min(a.count, b.count,)": "12.500 9",
         "#calc.max(1, 2)": "2",
+        '#("WAHR" == true) #("false" != false) #(a.n == false)': "true false false",
         "#if a.amount > d.amount [more] else [less]": "more",
         '#if a.day < b.day {"early"} else if a.at("day") >= "2027-11" [late]': "late",
         "#let due = c.amount\n#if due != 0 [owes] else [paid]": "paid",

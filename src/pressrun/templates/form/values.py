@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pressrun.model.errors import RenderError, RenderManifestError
+from pressrun.model.notation import as_boolean
 from pressrun.model.patterns import MISSING, as_text, look_up
 from pressrun.templates.form.patterns import FieldPattern, is_blank, number_text
 from pressrun.templates.form.plan import Field
@@ -113,6 +114,8 @@ class Reader:
 
     def _option(self, text: str) -> str:
         field, word = self._field, text.strip().casefold()
+        if word not in self._options and (truth := as_boolean(text)) is not None:
+            word = str(truth).lower()
         if word not in self._options and (number := _WHOLE_NUMBER.fullmatch(word)):
             word = number[1] or "0"
         is_lone_button = field.kind != "choice" and len(field.options) == 1

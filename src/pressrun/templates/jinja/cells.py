@@ -13,6 +13,7 @@ from typing import Any
 
 from pressrun.model.cells import Cell, plain, texts_in
 from pressrun.model.errors import RenderError
+from pressrun.model.notation import as_boolean
 from pressrun.templates import formatting
 
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*")
@@ -23,12 +24,11 @@ _FIGURE = re.compile(
 )
 _DATE = re.compile(r"\d{4}-\d\d")
 _POINT_OR_GROUP = re.compile(r"\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*")
-_BOOLEANS = {"true": True, "false": False}
 ORDERS = {"lt": operator.lt, "lteq": operator.le, "gt": operator.gt, "gteq": operator.ge}
 
 
 def unambiguous(condition: Any) -> Any:
-    if isinstance(condition, str) and (_is_zero(condition) or condition.strip().lower() == "false"):
+    if isinstance(condition, str) and (_is_zero(condition) or as_boolean(condition) is False):
         raise RenderError(
             'a condition is text that reads as false: write `x and x != 0`, `x == true` or `x != ""`'
             f"\n{condition!r}"
@@ -107,8 +107,8 @@ def _mixed(values: Sequence[Any]) -> RenderError:
 def _equal(left: Any, right: Any) -> bool:
     """Two texts are equal only as they are spelt, since 007 and 7 may be different accounts."""
     for text, other in ((left, right), (right, left)):
-        if isinstance(text, str) and isinstance(other, bool) and text.strip().lower() in _BOOLEANS:
-            return _BOOLEANS[text.strip().lower()] == other
+        if isinstance(text, str) and isinstance(other, bool) and as_boolean(text) is not None:
+            return as_boolean(text) == other
         if _is_figure(text) and other == 0:
             return _is_zero(text)
         if isinstance(text, Cell) and isinstance(other, str) and text != other and _DATE.match(other):

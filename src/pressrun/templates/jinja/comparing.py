@@ -20,7 +20,7 @@ _COMPARE, _UNAMBIGUOUS, _SETTLED = (
     "is settled",
 )  # No template spells these.
 _JOIN, _NOT_COPIED = "join cells", "is no copy of a cell"
-_NUMBER_FILTERS = ("exact", "money", "number", "round", "float", "int")
+_NUMBER_FILTERS = ("exact", "money", "number", "round", "float", "int", "abs")
 _ARGUMENTS_BEFORE_A_TEST = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 
 

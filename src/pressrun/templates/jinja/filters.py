@@ -6,8 +6,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Undefined, pass_context
-from jinja2.filters import do_float, do_int
+from jinja2 import Environment, Undefined, pass_context, pass_environment
+from jinja2.filters import do_float, do_int, make_attrgetter
 from jinja2.runtime import Context
 
 from pressrun.model.cells import plain
@@ -58,6 +58,13 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
             return type(value)(rounded)
         return rounded
 
+    def numeric(value: Any) -> Any:
+        return exact(value) if isinstance(value, str) else value
+
+    @pass_environment
+    def sum_(jinja: Environment, values: Any, attribute: str | int | None = None, start: Any = 0) -> Any:
+        return sum(map(numeric, map(make_attrgetter(jinja, attribute), values)), start)
+
     return {
         "money": money,
         "number": number,
@@ -65,6 +72,8 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
         "exact": exact,
         **{kind: partial(_data_url, kind) for kind in CODES},
         "round": round_,
+        "sum": sum_,
+        "abs": lambda value: abs(numeric(value)),
         "int": _strict(do_int),
         "float": _strict(do_float),
     }

@@ -27,10 +27,12 @@ _BRANCHES = {"if", "for", "while", "context"}
 # What binds no tighter than a comparison, and so ends its operands.
 _BOUNDS = {*",;:=\n", "..", "=>", "+=", "-=", "*=", "/=", "and", "or", "not", "in", "else"}
 _BOUNDS |= _ORDERS | _EQUALITIES | _STATEMENTS | _BRANCHES
-_NUMBER = re.compile(r"-?[0-9.]+")
+_LITERAL = re.compile(r"-?[0-9.]+|true|false")
 # A table calls these functions for each cell, with its column and row.
 _CELL_POSITIONS = re.compile(r"\b(?:fill|stroke|align|inset):\s*\(\s*(\w+),\s*(\w+)\s*\)\s*=>")
-_NO_TEXT = re.compile(r"-?[0-9.]+[a-z%]*|.*\.len\(\)|(?:exact|int|float|decimal|calc\.rem)\([^()]*\)")
+_NO_TEXT = re.compile(
+    r"-?[0-9.]+[a-z%]*|true|false|.*\.len\(\)|(?:exact|int|float|decimal|calc\.rem)\([^()]*\)"
+)
 
 
 class _Token(NamedTuple):
@@ -140,7 +142,7 @@ class _Scanner:
         sides = [self._code[side[0].start : side[-1].end] for side in (left, right)]
         no_texts = sum(side in self._positions or bool(_NO_TEXT.fullmatch(side)) for side in sides)
         # Typst itself refuses to order text against a number. Two texts are equal only as they are spelt.
-        if no_texts == 0 if sign.text in _ORDERS else no_texts == 1 and any(map(_NUMBER.fullmatch, sides)):
+        if no_texts == 0 if sign.text in _ORDERS else no_texts == 1 and any(map(_LITERAL.fullmatch, sides)):
             self.insertions += [
                 (left[0].start, f"{_library('_compare')}("),
                 (sign.start, ',"'),

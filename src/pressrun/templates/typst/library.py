@@ -12,6 +12,7 @@ import msgspec
 import typst
 
 from pressrun.model.errors import RenderError
+from pressrun.model.notation import BOOLEANS
 from pressrun.pdf.graphics import Graphic
 from pressrun.templates import formatting
 from pressrun.templates.codes.kinds import make_code
@@ -58,6 +59,7 @@ class Supplier:
         self._drawings: dict[str, object] = {}
         self._write()
         (root / OWN_COPY).write_bytes(for_runs())
+        (self._folder / "booleans.json").write_bytes(msgspec.json.encode(BOOLEANS))
         (self._folder / "cells.json").write_bytes(b"{}")
 
     def next_document(self, record: RecordForTypst) -> None:

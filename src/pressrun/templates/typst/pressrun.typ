@@ -62,6 +62,11 @@
   if _any-number in read.trim() { float(read.trim()) } else { read }
 }
 
+#let _truth(text) = {
+  let word = if lower(text.trim()) in ("true", "false") { upper(text) } else { text }
+  _supplied("booleans.json").at(word.trim(), default: text)
+}
+
 // Below, at or above zero. Two texts that are both numbers or both dates are ordered by their values.
 #let _order(a, b) = {
   if type(a) == array and type(b) == array {
@@ -91,7 +96,8 @@
 #let _is-in-order(a, b) = _order(a, b) <= 0
 
 #let _compare(a, sign, b) = if "==" in sign or "!=" in sign {
-  let (a, b) = (a, b).map(side => if type(side) == str { _meaning(side) } else { side })
+  let read = if bool in (type(a), type(b)) { _truth } else { _meaning }
+  let (a, b) = (a, b).map(side => if type(side) == str { read(side) } else { side })
   (a == b) == ("==" in sign)
 } else {
   let order = _order(a, b)
