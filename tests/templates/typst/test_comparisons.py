@@ -36,7 +36,7 @@ def test_cells_are_ordered_and_compared_by_their_values():
         "#names(r.items.sorted(key: it => it.day, by: (x, y) => x >= y))": "adbc",
         '#("b", "", "a").sorted().join() #(3, 1).sorted().first()': "ab 1",
         "#calc.max(..r.items.map(it => it.amount)) #calc.min(a.count, b.count,)": "12.500 9",
-        "#calc.max(1, 2)": "2",
+        "#calc.max(1, 2) #(a.count < b.count == true)": "2 true",
         '#("WAHR" == true) #("false" != false) #(a.n == false)': "true false false",
         "#if a.amount > d.amount [more] else [less]": "more",
         '#if a.day < b.day {"early"} else if a.at("day") >= "2027-11" [late]': "late",
@@ -72,6 +72,8 @@ def test_what_cannot_be_compared_fails(body, cause):
         '#f("a < b", <label>, [a < b], $a < b [0, 1)$) a < b',
         "#let x = 1; a < b\n#set text(red)\na < b",
         "https://example.org/a $a < b$ #context a.b < c",
+        "#if a [x]\nelse if a < b [y]",
+        "#(if a { 1 } else { 2 } < b, f[x].y < b)",
         "#(a.len() < b, x > 5pt, a == b, calc.rem(a, 2) == 0)",
     ],
 )

@@ -60,7 +60,8 @@ def as_written(excerpt: str) -> str:
 
 
 def _library(name: str) -> str:
-    return f'{{import "/{OWN_COPY}": {name}; {name}}}'
+    # The first statement is an error in markup, so text that was taken for code cannot be printed.
+    return f'{{let _ = "#?"; import "/{OWN_COPY}": {name}; {name}}}'
 
 
 class _Scanner:
@@ -87,6 +88,8 @@ class _Scanner:
     def _after_hash(self, at: int) -> int:
         tokens: list[_Token] = []
         while (following := self._peek(at)) and self._goes_on(tokens, following):
+            if "\n" in self._code[at : following.start]:  # Only within brackets does code go on below.
+                break
             tokens.append(self._whole(following))
             at = tokens[-1].end
         self._rewrite(tokens)
@@ -128,17 +131,18 @@ class _Scanner:
         for index, token in enumerate(tokens):
             before = [each.text for each in tokens[max(index - 2, 0) : index]]
             if token.text in _ORDERS or token.text in _EQUALITIES:
-                self._rewrite_comparison(_operand(tokens[:index][::-1])[::-1], token, tokens[index + 1 :])
+                left, right = _operand(tokens[:index][::-1])[::-1], _operand(tokens[index + 1 :])
+                bound = tokens[index - len(left) - 1].text if index > len(left) else ""
+                # In a chain, or after a branch, the left operand is longer than it looks.
+                if left and right and bound not in {*_ORDERS, *_EQUALITIES, "[", "{", "else"}:
+                    self._rewrite_comparison(left, token, right)
             elif token.text == "(" and before[-1:] == [".sorted"]:
                 self.insertions.append((token.start + 1, f"..(by: {_library('_is-in-order')}),"))
             elif token.text == "(" and before in (["calc", ".min"], ["calc", ".max"]):
                 call = f'{_library("_extreme")}("{"<" if before[1] == ".min" else ">"}",'
                 self.insertions += [(token.start + 1, call), (token.end - 1, ")")]
 
-    def _rewrite_comparison(self, left: list[_Token], sign: _Token, rest: list[_Token]) -> None:
-        right = _operand(rest)
-        if not left or not right:
-            return
+    def _rewrite_comparison(self, left: list[_Token], sign: _Token, right: list[_Token]) -> None:
         sides = [self._code[side[0].start : side[-1].end] for side in (left, right)]
         no_texts = sum(side in self._positions or bool(_NO_TEXT.fullmatch(side)) for side in sides)
         # Typst itself refuses to order text against a number. Two texts are equal only as they are spelt.
