@@ -25,7 +25,7 @@ _PLAIN_TYPES = (str, Decimal, int, float)
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?", re.ASCII)
 _DATE_FIELDS = set("GyQqMLdEc")
 _COMMERCIAL = Context(prec=2 * MAX_DIGITS + 1, rounding=ROUND_HALF_UP)
-_FLOAT_NOISE = Decimal("1e-12")
+FLOAT_NOISE = Decimal("1e-12")
 _STEPS = [Decimal(f"1e-{digits}") for digits in range(MAX_DIGITS + 1)]
 
 
@@ -52,7 +52,7 @@ def exact(value: object) -> Decimal:
     result = Decimal(text)
     if len(text) <= MAX_DIGITS and "e" not in text and "E" not in text:
         return result
-    if result.copy_abs() < _FLOAT_NOISE and "e" in text.lower() and not isinstance(value, Decimal):
+    if result.copy_abs() < FLOAT_NOISE and "e" in text.lower() and not isinstance(value, Decimal):
         return Decimal(0)
     whole, _, fraction = f"{result.copy_abs():f}".partition(".")
     if len(whole.lstrip("0")) + len(fraction) > MAX_DIGITS:

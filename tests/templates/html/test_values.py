@@ -54,6 +54,7 @@ def filled(source, **record):
         ("rows | map(attribute='n') | map('exact') | sum", "16.5"),
         ("(zero or 'none') ~ ('yes' if nine and not blank)", "0.00yes"),
         ("'-0.001' | round(2)", "0.00"),
+        ("'%.2f %s%% %05.1f' | format(-5.5e-17, '007', nine)", "0.00 007% 009.0"),
     ],
 )
 def test_what_an_expression_gives(expression, text):

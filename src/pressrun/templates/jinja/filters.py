@@ -1,5 +1,6 @@
 """The filters that pressrun adds to Jinja, and those of Jinja's that it makes exact."""
 
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
@@ -7,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, Undefined, pass_context, pass_environment
-from jinja2.filters import do_float, do_int, make_attrgetter
+from jinja2.filters import do_float, do_format, do_int, make_attrgetter
 from jinja2.runtime import Context
 
 from pressrun.model.cells import plain
@@ -18,6 +19,7 @@ from pressrun.templates.codes.kinds import CODES, make_code
 if TYPE_CHECKING:
     from pressrun.pdf.graphics import Graphic
 
+_PLACEHOLDER = re.compile(r"%[-+ #0-9.]*([a-zA-Z%])")
 _ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLOOR}
 
 
@@ -65,6 +67,16 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
     def sum_(jinja: Environment, values: Any, attribute: str | int | None = None, start: Any = 0) -> Any:
         return sum(map(numeric, map(make_attrgetter(jinja, attribute), values)), start)
 
+    def format_(text: Any, *values: Any, **named: Any) -> str:
+        """A cell serves `%.2f` as a number, and float noise does not print as -0.00."""
+        kinds = [kind for kind in _PLACEHOLDER.findall(str(text)) if kind != "%"]
+        if len(kinds) == len(values):
+            values = tuple(
+                numeric(_without_noise(value)) if kind in "dif" else value
+                for kind, value in zip(kinds, values, strict=True)
+            )
+        return do_format(text, *values, **named)
+
     return {
         "money": money,
         "number": number,
@@ -72,6 +84,7 @@ def filters(language: str | None) -> dict[str, Callable[..., Any]]:
         "exact": exact,
         **{kind: partial(_data_url, kind) for kind in CODES},
         "round": round_,
+        "format": format_,
         "sum": sum_,
         "abs": lambda value: abs(numeric(value)),
         "int": _strict(do_int),
@@ -102,6 +115,10 @@ def _strict(convert: Callable[..., Any]) -> Callable[..., Any]:
         return number
 
     return strictly
+
+
+def _without_noise(value: Any) -> Any:
+    return 0 if isinstance(value, float) and abs(value) < formatting.FLOAT_NOISE else value
 
 
 def _defined(value: Any) -> Any:
