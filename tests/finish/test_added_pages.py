@@ -101,6 +101,7 @@ def test_a_white_background_does_not_hide_it(kind, caplog):
         (b"1 g 10 812 20 20 re f", WHITE),  # As around a QR code.
         (b"0 0 1 rg 0 742 595 100 re f", BLUE),
         (b"1 g 0 742 595 100 re f", RED),
+        (b"q BT (Q q) Tj ET Q q 1 g 0 0 595 842 re B* Q q 0 0 m 9 9 l S Q", RED),
         (b"q 2 0 0 2 0 0 cm 1 g 0 0 595 842 re f 0 0 1 1 re W n", RED),
     ],
 )

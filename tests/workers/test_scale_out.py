@@ -105,17 +105,26 @@ def test_template_assets_and_limits_reach_the_workers(cluster):
     write("part.typ", "included")
     write("t.typ", TEMPLATE + '#include "part.typ"\n#image("assets/" + str(r.n) + ".svg")')
     words = [*RUN, "--date", "2027-01-15", "--watermark", "PROOF", "--timeout", "3", "--max-memory", "200MB"]
-    Path("head.pdf").write_bytes(typeset("#v(9cm) Head office"))
-    Path("assets/1.pdf").write_bytes(typeset("Hours"))
-    words += ["--letterhead", "head.pdf", "--append", "assets/{n}.pdf"]
     command(*words, "--cluster", cluster.address, code=1)
     assert [failure["error_code"] for failure in failures()] == [
         "SPEC-RENDER-408",
         "SPEC-RENDER-500",
         "SPEC-RENDER-422",
     ]
-    assert all(text in text_of("out/1.pdf") for text in ("included", "PROOF", "Head office", "Hours"))
+    assert all(text in text_of("out/1.pdf") for text in ("included", "PROOF"))
     command(*["local" if word == "out" else word for word in words], "--only", "n=1")
+    assert files_in("out") == files_in("local")
+
+
+def test_a_letterhead_and_enclosures_reach_the_workers(cluster):
+    prepare(1)
+    os.mkdir("assets")
+    Path("head.pdf").write_bytes(typeset("#v(9cm) Head office"))
+    Path("assets/1.pdf").write_bytes(typeset("Hours"))
+    words = [*RUN, "--letterhead", "head.pdf", "--append", "assets/{n}.pdf"]
+    command(*words, "--cluster", cluster.address)
+    assert "Head office" in text_of("out/1.pdf") and "Hours" in text_of("out/1.pdf")
+    command(*["local" if word == "out" else word for word in words], "--workers", "0")
     assert files_in("out") == files_in("local")
 
 

@@ -140,7 +140,7 @@ def _prepare(kind: type[Prepared], content: bytes, standards: Standards) -> Prep
     try:
         return kind(content, standards)
     # pikepdf raises the others for an object that is missing, or of another type than PDF prescribes.
-    except (pikepdf.PikepdfError, AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except (pikepdf.PdfError, AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise UnusablePdfError("it is damaged. Export it again") from error
 
 

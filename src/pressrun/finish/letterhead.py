@@ -10,7 +10,7 @@ from pressrun.finish.accessible_pages import make_decoration
 from pressrun.finish.opening import open_pdf
 from pressrun.finish.outside_pdf import Standards, UnusablePdfError, open_outside_pdf, saved
 from pressrun.model.errors import FinishError
-from pressrun.pdf.page_content import saves_and_restores
+from pressrun.pdf.page_content import content_of, saves_and_restores
 from pressrun.pdf.visibility.geometry import Box, placed
 from pressrun.pdf.visibility.marks import Area
 from pressrun.pdf.visibility.reader import read_page
@@ -123,8 +123,7 @@ def _plain_and_blended(pdf: pikepdf.Pdf, page: pikepdf.Page) -> list[pikepdf.Obj
         )
 
     opened, closed = saves_and_restores(page)
-    parts = page.obj.get("/Contents", Array()).wrap_in_array().as_list()
-    content = b"q\n" * opened + b"\n".join(part.read_bytes() for part in parts) + b"\nQ" * closed
+    content = b"q\n" * opened + content_of(page) + b"\nQ" * closed
     plain = form(content, page.obj.Resources)
     # As a group it is blended as a whole. Otherwise its own white text would vanish.
     group = form(b"/Plain Do", {"/XObject": {"/Plain": plain}}, Group=Dictionary(S=Name.Transparency, I=True))

@@ -8,7 +8,7 @@ from pikepdf import Array, Dictionary, Name
 
 from pressrun.finish.flattening import all_layers, annotations, flatten, hidden_layers
 from pressrun.finish.print_file import PRINTED_ENTRIES
-from pressrun.pdf.page_content import saves_and_restores
+from pressrun.pdf.page_content import content_of
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -51,7 +51,7 @@ def open_outside_pdf(content: bytes, standards: Standards) -> pikepdf.Pdf:
         links = [link for link in annotations(page) if _is_usable_link(pdf, link)]
         keep_only(page.obj, {*PRINTED_ENTRIES, "/Type", "/Parent", "/StructParents"})
         page.obj.Annots = Array(links)
-        saves_and_restores(page)  # It raises if the page's content cannot be decoded.
+        content_of(page)  # It raises if the page's content cannot be decoded.
         page.obj.Resources = page.obj.get("/Resources", Dictionary())
     if standards.is_archival:
         from pressrun.pdf.archival import obstacle_to_pdf_a  # Here, so that no other run waits for fontTools.

@@ -7,6 +7,7 @@ from typing import Any
 
 import pikepdf
 
+from pressrun.pdf.page_content import content_of, filling_part
 from pressrun.pdf.visibility.colours import Colour
 from pressrun.pdf.visibility.fonts import EmbeddedFont
 from pressrun.pdf.visibility.geometry import IDENTITY, Box, Matrix, multiplied, placed
@@ -35,7 +36,12 @@ def read_page(page: pikepdf.Page, fonts: dict[Any, EmbeddedFont] | None) -> Page
     """`fonts` holds those that have been read. With None, text is passed over."""
     box = _box(page.cropbox, IDENTITY).shared_with(_box(page.mediabox, IDENTITY))
     marks = PageMarks(box, [], [])
-    _Reader(marks, page.obj.get("/Resources"), State(clip=box), fonts, 0).read(page)
+    reader = _Reader(marks, page.obj.get("/Resources"), State(clip=box), fonts, 0)
+    if fonts is None:
+        with pikepdf.new() as scratch:
+            reader.read(scratch.make_stream(filling_part(content_of(page))))
+    else:
+        reader.read(page)
     return marks
 
 
