@@ -8,7 +8,7 @@ from finishing import finished, pages_of, plan, saved, typeset
 from pyhanko.pdf_utils.crypt import AuthStatus
 from pyhanko.pdf_utils.reader import PdfFileReader
 
-from pressrun.model.errors import EngineError
+from pressrun.model.errors import EngineError, FinishError
 
 
 def plain(**options):
@@ -64,3 +64,9 @@ def test_the_run_stops_if_the_library_leaves_a_document_open(monkeypatch):
     monkeypatch.setattr(pikepdf.Pdf, "save", lambda pdf, file, **_: save(pdf, file))
     with pytest.raises(EngineError, match="did not encrypt"):
         encrypted(PACKED)
+
+
+@pytest.mark.parametrize("user", ["", "other"])
+def test_a_document_that_is_encrypted_already_fails(user):
+    with pytest.raises(FinishError, match="encrypted already"):
+        encrypted(plain(encryption=pikepdf.Encryption(user=user, owner="other")))

@@ -4,7 +4,7 @@ import copy
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +13,7 @@ import msgspec
 import pikepdf
 from pikepdf import ObjectStreamMode
 
-from pressrun.finish.encryption import check_encrypted, reopen_with_keys
+from pressrun.finish.encryption import check_encrypted, open_with_keys
 from pressrun.finish.opening import open_pdf
 from pressrun.model.capabilities import Capabilities
 from pressrun.model.errors import FinishError
@@ -107,15 +107,14 @@ class Editing:
 def open_draft(document: bytes, password: str | None = None) -> Iterator[Draft]:
     """With a password, the draft is encrypted when it is saved."""
     try:
-        with open_pdf(document) as pdf:
-            if pdf.is_encrypted:
+        with open_pdf(document) if password is None else open_with_keys(document, password) as pdf:
+            if pdf.is_encrypted and password is None:
                 raise pikepdf.PasswordError
             if not pdf.pages:
                 raise FinishError("the rendered document has no pages")
             if any(each.field_type == "/Sig" and "/V" in each.obj for each in pdf.acroform.fields):
                 raise FinishError("the rendered document is signed already, and a change would break that")
-            with nullcontext(pdf) if password is None else reopen_with_keys(document, pdf, password) as ready:
-                yield Draft(ready)
+            yield Draft(pdf)
     except pikepdf.PasswordError:
         raise FinishError("the rendered document is encrypted already, so it cannot be changed") from None
     except pikepdf.PdfError as error:

@@ -19,29 +19,23 @@ _ALL_PERMISSIONS = -4
 _LAST_TABLE = re.compile(rb"startxref\s+(\d+)\s+%%EOF\s*\Z")
 
 
-def reopen_with_keys(document: bytes, opened: pikepdf.Pdf, password: str) -> pikepdf.Pdf:
-    """The document once more, such that `save(encryption=True)` encrypts it with this password."""
+def open_with_keys(document: bytes, password: str) -> pikepdf.Pdf:
+    """The document, such that `save(encryption=True)` encrypts it with this password."""
     from pypdf._encryption import AlgV5  # Here, so that only the workers wait for it.
 
-    last_table = _LAST_TABLE.search(document[-64:])
-    if not last_table or not document.startswith(b"%PDF-") or opened.get_warnings():
-        opened.save(repaired := io.BytesIO(), fix_metadata_version=False)
-        with open_pdf(repaired.getvalue()) as again:
-            again.get_warnings()  # Clears them, so that one repair is all.
-            return reopen_with_keys(repaired.getvalue(), again, password)
-
+    document, trailer = _ready_for_update(document)
     key, secret = secrets.token_bytes(32), password.encode()
     # The owner's password is the same, since an empty one would open the document too.
     derived = AlgV5.generate_values(_REVISION, secret, secret, key, _ALL_PERMISSIONS % 2**32, True)
     keys = "".join(f"{name}<{value.hex()}>" for name, value in derived.items())
     file_id = secrets.token_hex(16)
     update = (
-        f"\nxref\n0 1\n0000000000 65535 f \ntrailer<<{_entries(opened.trailer)}/Prev {int(last_table[1])}"
+        f"\nxref\n0 1\n0000000000 65535 f \ntrailer<<{trailer}"
         f"/ID[<{file_id}><{file_id}>]/Encrypt<</Filter/Standard/V 5/R {_REVISION}/Length 256"
         f"/P {_ALL_PERMISSIONS}/CF<<>>/StmF/Identity/StrF/Identity{keys}>>>>"
         f"\nstartxref\n{len(document) + 1}\n%%EOF\n"
     )
-    return open_pdf(document + update.encode("latin-1"), key=key)
+    return open_pdf(document + update.encode("latin-1"), password=key.hex(), hex_password=True)
 
 
 def check_encrypted(saved: bytes) -> None:
@@ -50,6 +44,16 @@ def check_encrypted(saved: bytes) -> None:
         raise EngineError(f"pikepdf {pikepdf.__version__} did not encrypt the document with AES-256")
 
 
-def _entries(trailer: pikepdf.Object) -> str:
-    kept = {name: trailer[name] for name in ("/Root", "/Info", "/Size") if name in trailer}
-    return pikepdf.Dictionary(kept).unparse().decode("latin-1")[2:-2]
+def _ready_for_update(document: bytes, *, is_repaired: bool = False) -> tuple[bytes, str]:
+    """The document, repaired if its offsets are wrong, and the entries that a further trailer needs."""
+    with open_pdf(document, inherit_page_attributes=False) as pdf:
+        if pdf.is_encrypted:
+            raise pikepdf.PasswordError
+        last_table = _LAST_TABLE.search(document[-64:])
+        if not last_table or not (is_repaired or (document.startswith(b"%PDF-") and not pdf.get_warnings())):
+            pdf.save(repaired := io.BytesIO(), fix_metadata_version=False)
+            return _ready_for_update(repaired.getvalue(), is_repaired=True)
+        trailer = pdf.trailer
+        kept = {name: trailer[name] for name in ("/Root", "/Info", "/Size") if name in trailer}
+        entries = pikepdf.Dictionary(kept | {"/Prev": int(last_table[1])})
+        return document, entries.unparse().decode("latin-1")[2:-2]
