@@ -15,7 +15,7 @@ import pytest
 import servers
 from finishing import timestamp_server, write_p12
 from http_servers import WireStore, serving
-from manual import PAGES, Reader, blocks_of, prose_of, quoted, rows_of, sections_of, text_of_page
+from manual import PAGES, ROOT, Reader, blocks_of, prose_of, quoted, rows_of, sections_of, text_of_page
 from pdfs import text_of, write
 from smtp_server import mail_server
 from stationery import letterhead, terms
@@ -185,12 +185,14 @@ def test_every_example_is_listed():
     assert sorted(quoted(row[0])[0] for row in rows) == example_names()
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_links_and_anchors_lead_somewhere(name):
-    links = re.findall(r'(?:\]\(|^<img src=")([^)"]+)', prose_of(text_of_page(name)), re.MULTILINE)
+@pytest.mark.parametrize("page", [*PAGES.values(), ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_links_and_anchors_lead_somewhere(page):
+    links = re.findall(
+        r'(?:\]\(|^<img src=")([^)"]+)', prose_of(page.read_text(encoding="utf-8")), re.MULTILINE
+    )
     for link in (link for link in links if "://" not in link):
         file, _, anchor = link.partition("#")
-        target = PAGES[name].parent / file if file else PAGES[name]
+        target = page.parent / file if file else page
         assert target.exists(), link
         assert not anchor or anchor in sections_of(target.read_text(encoding="utf-8")), link
 
