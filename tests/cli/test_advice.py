@@ -8,7 +8,7 @@ import pytest
 from command import pressrun
 from pdfs import write
 
-from pressrun.cli.run import run_and_report
+from pressrun.cli.quick_run import run_and_report
 from pressrun.options.values import gather
 
 TABLE = "id,Name,pin\n1,Ann,abcd\n2,Bo,efgh\n"

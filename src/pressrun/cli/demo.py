@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from pressrun.cli.exits import Exit, exit_code_of
 from pressrun.cli.printing import command_line, say
-from pressrun.cli.run import run_and_report
+from pressrun.cli.quick_run import run_and_report
 from pressrun.operations.examples import write_example
 from pressrun.options.values import gather
 
