@@ -169,6 +169,18 @@ def test_a_row_of_another_file_replaces_nothing():
     assert (covered(), covered(first)) == ([9], [1, 2, 3])
 
 
+@pytest.mark.parametrize(
+    ("order", "options"), [((1, 2, 3), {"name": "copy/{n}.pdf"}), ((3, 22, 1), {})], ids=["name", "order"]
+)
+def test_no_document_is_replaced_on_a_guess(order, options):
+    rows(1, 2, 3)
+    first = run().run_id
+    rows(*order)
+    correct(order[1], **options)
+    with open_batch(run_id=first) as batch:
+        assert [document.job_id for document in batch.documents()] == ["1.pdf", "2.pdf", "3.pdf"]
+
+
 def test_a_trial_of_one_row_of_february_leaves_january_as_it_is():
     named = {"name": "{text}/{n}.pdf"}
     rows(1, 2, 3)

@@ -58,7 +58,7 @@ class Origin(Struct, frozen=True, array_like=True):
         return parts if parts and self.data and other.data else ["data or template"]
 
 
-class Neighbours(Struct, frozen=True, array_like=True):
+class Neighbours(Struct, array_like=True):
     """The short data digests of the rows around one record of a source, nearest first."""
 
     REACH: ClassVar[int] = 3  # With fewer on one side, the source ends there.
@@ -66,6 +66,8 @@ class Neighbours(Struct, frozen=True, array_like=True):
     line: int
     before: list[str]
     after: list[str]
+    # These rows all differ in the fields of --only. In a field such as the month, they would not.
+    is_picked_by_key: bool = True
 
 
 def short_data_digest(sorted_record: bytes) -> str:

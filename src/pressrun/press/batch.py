@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 from pressrun.model.outcomes import DeadLetter
-from pressrun.press.batch_index import BatchIndex, Document
+from pressrun.press.batch_index import BatchIndex, Document, Slots
 from pressrun.press.history import RunHistory
 from pressrun.press.run_groups import RunGroup
 from pressrun.sources.spill import spilling
@@ -87,15 +87,12 @@ class Batch:
         if group.has_input_of(first) and (first.is_partial or any(run.pruned_offset for run in first.runs)):
             return True  # The state does not know all of this batch's records.
         index, input_name, runs = self._indexed(), self._input_name(group), self._histories_of(group)
-        slots = index.slots(runs) if group.source == first.source else {}
-        count = added = 0
-        for target, line in chain.from_iterable(map(_named_records, runs)):
-            count += 1
-            if not index.has_record(target, input_name, line):
-                if line not in slots:
-                    return False
-                added += not slots[line].is_taken
-        return not added or group.picks_by_name(count)
+        slots = self._slots(group, index)
+        return all(
+            line in slots or index.has_record(target, input_name, line)
+            for run in runs
+            for target, line in _named_records(run)
+        )
 
     def drop_index(self) -> None:
         """Free its temporary database, which is built again if it is needed."""
@@ -107,6 +104,10 @@ class Batch:
                 self._histories[run.run_id] = RunHistory(self.state, run.run_id)
         return [self._histories[run.run_id] for run in group.runs]
 
+    def _slots(self, group: RunGroup, index: BatchIndex) -> Slots:
+        is_correction = group is not self.groups[0] and group.repeats_command_of(self.groups[0])
+        return index.slots(self._histories_of(group)) if is_correction else {}
+
     def _input_name(self, group: RunGroup) -> str:
         return (self.groups[0] if group.has_input_of(self.groups[0]) else group).input_name
 
@@ -114,7 +115,8 @@ class Batch:
         with spilling(_NEED_FOR_ROOM):
             self._index = self._index or BatchIndex()
             for group in self.groups[self._indexed_groups :]:
-                self._index.add(self._histories_of(group), self._input_name(group))
+                slots = self._slots(group, self._index)
+                self._index.add(self._histories_of(group), self._input_name(group), slots)
                 self._indexed_groups += 1
         return self._index
 

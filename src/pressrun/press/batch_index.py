@@ -57,6 +57,9 @@ class Slot(Struct, frozen=True):
     is_taken: bool  # Exactly one row stood there, so that is the same record under its old name.
 
 
+Slots = dict[int | None, Slot]  # By line.
+
+
 class Document(Struct, frozen=True, array_like=True):
     """One document of a batch, as it was last delivered within that batch."""
 
@@ -79,10 +82,9 @@ class BatchIndex:
         self._database.executescript(_SCHEMA)
         self._has_failures = False
 
-    def add(self, runs: Sequence[RunHistory], input_name: str) -> None:
+    def add(self, runs: Sequence[RunHistory], input_name: str, slots: Slots) -> None:
         """Apply one step. What it made of a record, document or failure, replaces an earlier failure."""
         step = runs[0].checkpoint.started_us
-        slots = self.slots(runs)
         for run in runs:
             for outcome in run.documents():
                 assert outcome.delivery is not None
@@ -102,8 +104,8 @@ class BatchIndex:
                 slot = slots.get(letter.source_line) if letter.target else None
                 self._add_failure(letter, input_name, step, slot, is_submitted=run.takes_submissions)
 
-    def slots(self, runs: Sequence[RunHistory]) -> dict[int | None, Slot]:
-        """By line, for the records of a run with `--only` whose neighbouring rows are in this batch."""
+    def slots(self, runs: Sequence[RunHistory]) -> Slots:
+        """For the records of a run with `--only` whose neighbouring rows are in this batch."""
         noted = [each for run in runs if run.recipe for each in run.recipe.neighbours]
         if noted:
             self._database.executescript(_INDEXES_FOR_SLOTS)
@@ -143,26 +145,27 @@ class BatchIndex:
         self._database.execute(_PUT_DOCUMENT, (*row, mark.origin.data))
 
     def _slot(self, row: Neighbours) -> Slot | None:
-        (low, skipped_before), (high, skipped_after) = self._nearest(row.before), self._nearest(row.after)
-        if not (known := low or high):
+        before, after = ([*map(self._place_of, side)] for side in (row.before, row.after))
+        known = [place for place in (*reversed(before), *after) if place]
+        if not known or known != sorted(known):  # Another month's file, or one that was sorted anew.
             return None
         # Rows that failed, or were edited since, stand between the record and the neighbours that are known.
+        (low, skipped_before), (high, skipped_after) = _nearest(before), _nearest(after)
         others = skipped_before + skipped_after
         bounds = (*(low or (-math.inf, 0)), *(high or (math.inf, 0)))
         between = self._database.execute(_BETWEEN, (*bounds, others + 2)).fetchall()
         if len(between) == others + 1 and max(skipped_before, skipped_after) < Neighbours.REACH:
             return Slot(between[skipped_before], True)
-        step, place = known
+        if not row.is_picked_by_key:
+            return None
+        step, place = low or known[0]
         start = place if low else place - others - 2
         end = high[1] if high and high[0] == step else place + others + 2
         return Slot((step, start + (end - start) * (skipped_before + 1) / (others + 2), row.line), False)
 
-    def _nearest(self, digests: list[str]) -> tuple[tuple[int, float] | None, int]:
-        """The place of the first row that is a document here, and how many come before it."""
-        for skipped, digest in enumerate(digests):
-            for place in self._database.execute(_BY_DATA, (digest,)):
-                return place, skipped
-        return None, len(digests)
+    def _place_of(self, digest: str) -> tuple[int, float] | None:
+        place: tuple[int, float] | None = self._database.execute(_BY_DATA, (digest,)).fetchone()
+        return place
 
     def _vacate(self, slot: Slot, step: int) -> Place:
         for table in ("documents", "failures") if slot.is_taken else ():
@@ -197,3 +200,8 @@ class BatchIndex:
         if place:
             self._database.execute(f"DELETE {where}", values)
         return place
+
+
+def _nearest(places: list[tuple[int, float] | None]) -> tuple[tuple[int, float] | None, int]:
+    """The first that is known, and how many come before it."""
+    return next(((place, skipped) for skipped, place in enumerate(places) if place), (None, len(places)))

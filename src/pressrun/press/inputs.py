@@ -57,7 +57,7 @@ class RunInput:
         self._given = given
         self._shard = options.delivery.shard
         self._maker = manifest_maker(parts, options)
-        self._notes = NeighbourNotes(manifest_maker(parts, changed(options, only=None)))
+        self._notes = NeighbourNotes(manifest_maker(parts, changed(options, only=None)), given.only)
         self._own_names = own_names(parts, options)
         # Misspelt, these would quietly leave no row out, or find no optional row.
         others = [(field[:-1], "--only") for field in given.only if field.endswith("!")]

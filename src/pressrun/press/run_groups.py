@@ -1,15 +1,14 @@
 """Groups a state's runs by the command that they carried out: one run, or the shards of one job."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pressrun.sources.columns import folded
 from pressrun.state.recipes import ListedRun
 from pressrun.state.stores import State
 
 # Shards of one job agree in these, which choose its records and name its documents.
 _SAME_IN_SHARDS = ("source", "sheet", "query", "group_by", "set", "only", "date", "name", "key")
+_SAME_IN_CORRECTIONS = ("source", "sheet", "query", "group_by", "template", "name")
 
 
 class RunGroup:
@@ -24,8 +23,7 @@ class RunGroup:
         self.destination = recipe.destination if recipe else ""
         self.only: dict[str, list[str]] = self._options.get("only") or {}
         self.takes_submissions = run.purpose == "submit"
-        self.source = self._options.get("source")
-        self.input_name = ascii(self.source or run.run_id)
+        self.input_name = ascii(self._options.get("source") or run.run_id)
 
     @property
     def runs(self) -> list[ListedRun]:
@@ -72,7 +70,8 @@ class RunGroup:
         """Whether both read the same source, as far as can be told."""
         if self._fingerprint and other._fingerprint:
             return self._fingerprint == other._fingerprint
-        return self.source not in (None, "-") and self.source == other.source
+        source = self._options.get("source")
+        return source not in (None, "-") and source == other._options.get("source")
 
     def may_lie_within(self, other: "RunGroup") -> bool:
         """The same `--only` again is the next batch. Other values of the same field select other records."""
@@ -80,11 +79,10 @@ class RunGroup:
         is_narrower = all(set(self.only[field]) <= set(other.only[field]) for field in shared)
         return bool(self.only) and self.only != other.only and is_narrower
 
-    def picks_by_name(self, count: int) -> bool:
-        """Whether `--only` named each of so many records, and not a kind of them, such as a month."""
-        patterns = " ".join(str(self._options.get(name)) for name in ("name", "key", "job_id"))
-        named = {folded(field) for field in re.findall(r"\{([^{}:]+)", patterns)}
-        return any(folded(field) in named and count <= len(values) for field, values in self.only.items())
+    def repeats_command_of(self, other: "RunGroup") -> bool:
+        """Whether it is the other's command with a further `--only`, so that both make the same documents."""
+        is_same = all(self._options.get(name) == other._options.get(name) for name in _SAME_IN_CORRECTIONS)
+        return is_same and all(self.only.get(field) == values for field, values in other.only.items())
 
     def _missing_shards(self) -> list[int]:
         return [
