@@ -169,7 +169,7 @@ def test_a_refusal_says_why_and_creates_nothing(words, reason):
 
 
 def test_ctrl_c_during_the_imports_shows_no_traceback():
-    write("cyclopts.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
+    write("msgspec.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
     assert pressrun("run", code=-signal.SIGINT).stderr == ""
 
 
