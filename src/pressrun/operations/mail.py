@@ -40,13 +40,28 @@ def check_is_meant(batch: Batch, out: str | None) -> None:
     """Refuse a latest batch that may be a trial."""
     way_out = f"If you mean it, name it: pressrun mail --run-id {batch.run_id}"
     out = out or setting("out")
-    if out and str(Destination(out).root) != batch.destination:
+    if out and str(Destination(out).root) != batch.destination and not _moved_to(batch):
         raise ConfigurationError(
             f"the latest batch went to {batch.destination.removeprefix('file://')}, and not to {out}. "
-            f"{way_out}\nIf that folder has moved, type pressrun run first."
+            f"{way_out}\nIf {out} is a copy of that folder, type pressrun run first."
         )
     if is_of_proofs(batch):
         raise ConfigurationError(f"the latest batch is of watermarked proofs. {way_out}")
+
+
+def _moved_to(batch: Batch) -> str | None:
+    """The configured folder, if the batch's own is gone and no run has delivered to this one."""
+    scheme, _, folder = batch.destination.partition("://")
+    recipe = batch.recipe_of(batch.run_id)
+    if scheme != "file" or os.path.exists(folder) or recipe is None:
+        return None
+    now = Destination(setting("out") or recipe.options["out"])
+    is_known = any(
+        run.recipe and run.recipe.destination == str(now.root) for run in batch.state.recipes.runs()
+    )
+    return (
+        now.root.container if now.is_folder and os.path.isdir(now.root.container) and not is_known else None
+    )
 
 
 class BatchMail:
@@ -69,7 +84,11 @@ class BatchMail:
         self._password = password
         records = PastRecords(batch.state, source)
         self._messages = DocumentMessages(
-            batch.state, self._composer, records.record_of, allows_proofs=allows_proofs
+            batch.state,
+            self._composer,
+            records.record_of,
+            allows_proofs=allows_proofs,
+            moved_to=_moved_to(batch),
         )
         if names and (unknown := self._names - {document.name for document in self._documents()}):
             raise ConfigurationError(

@@ -7,6 +7,8 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
+from msgspec.structs import replace
+
 from pressrun.channels.mail.composer import Composer
 from pressrun.channels.mail.message import Message
 from pressrun.finish.inputs import PASSWORD_VARIABLE
@@ -47,7 +49,10 @@ def is_proof(finishing: Mapping[str, str]) -> bool:
 
 
 class DocumentMessages:
-    """`composer_of` takes a run's id, and `record_of` that and a delivery."""
+    """`composer_of` takes a run's id, and `record_of` that and a delivery.
+
+    `moved_to` is the folder that holds the documents now, if their receipts name another.
+    """
 
     def __init__(
         self,
@@ -56,11 +61,13 @@ class DocumentMessages:
         record_of: Callable[[str, Mark], Record],
         *,
         allows_proofs: bool,
+        moved_to: str | None = None,
     ) -> None:
         self._state = state
         self._composer_of = lru_cache(16)(composer_of)
         self._record_of = record_of
         self._allows_proofs = allows_proofs
+        self._moved_to = moved_to
         self._made_proofs = lru_cache(256)(self._run_made_proofs)
         self._extra_parts: list[bytes] = []
         self.has_one_sender = True
@@ -80,10 +87,11 @@ class DocumentMessages:
 
     def encode(self, document: MailDocument, message: Message, message_id: str = "") -> bytes:
         receipt = document.delivery.receipt
+        target = replace(receipt.target, container=self._moved_to or receipt.target.container)
         try:
-            content = read_document(receipt.target)
+            content = read_document(target)
         except StoreError as error:
-            if receipt.target.scheme != "file":  # A bucket that fails does so for every document.
+            if target.scheme != "file":  # A bucket that fails does so for every document.
                 raise
             raise MessageError(str(error)) from None
         if content is None:

@@ -30,7 +30,7 @@ class KeptRecordStore(DatabaseStore):
         rows = [
             (
                 _target(mark),
-                mark.whole_origin,
+                _origin(mark),
                 kept.run_id,
                 mark.run_started_us,
                 queue,
@@ -64,13 +64,18 @@ class KeptRecordStore(DatabaseStore):
         where = "WHERE target = ? AND (origin = ? OR run_started_us < ?)"
         changes = {"DELETE FROM kept_records": mailed, "UPDATE kept_records SET queue = ''": others}
         return [
-            (f"{change} {where}", [(_target(mark), mark.whole_origin, mark.run_started_us) for mark in marks])
+            (f"{change} {where}", [(_target(mark), _origin(mark), mark.run_started_us) for mark in marks])
             for change, marks in changes.items()
         ]
 
     def _read(self, where: str, parameters: Row) -> list[KeptRecord]:
         rows = self._database.read(f"SELECT kept FROM kept_records {where}", parameters)
         return [self._database.unpack(blob, KeptRecord, sealed=True) for (blob,) in rows]
+
+
+def _origin(delivery: Mark) -> str:
+    """The record's own. The stored document has an earlier one's if both gave the same bytes."""
+    return delivery.origin.to_text(delivery.assets)
 
 
 def _target(delivery: Mark) -> str:

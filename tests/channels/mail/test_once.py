@@ -27,6 +27,10 @@ def totals():
         return {status: count for status, count in overview(state).mail.items() if count}
 
 
+def bare_document(record):
+    return b"%%PDF %d" % record["n"]
+
+
 def test_each_is_sent_once_and_the_log_says_so(server, mail, any_state):
     events = []
     run(people(70), on_event=events.append)
@@ -102,6 +106,22 @@ def test_a_replacement_is_held_and_going_back_is_one_too(server, mail, any_state
     assert counts(mail()) == {"already_sent": 2}
 
 
+def test_a_new_address_for_the_same_bytes_is_a_correction(server, mail):
+    """The document need not print the address, and an accepted message may have bounced."""
+    same_bytes = {"template": bare_document, "overwrite": True}
+    run(people(2, n2={"email": "typo@example.com"}), **same_bytes)
+    mail()
+    run(people(2), **same_bytes)
+    assert counts(mail(1)) == {"already_sent": 1, "held": 1}
+    assert counts(mail(corrections=True)) == {"already_sent": 1, "sent": 1}
+    # Neither a remake nor a template edit that changes no byte is news to anyone.
+    os.remove("out/2.pdf")
+    for version in (1, 2):
+        run(**same_bytes, template_version=version)
+        assert counts(mail()) == {"already_sent": 2}
+    assert server.recipients() == [*addresses(1, 2), "typo@example.com"] and totals() == {"sent": 3}
+
+
 def test_a_mended_address_goes_and_is_no_correction(server, mail):
     server.fault = lambda step, it: (
         "550 5.1.1 no such user" if (step, it) == ("RCPT", "x@example.com") else None
@@ -130,6 +150,24 @@ def test_a_move_a_repair_and_pruning_mail_no_one_twice(server, mail):
         run(people(3, n2={"name": name}), out="moved", overwrite=True)
     assert counts(mail(1, out="moved")) == {"already_sent": 2, "held": 1}
     assert server.recipients() == addresses(1, 2, 3)
+
+
+def test_a_moved_project_goes_on_from_where_it_is_now(server, mail, monkeypatch):
+    os.mkdir("old")
+    for name in ("pressrun.toml", "mail.txt"):
+        shutil.copy(name, "old")
+    monkeypatch.chdir("old")
+    run(people(3))
+    mail(names=["1.pdf"])
+    os.rename("../old", "../new")
+    assert counts(mail()) == {"sent": 2, "already_sent": 1}
+    run()
+    assert counts(mail()) == {"already_sent": 3}
+    assert server.recipients() == addresses(1, 2, 3) and all(map(is_own, server.arrivals))
+    # A trial that was thrown away has not moved.
+    run(out="trial")
+    shutil.rmtree("trial")
+    assert "went to" in mail(2)["error"]
 
 
 def test_another_folder_or_name_is_held_unless_its_records_are_new(server, mail):

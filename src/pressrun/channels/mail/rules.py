@@ -14,6 +14,7 @@ from pressrun.state.mail_log import MailEntry, MailLog
 PAGE = 64
 
 CORRECTION = "it replaces a document that was already mailed"
+CHANGED_RECORD = "it was already mailed, and its record has changed since"
 RENAMED = "the same document was already mailed under another name"
 UNKNOWN_RUN = "a run that this state does not know made it, or the document that it replaces"
 
@@ -75,7 +76,7 @@ class Rules:
             # One that fails or is held again and again keeps one entry.
             reusable = (each for each in entries[-1:] if each.origin == origin and not each.may_have_arrived)
             number = next((each.number for each in reusable), len(entries) + 1)
-            recorded = next((each.status for each in reversed(entries) if each.origin == origin), None)
+            recorded = next((each.status for each in reversed(entries) if _is_of(each, document)), None)
             yield Standing(document, *self._judge(document, entries, by_origin[origin]), number, recorded)
 
     def _judge(
@@ -83,10 +84,10 @@ class Rules:
     ) -> tuple[MailStatus | None, str]:
         if self._permissions.resend:
             return None, ""
-        delivery, origin = document.delivery, document.delivery.whole_origin
+        delivery = document.delivery
         mailed = [entry for entry in of_name if entry.may_have_arrived]
-        same = [entry for entry in mailed if entry.origin == origin]
-        replaced = [entry for entry in mailed if entry.origin != origin and _precedes(entry, document)]
+        same = [entry for entry in mailed if _is_of(entry, document)]
+        replaced = [entry for entry in mailed if entry not in same and _precedes(entry, document)]
         # Going back to earlier content is a correction too, if other content has been mailed since.
         goes_back = (
             same
@@ -101,13 +102,25 @@ class Rules:
             return MailStatus.SENT, ""
         if not self._permissions.corrections:
             if replaced:
-                return MailStatus.HELD, CORRECTION
+                has_same_bytes = replaced[-1].sha256 == delivery.receipt.sha256
+                return MailStatus.HELD, CHANGED_RECORD if has_same_bytes else CORRECTION
             if any(_is_under_another_name(entry, document) for entry in of_origin):
                 return MailStatus.HELD, RENAMED
         for sha256, writer_us in () if self._permissions.release else delivery.found:
             if not (any(entry.sha256 == sha256 for entry in mailed) or self._knows_writer(writer_us)):
                 return MailStatus.HELD, UNKNOWN_RUN
         return None, ""
+
+
+def _is_of(entry: MailEntry, document: MailDocument) -> bool:
+    """Whether the entry is of this very document and record.
+
+    A new record that gives the same bytes leaves the stored origin as it was, and may have another address.
+    """
+    delivery = document.delivery
+    if entry.data and delivery.origin.data and entry.data != delivery.origin.data:
+        return False
+    return entry.origin == delivery.whole_origin or entry.sha256 == delivery.receipt.sha256
 
 
 def _precedes(entry: MailEntry, document: MailDocument) -> bool:
