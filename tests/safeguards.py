@@ -83,7 +83,7 @@ SAFEGUARDS = {
     "missing glyphs are looked for": ("templates/typst/compiler.py", "if glyphs.may_show_boxes(pdf):", "if False:", "templates/test_template.py -k no_font"),
     "assets stay in their folder": ("templates/assets.py", "file.is_relative_to(self._root)", "True", "templates/test_template.py -k nothing_but"),
     "mail records its intent first": ("channels/mail/connection.py", "            intend()", "            pass", "channels/mail/test_kills.py -k intent"),
-    "an attachment is held against its receipt": ("press/messages.py", "if sha256(content).hexdigest() != receipt.sha256:", "if False:", "channels/mail/test_once.py -k changed"),
+    "an attachment is held against its receipt": ("channels/mail/documents.py", "if not receipt.describes(content):", "if False:", "channels/mail/test_once.py -k changed"),
     "a name is claimed before it is mailed": ("channels/mail/mailing.py", "self._sender.claim(names)", "names", "channels/mail/test_once.py -k at_once"),
 }  # fmt: skip
 

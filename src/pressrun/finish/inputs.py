@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pressrun.model.errors import ConfigurationError
 
-PASSWORD_VARIABLE = "PRESSRUN_DOCUMENT_PASSWORD"
 PASSPHRASE_VARIABLE = "PRESSRUN_SIGN_PASSPHRASE"
 
 

@@ -10,12 +10,12 @@ from collections.abc import Collection
 import msgspec
 
 from pressrun.finish.editing import Draft
-from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, FinishError, RenderManifestError
 from pressrun.model.messages import cause_of
 from pressrun.model.patterns import Pattern, as_text, look_up
 from pressrun.model.records import decode_record, encode_record
 from pressrun.model.rendering import RenderJob
+from pressrun.options.groups import PASSWORD_VARIABLE
 from pressrun.sources.columns import folded
 
 MAX_PASSWORD_BYTES = 127  # Readers ignore the rest.

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pressrun.finish.branding import EVALUATION_TEXT
-from pressrun.finish.inputs import PASSPHRASE_VARIABLE, PASSWORD_VARIABLE, read_option_file
+from pressrun.finish.inputs import PASSPHRASE_VARIABLE, read_option_file
 from pressrun.finish.licenses import EntitlementEvaluator, LicenseKey
 from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.seams import FinishingStep
-from pressrun.options.groups import FinishingOptions
+from pressrun.options.groups import PASSWORD_VARIABLE, FinishingOptions
 
 if TYPE_CHECKING:
     from pressrun.finish.editing import Edit

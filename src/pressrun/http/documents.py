@@ -18,8 +18,8 @@ from pressrun.http.templates import OfferedTemplates
 from pressrun.model.commits import CommitReceipt
 from pressrun.model.errors import ErrorCode
 from pressrun.model.records import MAX_RECORD_BYTES, parse_record
-from pressrun.press.destination import read_document
 from pressrun.press.press import Press
+from pressrun.storage.clients import read_document
 
 _PDF = "application/pdf"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"

@@ -51,7 +51,7 @@ def _composer(parts: Parts) -> "Composer | None":
     if options.mail.mail is None:
         return None
     with needing_extra("mail", "[mail]"):
-        from pressrun.press.messages import composer_for
+        from pressrun.channels.mail.documents import composer_for
     return composer_for(options.mail.mail, options, parts.rendering.finishing.settings)
 
 

@@ -9,10 +9,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, ErrorCode
 from pressrun.model.outcomes import DeadLetter
-from pressrun.options.groups import CONFIG_FILE, FinishingOptions, ReadingOptions
+from pressrun.options.groups import CONFIG_FILE, PASSWORD_VARIABLE, FinishingOptions, ReadingOptions
 from pressrun.options.values import DECLARED
 from pressrun.press.history import RunHistory
 from pressrun.state.stores import State

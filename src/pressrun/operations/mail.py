@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from pressrun.channels.mail.addresses import parse_addresses
 from pressrun.channels.mail.composer import Composer
 from pressrun.channels.mail.connection import Connection, NotAcceptedError, Verdict
+from pressrun.channels.mail.documents import DocumentMessages, composer_for, is_proof
 from pressrun.channels.mail.mailing import Mailing, reason_of
 from pressrun.channels.mail.pool import Pool
 from pressrun.channels.mail.rules import Permissions, Rules, pages_of
@@ -24,7 +25,6 @@ from pressrun.options.mail import MailSettings
 from pressrun.options.values import from_store, setting
 from pressrun.press.batch import Batch, WholeDestination
 from pressrun.press.destination import Destination
-from pressrun.press.messages import DocumentMessages, composer_for, is_proof
 from pressrun.press.past_records import PastRecords
 from pressrun.storage.local_folders import create_folder
 

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -23,7 +22,7 @@ from pressrun.operations.ordering import Ordering
 from pressrun.operations.safe_text import CSV_ENCODING, WriteRow, csv_table
 from pressrun.operations.zip_file import ZipWriter
 from pressrun.press.batch import Batch
-from pressrun.press.destination import read_document
+from pressrun.storage.clients import read_document
 from pressrun.storage.local_folders import create_folder
 
 INDEX_NAME = "index.csv"
@@ -125,7 +124,7 @@ def _fetched(receipts: Iterable[tuple[str, CommitReceipt]], result: MergeResult)
         content = read_document(receipt.target)
         if content is None:
             result.leave_out(receipt, "missing")
-        elif sha256(content).hexdigest() != receipt.sha256:
+        elif not receipt.describes(content):
             result.leave_out(receipt, "changed since this batch")
         else:
             yield value, receipt, content

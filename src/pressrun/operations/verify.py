@@ -11,7 +11,7 @@ from pressrun.model.outcomes import Mark
 from pressrun.model.targets import OutputObjectKey
 from pressrun.press.batch import Batch
 from pressrun.press.batch_index import Document
-from pressrun.press.destination import read_document
+from pressrun.storage.clients import read_document
 from pressrun.stream.jobs import target_name
 
 _DOCUMENTS_AT_ONCE = 256

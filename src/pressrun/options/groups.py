@@ -21,6 +21,7 @@ from pressrun.options.tables import Table, rebased, with_plain_paths
 
 CONFIG_FILE = "pressrun.toml"
 DEFAULT_STATE = ".pressrun"
+PASSWORD_VARIABLE = "PRESSRUN_DOCUMENT_PASSWORD"
 _MIN_TIMESTAMP_TIMEOUT_S = 15
 
 

@@ -5,21 +5,18 @@ import random
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from functools import cache
 
-from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
+from pressrun.model.errors import ConfigurationError, RenderManifestError
 from pressrun.model.messages import cause_of
 from pressrun.model.seams import RenderEngine
 from pressrun.model.targets import OutputObjectKey, check_key
-from pressrun.storage.base_client import BaseClient
+from pressrun.storage.clients import CLOUD_SCHEMES, new_client
 from pressrun.storage.committer import ObjectStorageCommitter
-from pressrun.storage.folder import FolderStorageClient
 from pressrun.storage.local_folders import create_folder, local_folder
 from pressrun.storage.staging import staging_in
 from pressrun.storage.worker_staging import StagedCommitter, StagingStep, suits_workers
 from pressrun.workers.pool import ProcessPoolRenderEngine
 
-_CLOUD_SCHEMES = ("s3", "gs", "az")
 _SAMPLED_OBJECTS = 200
 _MOST_MISSING = 2000  # They are held in memory, and more would tell nothing new.
 
@@ -36,7 +33,7 @@ class Destination:
                 raise ConfigurationError(
                     f"--out must be a folder. Run into one, and then pack it: pressrun merge --out {out}"
                 )
-        elif scheme in _CLOUD_SCHEMES:
+        elif scheme in CLOUD_SCHEMES:
             if "@" in path and re.match(r"[^/]*[:@]", path):
                 raise ConfigurationError(
                     "--out takes no credentials: they come from the cloud's usual variables"
@@ -51,7 +48,7 @@ class Destination:
             raise ConfigurationError(
                 f"--out must be a folder, or begin with s3://, gs:// or az://, not {scheme}://"
             )
-        self.client = _new_client(self.root.scheme)
+        self.client = new_client(self.root.scheme)
 
     def open(self) -> bool:
         """Make sure that it can deliver exactly once. Returns whether it ignores letter case in names."""
@@ -90,24 +87,3 @@ class Destination:
         if self.is_folder:
             return os.access(f"{target.container}/{target.key}", os.F_OK)
         return self.client.describe(target.container, target.key) is not None
-
-
-def read_document(target: OutputObjectKey) -> bytes | None:
-    """None if it is gone."""
-    try:
-        return _shared_client(target.scheme).read(target.container, target.key)
-    except OSError as error:
-        raise StoreError(f"{target} cannot be read: {error.strerror}") from None
-
-
-def _new_client(scheme: str) -> BaseClient:
-    if scheme == "file":
-        return FolderStorageClient()
-    if scheme not in _CLOUD_SCHEMES:
-        raise StoreError(f"pressrun has no client for {scheme}://")
-    from pressrun.storage.cloud import CloudStorageClient  # Here, so that a folder does not wait for obstore.
-
-    return CloudStorageClient(scheme)
-
-
-_shared_client = cache(_new_client)

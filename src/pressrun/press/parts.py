@@ -30,7 +30,7 @@ from pressrun.workers.renderers import catalog_of
 
 if TYPE_CHECKING:
     from pressrun.channels.background_relay import BackgroundRelay
-    from pressrun.press.mail_sender import MailSender
+    from pressrun.channels.mail.sender import MailSender
     from pressrun.press.metrics import Metrics
 
 Part = TypeVar("Part")
@@ -191,7 +191,7 @@ class Parts:
 
     def _new_mail_sender(self) -> "MailSender":
         with needing_extra("mail", "--send-mail"):
-            from pressrun.press.mail_sender import MailSender
+            from pressrun.channels.mail.sender import MailSender
         finishing, destination = self.rendering.finishing.settings, str(self.destination.root)
         sender = MailSender(self.options, finishing, self.state_address, destination)
         self._cleanup.callback(sender.close)

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import Protocol, Self
+from typing import Self
 
 from pressrun.channels.mail.addresses import one_line
 from pressrun.channels.mail.connection import Connection, NotAcceptedError, Verdict
-from pressrun.channels.mail.message import Message
+from pressrun.channels.mail.documents import DocumentMessages
 from pressrun.channels.mail.pool import Pool
 from pressrun.channels.mail.rules import PAGE, Permissions, Rules, Standing, pages_of
 from pressrun.model.errors import MessageError
@@ -22,25 +22,15 @@ _POLL_S = 0.1
 _NO_ANSWER = "the command ended before the server's answer was recorded"
 
 
-class Messages(Protocol):
-    """Makes a document's message. Each method raises `MessageError` if that must not be sent."""
-
-    has_one_sender: bool
-
-    def compose(self, document: MailDocument) -> Message:
-        """From its record. One thread calls it."""
-
-    def encode(self, document: MailDocument, message: Message) -> bytes:
-        """With the document as it is in the destination now. Any thread may call it."""
-
-
 class Mailing:
     """One thread offers it documents. With no `outlet`, it marks them as sent.
 
     Leaving its `with` block waits for the messages that are on the wire, and the rest stay owed.
     """
 
-    def __init__(self, state: State, permissions: Permissions, outlet: tuple[Messages, Pool] | None) -> None:
+    def __init__(
+        self, state: State, permissions: Permissions, outlet: tuple[DocumentMessages, Pool] | None
+    ) -> None:
         self.result = MailResult()
         self._state = state
         self._rules = Rules(state.mail, permissions)
@@ -183,7 +173,7 @@ class Mailing:
 class _Job:
     """A message that is owed, as the pool sees it."""
 
-    def __init__(self, mailing: Mailing, standing: Standing, messages: Messages) -> None:
+    def __init__(self, mailing: Mailing, standing: Standing, messages: DocumentMessages) -> None:
         self._mailing, self._standing, self._messages = mailing, standing, messages
         self._message = messages.compose(standing.document)
         self._is_in_doubt = False

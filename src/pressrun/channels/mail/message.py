@@ -1,7 +1,8 @@
 """A message, and its bytes as MIME.
 
 It is put together from the `email` package's encoders. Its `EmailMessage` would parse each header again, at
-several times the cost of all else, and may then take a value's text for syntax.
+several times the cost of all else, and takes a value's text for syntax: in Python 3.11 an encoded word in a
+subject can add a header, and a long display name loses its quotes and so adds a recipient.
 """
 
 import base64
@@ -90,7 +91,8 @@ def _mailbox(mailbox: Address) -> str:
         return address
     if _is_plain(name) and len(name) < _MAX_PLAIN_CHARACTERS // 3:
         return f'"{quote(name)}" <{address}>'
-    # One encoded word where the line allows, since some readers put a space between two.
+    # RFC 2047 would have words of 75 characters. But Python's own reader puts a space between two, in the
+    # middle of a name, while readers take a longer one as it is.
     return f"{_encoded(name, _MAX_PLAIN_CHARACTERS // 2)} <{address}>"
 
 

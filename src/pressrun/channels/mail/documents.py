@@ -4,24 +4,19 @@ import os
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
-from hashlib import sha256
-from typing import Any
 
 from msgspec.structs import replace
 
-from pressrun.channels.mail.composer import Composer
+from pressrun.channels.mail.composer import Composer, Record
 from pressrun.channels.mail.message import Message
-from pressrun.finish.inputs import PASSWORD_VARIABLE
 from pressrun.model.errors import ConfigurationError, MessageError, RecordChangedError, StoreError
 from pressrun.model.mail import MailDocument
 from pressrun.model.outcomes import Mark
 from pressrun.model.patterns import Pattern
-from pressrun.options.groups import Options
+from pressrun.options.groups import PASSWORD_VARIABLE, Options
 from pressrun.options.mail import MailSettings
-from pressrun.press.destination import read_document
 from pressrun.state.stores import State
-
-Record = Mapping[str, Any]
+from pressrun.storage.clients import read_document
 
 
 def composer_for(settings: MailSettings, options: Options, finishing: Mapping[str, str]) -> Composer:
@@ -49,9 +44,10 @@ def is_proof(finishing: Mapping[str, str]) -> bool:
 
 
 class DocumentMessages:
-    """`composer_of` takes a run's id, and `record_of` that and a delivery.
+    """Makes a document's message. Each method raises `MessageError` if that must not be sent.
 
-    `moved_to` is the folder that holds the documents now, if their receipts name another.
+    `composer_of` takes a run's id, and `record_of` that and a delivery. `moved_to` is the folder that holds
+    the documents now, if their receipts name another.
     """
 
     def __init__(
@@ -73,6 +69,7 @@ class DocumentMessages:
         self.has_one_sender = True
 
     def compose(self, document: MailDocument) -> Message:
+        """From its record. One thread calls it."""
         composer = self._composer_of(document.run_id)
         self._extra_parts, self.has_one_sender = composer.extra_parts, composer.sender.is_fixed
         # A run with --keep-existing may have passed over an earlier run's proof.
@@ -86,6 +83,7 @@ class DocumentMessages:
         return composer.compose(record, document.name, today)
 
     def encode(self, document: MailDocument, message: Message, message_id: str = "") -> bytes:
+        """With the document as it is in the destination now. Any thread may call it."""
         receipt = document.delivery.receipt
         target = replace(receipt.target, container=self._moved_to or receipt.target.container)
         try:
@@ -96,7 +94,7 @@ class DocumentMessages:
             raise MessageError(str(error)) from None
         if content is None:
             raise MessageError("the document is missing from the destination")
-        if sha256(content).hexdigest() != receipt.sha256:
+        if not receipt.describes(content):
             raise MessageError("the document has changed since it was delivered: it differs from its receipt")
         return message.as_bytes(message_id or document.delivery.delivery_id, content, self._extra_parts)
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from pressrun.channels.mail.composer import Record
+from pressrun.channels.mail.documents import DocumentMessages, composer_for, is_proof
 from pressrun.channels.mail.mailing import Mailing
 from pressrun.channels.mail.pool import Pool
 from pressrun.channels.mail.rules import PAGE, Permissions
@@ -18,7 +20,6 @@ from pressrun.model.outcomes import Mark, Remark
 from pressrun.model.records import decode_record
 from pressrun.model.resources import start_thread
 from pressrun.options.groups import Options
-from pressrun.press.messages import DocumentMessages, Record, composer_for, is_proof
 from pressrun.state.stores import State
 
 _POLL_S = 0.1
