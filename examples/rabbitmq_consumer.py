@@ -27,7 +27,7 @@ with (
     for tag, body in iter(inbox.get, None):
         try:
             press.submit(json.loads(body))
-        except (ValueError, pressrun.PressrunError) as error:
+        except (ValueError, RecursionError, pressrun.PressrunError) as error:
             if isinstance(error, pressrun.PressrunError) and error.spec_code is None:
                 raise  # The store or the state is down. The message stays with the broker.
             # The message is at fault, and would fail again. It goes to the queue's dead-letter exchange.

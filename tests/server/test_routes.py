@@ -77,6 +77,7 @@ def test_each_fault_is_a_problem_with_its_code():
         unusable = ["", "{", "[1]", b"\xff", '{"n": 1}\n{"n": 2}', {"text": "no name"}, "[" * 100_000]
         for body in unusable:
             assert problem_of(client.post(body)) == (400, "SPEC-MANIFEST-400"), body
+        assert "application/x-ndjson" in client.post('{"n": 1}\r\n{"n": 2}').json()["detail"]
         for path in ("/documents?templat=t", "/documents?overwrite=yes", "/render?overwrite=true"):
             assert problem_of(client.post(record(1), path)) == (400, "SPEC-MANIFEST-400")
         for path in ("/documents", "/render"):
@@ -97,12 +98,16 @@ def test_each_fault_is_a_problem_with_its_code():
 def test_a_store_that_is_down_gives_503_until_it_is_back():
     prepare(0)
     with server() as client:
-        shutil.rmtree("out")
+        client.post(record(2))
+        os.rename("out", "unmounted")
+        for answer in (client.post(record(2)), client.get("/documents/2.pdf")):
+            assert problem_of(answer) == (503, None)
+        shutil.rmtree("out", ignore_errors=True)
         write("out", "no folder")
         refused = client.post(record(1))
         assert problem_of(refused) == (503, None) and refused.headers["Retry-After"] == "1"
-        os.remove("out"), os.mkdir("out")
-        assert client.post(record(1)).status == 201
+        os.remove("out"), os.rename("unmounted", "out")
+        assert [client.post(record(n)).status for n in (1, 2)] == [201, 200]
 
 
 def test_json_lines_get_an_outcome_each_in_order():

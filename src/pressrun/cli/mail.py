@@ -100,7 +100,12 @@ def mail(
         if log:
             return _print_log(state, as_json=json)
         with needing_extra("mail", "mail"):
-            from pressrun.operations.mail import BatchMail, check_is_meant, is_of_proofs
+            from pressrun.operations.mail import (
+                BatchMail,
+                check_is_meant,
+                is_of_proofs,
+                leaves_out_submissions,
+            )
 
         chosen, is_trial = [*(resend or ()), *(names or ())], bool(dry_run or test_to)
         is_whole = all or bool(chosen and not run_id)  # A name may be that of an earlier batch.
@@ -122,6 +127,10 @@ def mail(
                     task.mark_sent()
                 else:
                     task.send()
+            if not run_id and leaves_out_submissions(batch):
+                logger.warning(
+                    "some submitted documents are unsent, and in no batch. See: pressrun mail --all"
+                )
             what = f"written to {dry_run}" if dry_run else f"sent to {test_to}" if test_to else "sent"
             choice = {"--state": state, "--run-id": run_id, "--out": out, "--source": source}
             again = [word for pair in choice.items() if pair[1] for word in map(str, pair)] + ["--all"] * all

@@ -16,7 +16,7 @@ from pressrun.http.outcomes import describe, status_of
 from pressrun.http.problems import Problem
 from pressrun.http.templates import OfferedTemplates
 from pressrun.model.commits import CommitReceipt
-from pressrun.model.errors import ErrorCode
+from pressrun.model.errors import ErrorCode, RenderManifestError
 from pressrun.model.records import MAX_RECORD_BYTES, parse_record
 from pressrun.press.press import Press
 from pressrun.storage.clients import read_document
@@ -43,7 +43,7 @@ class Documents:
         def submit(body: bytes) -> Future[CommitReceipt]:
             return self._press.begin_submit(_record(body), key=key, overwrite=overwrite, template=template)
 
-        if _media_types(request, "content-type")[0] in json_lines.MEDIA_TYPES:
+        if json_lines.ANY_MEDIA_TYPE.match(request.headers.get("content-type", "")):
             if key is not None:
                 detail = "an Idempotency-Key names one document: for JSON Lines, start the server with --key"
                 raise Problem(400, detail, ErrorCode.MANIFEST)
@@ -53,8 +53,8 @@ class Documents:
             receipt = await asyncio.wrap_future(submit(body))
             described = describe(self._press, receipt)
             headers = {"Location": described["location"]}
-            if _PDF in _media_types(request, "accept"):
-                return await _stored_pdf(receipt, status_of(receipt), headers)
+            if _PDF in request.headers.get("accept", "").lower():
+                return await self._stored_pdf(receipt, status_of(receipt), headers)
         return JSONResponse(described, status_of(receipt), headers)
 
     async def render(self, request: Request) -> Response:
@@ -68,7 +68,16 @@ class Documents:
             receipt = await run_in_threadpool(self._press.receipt_of, request.path_params["name"])
             if receipt is None:
                 raise Problem(404, "no document of that name has been delivered")
-            return await _stored_pdf(receipt, 200, {})
+            return await self._stored_pdf(receipt, 200, {})
+
+    async def _stored_pdf(self, receipt: CommitReceipt, status: int, headers: Mapping[str, str]) -> Response:
+        pdf = await run_in_threadpool(read_document, receipt.target)
+        if pdf is None:
+            self._press.parts.destination.check_is_there()
+            raise Problem(410, "the document was delivered, and has since been taken from the destination")
+        if not receipt.describes(pdf):
+            raise Problem(409, "the destination holds other bytes than were delivered", ErrorCode.CONFLICT)
+        return Response(pdf, status, {**headers, "ETag": f'"{receipt.sha256}"'}, _PDF)
 
     @asynccontextmanager
     async def _body_of(self, request: Request) -> AsyncIterator[bytes]:
@@ -85,7 +94,12 @@ class Documents:
 
 
 def _record(body: bytes) -> Mapping[str, Any]:
-    return parse_record(body.removeprefix(_BYTE_ORDER_MARK))
+    try:
+        return parse_record(body.removeprefix(_BYTE_ORDER_MARK))
+    except RenderManifestError as error:
+        if b"}\n{" in body.replace(b"\r", b""):
+            raise RenderManifestError(f"JSON Lines need Content-Type: {json_lines.MEDIA_TYPE}") from error
+        raise
 
 
 def _query(request: Request, *known: str) -> Mapping[str, str]:
@@ -102,16 +116,3 @@ def _idempotency_key(request: Request) -> str | None:
     if key is not None and not (key := key.strip('"')):
         raise Problem(400, "the Idempotency-Key is empty", ErrorCode.MANIFEST)
     return key
-
-
-def _media_types(request: Request, header: str) -> list[str]:
-    return [each.partition(";")[0].strip().lower() for each in request.headers.get(header, "").split(",")]
-
-
-async def _stored_pdf(receipt: CommitReceipt, status: int, headers: Mapping[str, str]) -> Response:
-    pdf = await run_in_threadpool(read_document, receipt.target)
-    if pdf is None:
-        raise Problem(410, "the document was delivered, and has since been taken from the destination")
-    if not receipt.describes(pdf):
-        raise Problem(409, "the destination holds other bytes than were delivered", ErrorCode.CONFLICT)
-    return Response(pdf, status, {**headers, "ETag": f'"{receipt.sha256}"'}, _PDF)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
@@ -19,11 +20,8 @@ from pressrun.model.errors import PressrunError, RenderManifestError
 from pressrun.model.records import MAX_RECORD_BYTES, TOO_LARGE
 from pressrun.press.press import Press
 
-# JSON Lines has no registered type. The first is that of the answer.
-MEDIA_TYPES = [
-    f"application/{name}"
-    for name in ("x-ndjson", "ndjson", "jsonl", "jsonlines", "x-jsonlines", "json-lines")
-]
+MEDIA_TYPE = "application/x-ndjson"
+ANY_MEDIA_TYPE = re.compile(r"\w+/(x-)?(nd-?json|jsonl|json-?lines)\b", re.IGNORECASE)  # None is registered.
 
 Submit = Callable[[bytes], Future[CommitReceipt]]
 # A line's number, its size, and what will come of it.
@@ -122,7 +120,7 @@ class JsonLinesResponse:
     async def _answer(self, send: Send) -> None:
         # The first line is awaited before the answer starts, since a client may wait for "100 Continue".
         waiting = await self._waiting.get()
-        headers = [(b"content-type", MEDIA_TYPES[0].encode())]
+        headers = [(b"content-type", MEDIA_TYPE.encode())]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         while waiting:
             number, size, answer = waiting

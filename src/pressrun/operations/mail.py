@@ -49,6 +49,15 @@ def check_is_meant(batch: Batch, out: str | None) -> None:
         raise ConfigurationError(f"the latest batch is of watermarked proofs. {way_out}")
 
 
+def leaves_out_submissions(batch: Batch) -> bool:
+    """Whether its destination also has unmailed submissions, which belong to no batch."""
+    return not isinstance(batch, WholeDestination) and any(
+        batch.state.kept_records.has_any_of(run.run_id)
+        for run in batch.state.recipes.runs()
+        if run.recipe and (run.purpose, run.recipe.destination) == ("submit", batch.destination)
+    )
+
+
 def _moved_to(batch: Batch) -> str | None:
     """The configured folder, if the batch's own is gone and no run has delivered to this one."""
     scheme, _, folder = batch.destination.partition("://")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 
-from pressrun.model.errors import ConfigurationError, RenderManifestError
+from pressrun.model.errors import ConfigurationError, RenderManifestError, StoreError
 from pressrun.model.messages import cause_of
 from pressrun.model.seams import RenderEngine
 from pressrun.model.targets import OutputObjectKey, check_key
@@ -82,6 +82,11 @@ class Destination:
                 if len(gone) == _MOST_MISSING:
                     break
         return looked_at, gone
+
+    def check_is_there(self) -> None:
+        """A folder that has gone, as when its share is unmounted, is an outage and no lost document."""
+        if self.is_folder and not os.path.isdir(self.root.container):
+            raise StoreError(f"the folder {self.root.container} is not there")
 
     def holds(self, target: OutputObjectKey) -> bool:
         if self.is_folder:

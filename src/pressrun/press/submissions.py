@@ -118,10 +118,11 @@ class Submissions:
             return receipt
         if self._configs[call.overwrite].collected or self._parts.destination.holds(target):
             return receipt.reused_by(outcome.job_id)
+        self._parts.destination.check_is_there()
         return error_of(
             ErrorCode.CONFLICT,
-            "already delivered, and gone since: give overwrite=True to make it again, or collected=True if "
-            f"a consumer takes documents away\n{target}",
+            "already delivered, and gone since: submit it with overwrite to make it again, or set the "
+            f"option collected if a consumer takes documents away\n{target}",
         )
 
 

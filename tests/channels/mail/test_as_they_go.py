@@ -101,6 +101,28 @@ def test_the_next_press_sends_what_was_queued_but_not_what_was_only_kept(server,
     assert server.recipients() == addresses(2)
 
 
+def test_closing_a_press_tries_again_after_an_outage(server, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("pressrun"), "propagate", True)
+    server.fault = lambda step, _: "550 5.4.5 Daily user sending limit exceeded" if step == "MAIL" else None
+    with pressrun.Press(**TEMPLATE, send_mail=True) as press:
+        press.submit(people(1)[0])
+        wait_for(lambda: "mail has stopped" in caplog.text)
+        server.fault = lambda *_: None
+        press.submit(people(2)[1])
+    assert server.recipients() == addresses(1, 2)
+
+
+def test_mail_for_a_batch_says_that_submissions_are_left_out(server, mail, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("pressrun"), "propagate", True)
+    run(people(1))
+    with pressrun.Press(**TEMPLATE) as press:
+        press.submit(people(2)[1])
+    assert counts(mail()) == {"sent": 1} and "pressrun mail --all" in caplog.text
+    caplog.clear()
+    assert counts(mail(all=True)) == {"sent": 1, "already_sent": 1}
+    assert counts(mail()) == {"already_sent": 1} and not caplog.text
+
+
 def test_a_run_whose_mail_stops_still_makes_its_documents(server, monkeypatch):
     url = server.variables["PRESSRUN_SMTP_URL"]
     monkeypatch.setenv("PRESSRUN_SMTP_URL", url.replace("dummy", "wrong"))

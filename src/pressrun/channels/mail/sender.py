@@ -170,8 +170,9 @@ class SubmissionMail(_Follower):
             _log_problems(result.problems)
             if result.stopped:
                 log.warning("mail has stopped, and what is owed stays in the state: %s", result.stopped)
-            if self._has_all.wait(_PAUSE_AFTER_STOP_S):
+            if self._has_all.is_set():
                 return
+            self._has_all.wait(_PAUSE_AFTER_STOP_S)  # Closing cuts the pause short, for one last try.
 
     def _offer_new(self, state: State, mailing: Mailing) -> None:
         last = None
