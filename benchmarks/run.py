@@ -28,6 +28,7 @@ USUAL = {
     "submit": "press",
     "serve": "serving",
     "html": "html_invoices",
+    "word": "word_invoices",
     "libreoffice": "libreoffice",
     "fields": "forms",
     "line-items": "forms",
@@ -55,7 +56,7 @@ LONG = {
     "mail-memory": "mail",
     "join": "readers",
 }
-RACES = ["invoices", "plain", "fields", "line-items", "html", "delivery"]
+RACES = ["invoices", "plain", "fields", "line-items", "word", "html", "delivery"]
 GROUPS = {"races": RACES, "everything": [*USUAL, *LONG]}
 EVERY_SIZE = [1, 100, 20_000]
 ONE_ROUND_FROM = 10_000
