@@ -18,8 +18,6 @@ from pressrun.model.errors import ConfigurationError, needing_extra
 from pressrun.model.mail import MailResult
 from pressrun.options.values import setting
 from pressrun.press.batch import Batch
-from pressrun.press.batch_choice import open_batch
-from pressrun.press.destination import Destination
 from pressrun.state import stores
 
 if TYPE_CHECKING:
@@ -100,17 +98,17 @@ def mail(
         if log:
             return _print_log(state, as_json=json)
         with needing_extra("mail", "mail"):
-            from pressrun.operations.mail import (
-                BatchMail,
+            from pressrun.operations.mail import BatchMail
+            from pressrun.operations.mail_batch import (
                 check_is_meant,
                 is_of_proofs,
                 leaves_out_submissions,
+                open_batch_to_mail,
             )
 
         chosen, is_trial = [*(resend or ()), *(names or ())], bool(dry_run or test_to)
         is_whole = all or bool(chosen and not run_id)  # A name may be that of an earlier batch.
-        destination = str(Destination(out).root) if out and not run_id else None
-        with open_batch(state, run_id, whole_destination=is_whole, destination=destination) as batch:
+        with open_batch_to_mail(state, run_id, out, is_whole=is_whole) as batch:
             if not (run_id or is_trial):
                 check_is_meant(batch, out)
             permissions = Permissions(corrections=corrections, release=release, resend=bool(resend))

@@ -13,64 +13,22 @@ from msgspec.structs import replace
 from pressrun.channels.mail.addresses import parse_addresses
 from pressrun.channels.mail.composer import Composer
 from pressrun.channels.mail.connection import Connection, NotAcceptedError, Verdict
-from pressrun.channels.mail.documents import DocumentMessages, composer_for, is_proof
+from pressrun.channels.mail.documents import DocumentMessages, composer_for
 from pressrun.channels.mail.mailing import Mailing, reason_of
 from pressrun.channels.mail.pool import Pool
 from pressrun.channels.mail.rules import Permissions, Rules, pages_of
 from pressrun.channels.mail.server import Server
 from pressrun.model.errors import ConfigurationError, MessageError, StateError
 from pressrun.model.mail import MailDocument, MailResult, MailStatus
+from pressrun.operations.mail_batch import moved_to
 from pressrun.options.groups import Options
 from pressrun.options.mail import MailSettings
 from pressrun.options.values import from_store, setting
-from pressrun.press.batch import Batch, WholeDestination
-from pressrun.press.destination import Destination
+from pressrun.press.batch import Batch
 from pressrun.press.past_records import PastRecords
 from pressrun.storage.local_folders import create_folder
 
 TEST_MESSAGES = 3
-
-
-def is_of_proofs(batch: Batch) -> bool:
-    runs = [] if isinstance(batch, WholeDestination) else batch.groups[0].runs
-    return any(is_proof(run.checkpoint.settings) for run in runs)
-
-
-def check_is_meant(batch: Batch, out: str | None) -> None:
-    """Refuse a latest batch that may be a trial."""
-    way_out = f"If you mean it, name it: pressrun mail --run-id {batch.run_id}"
-    out = out or setting("out")
-    if out and str(Destination(out).root) != batch.destination and not _moved_to(batch):
-        raise ConfigurationError(
-            f"the latest batch went to {batch.destination.removeprefix('file://')}, and not to {out}. "
-            f"{way_out}\nIf {out} is a copy of that folder, type pressrun run first."
-        )
-    if is_of_proofs(batch):
-        raise ConfigurationError(f"the latest batch is of watermarked proofs. {way_out}")
-
-
-def leaves_out_submissions(batch: Batch) -> bool:
-    """Whether its destination also has unmailed submissions, which belong to no batch."""
-    return not isinstance(batch, WholeDestination) and any(
-        batch.state.kept_records.has_any_of(run.run_id)
-        for run in batch.state.recipes.runs()
-        if run.recipe and (run.purpose, run.recipe.destination) == ("submit", batch.destination)
-    )
-
-
-def _moved_to(batch: Batch) -> str | None:
-    """The configured folder, if the batch's own is gone and no run has delivered to this one."""
-    scheme, _, folder = batch.destination.partition("://")
-    recipe = batch.recipe_of(batch.run_id)
-    if scheme != "file" or os.path.exists(folder) or recipe is None:
-        return None
-    now = Destination(setting("out") or recipe.options["out"])
-    is_known = any(
-        run.recipe and run.recipe.destination == str(now.root) for run in batch.state.recipes.runs()
-    )
-    return (
-        now.root.container if now.is_folder and os.path.isdir(now.root.container) and not is_known else None
-    )
 
 
 class BatchMail:
@@ -97,7 +55,7 @@ class BatchMail:
             self._composer,
             records.record_of,
             allows_proofs=allows_proofs,
-            moved_to=_moved_to(batch),
+            moved_to=moved_to(batch),
         )
         if names and (unknown := self._names - {document.name for document in self._documents()}):
             raise ConfigurationError(

@@ -127,6 +127,7 @@ class WholeDestination(Batch):
     def __init__(self, state: State, groups: Sequence[RunGroup], latest: Batch) -> None:
         super().__init__(state, latest.groups[0])
         self.groups = list(groups)
+        self.latest = latest
         self.unfinished = latest.unfinished
 
     @property

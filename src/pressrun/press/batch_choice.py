@@ -14,6 +14,10 @@ from pressrun.state.stores import State
 _BATCHES_BACK = 12
 
 
+class BatchPrunedError(ConfigurationError):
+    """The state no longer lists the batch's records."""
+
+
 @contextmanager
 def open_batch(
     state: str | None = None,
@@ -121,7 +125,7 @@ def _start(group: RunGroup) -> int:
 def _check_not_pruned(batch: Batch) -> None:
     for run in (run for group in batch.groups for run in group.runs if run.pruned_offset):
         if run.pruned_offset == run.checkpoint.offset:
-            raise ConfigurationError(
+            raise BatchPrunedError(
                 f"the details of run {run.run_id} have been pruned. --all still covers its documents."
             )
         batch.unfinished.append(

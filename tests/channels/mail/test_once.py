@@ -152,6 +152,19 @@ def test_a_move_a_repair_and_pruning_mail_no_one_twice(server, mail):
     assert server.recipients() == addresses(1, 2, 3)
 
 
+def test_a_pruned_batch_is_still_mailed_but_no_earlier_one(server, mail, any_state):
+    run(people(1))
+    run(people(3)[1:])
+    mail(names=["2.pdf"])
+    with State(setting("state")) as state:
+        assert len(prune(state, timedelta(0), force=False)[0]) == 2
+    result = mail(1)
+    assert counts(result) == {"sent": 1, "already_sent": 1} and "--all" in result["unfinished"][0]
+    assert server.recipients() == addresses(2, 3)
+    mail(mark_sent=True, all=True)
+    assert counts(mail()) == {"already_sent": 3}
+
+
 def test_a_moved_project_goes_on_from_where_it_is_now(server, mail, monkeypatch):
     os.mkdir("old")
     for name in ("pressrun.toml", "mail.txt"):
