@@ -26,7 +26,7 @@ TERMS = "#set page(columns: 2)\n= Conditions\n#lorem(1500)"
 
 
 def prepare(bench, count):
-    """The letterhead has about 40 kB, of which a picture is most, and the two pages of terms 25 kB."""
+    """The letterhead has 35 kB, of which a picture is most, and the three pages of terms 32 kB."""
     records = list(map(with_sums, invoices(count, bench.seed)))
     bench.write_records(records)
     noise = Image.frombytes("RGB", (90, 30), random.Random(bench.seed).randbytes(8100))
@@ -62,7 +62,7 @@ def letterhead(bench):
 
 
 def enclosure(bench):
-    """10,000 invoices from a form and from a compiled Word template, with two pages of terms and without."""
+    """10,000 invoices from a form and from a compiled Word template, with pages of terms and without."""
     added_pages(bench, "--append", "terms.pdf", "Conditions")
 
 

@@ -191,6 +191,12 @@ def test_the_order_is_natural(values):
     assert all(sort_key(one) < sort_key(other) for one, other in pairwise(values))
 
 
+def test_a_postcode_is_not_taken_for_an_amount_of_money():
+    codes = ["FR-75002", "1011 KS", "FR-75001", "1011 KR", "DE-10115", "1011 AB"]
+    run_table([f"{number};{code};1" for number, code in enumerate(codes)], "n;postcode;pages")
+    assert order(sort=["postcode"]) == "531420"
+
+
 @given(st.decimals(-(10**9), 10**9, places=3), st.decimals(-(10**9), 10**9, places=1))
 def test_numbers_sort_by_value(one, other):
     assert (sort_key(one) < sort_key(other)) == (one < other)

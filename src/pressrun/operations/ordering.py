@@ -20,6 +20,8 @@ from pressrun.sources.spill import open_spill, spilling
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 _DIGITS_OR_TEXT = re.compile(r"([0-9]{1,100})|([^0-9]+)")
+# Postcodes such as FR-75001 and 1011 KR, which a cell would read as francs and crowns.
+_CODE = re.compile(r"[A-Za-z]+-[0-9]+|[0-9]+ ?[A-Za-z]{2}")
 _INVERTED = bytes(range(255, -1, -1))
 # The first byte of each part of a key.
 _NEGATIVE, _POSITIVE, _TEXT, _BLANK = b"\1", b"\2", b"\3", b"\4"
@@ -69,7 +71,7 @@ class Ordering:
 def sort_key(value: object) -> bytes:
     """Numbers and dates sort by value, digits within text as numbers, letters without case or accents."""
     try:
-        value = plain(value)
+        value = value if isinstance(value, str) and _CODE.fullmatch(value.strip()) else plain(value)
     except UnreadableCellError as error:
         raise ConfigurationError(f"the documents cannot be sorted: {cause_of(error)}") from None
     text = format(Decimal(str(value)), "f") if isinstance(value, float) else (as_text(value) or "").strip()
