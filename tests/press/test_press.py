@@ -69,13 +69,13 @@ def test_a_submit_is_durable_on_return_and_safe_to_repeat():
 
 def test_a_failure_raises_with_its_code_and_is_a_dead_letter():
     with press() as opened:
-        opened.submit(record(1), key="order 1")
+        opened.submit(record(1), key=1001)
         codes = [
             code_of(opened.submit, {"n": 2}),
             code_of(opened.submit, {"text": "no name"}),
             code_of(opened.submit, "no record"),
             code_of(opened.submit, record(1, "other")),
-            code_of(opened.submit, record(3), key="order 1"),
+            code_of(opened.submit, record(3), key="1001"),
         ]
         assert codes == [
             "SPEC-RENDER-422",

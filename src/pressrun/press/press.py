@@ -82,7 +82,7 @@ class Press:
         self,
         record: Any,
         *,
-        key: str | None = None,
+        key: str | int | None = None,
         overwrite: bool | None = None,
         template: str | None = None,
     ) -> CommitReceipt:
@@ -107,13 +107,14 @@ class Press:
         self,
         record: Any,
         *,
-        key: str | None = None,
+        key: str | int | None = None,
         overwrite: bool | None = None,
         template: str | None = None,
     ) -> Future[CommitReceipt]:
         """Queue a record without waiting. Records for one name or key take effect in the calls' order."""
         submissions = self.prepare_for_submits()
         overwrite = self.parts.options.delivery.overwrite if overwrite is None else overwrite
+        key = str(key) if isinstance(key, int) else key
         item = self._with_template(self._single_records.to_deliver(record, key), template)
         return submissions.add(item, overwrite=bool(overwrite))
 

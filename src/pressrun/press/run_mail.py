@@ -19,6 +19,10 @@ from pressrun.state.stores import State
 from pressrun.stream.jobs import Candidate
 
 _RECORDS_PER_WRITE = 256
+_OTHER_QUEUE = (
+    "mail is queued under another [mail] table, out or name, and this press does not send it. "
+    "If no other press does, type: pressrun mail --all"
+)
 
 
 def keep_unmailed(
@@ -79,6 +83,8 @@ class MailOfSubmissions:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._cleanup = ExitStack()
+        if parts.mail and parts.state().kept_records.has_other_queue(parts.mail.queue):
+            parts.warn([_OTHER_QUEUE])
         self._follower = self._cleanup.enter_context(parts.mail.follow_submissions()) if parts.mail else None
 
     def __enter__(self) -> Self:

@@ -52,6 +52,10 @@ class KeptRecordStore(DatabaseStore):
         where = "WHERE queue = ? AND target > ? ORDER BY target LIMIT ?"
         return self._read(where, (queue, _target(after) if after else "", limit))
 
+    def has_other_queue(self, queue: str) -> bool:
+        query = "SELECT 1 FROM kept_records WHERE queue > '' AND queue <> ? LIMIT 1"
+        return bool(self._database.read(query, (queue,)))
+
     def has_any_of(self, run_id: str) -> bool:
         return bool(self._database.read("SELECT 1 FROM kept_records WHERE run_id = ? LIMIT 1", (run_id,)))
 

@@ -12,7 +12,19 @@ from pdfs import write
 from servers import wait_for
 
 import pressrun
-from channels.mail.office import CONFIG, PAGE, TEMPLATE, addresses, counts, is_own, people, reasons, run, save
+from channels.mail.office import (
+    CONFIG,
+    PAGE,
+    TEMPLATE,
+    addresses,
+    configure,
+    counts,
+    is_own,
+    people,
+    reasons,
+    run,
+    save,
+)
 from pressrun.operations.prune import prune
 from pressrun.options.values import setting
 from pressrun.state.stores import State
@@ -96,6 +108,10 @@ def test_the_next_press_sends_what_was_queued_but_not_what_was_only_kept(server,
         press.submit(people(2)[1])
     assert "quota is spent" in caplog.text
     server.fault = lambda *_: None
+    with pressrun.Press(**TEMPLATE, send_mail=True, mail={"from": "a@example.com", "to": "{email}"}) as press:
+        press.prepare_for_submits()
+    assert "queued under another" in caplog.text and not server.arrivals
+    configure("per_minute = 6000")
     with pressrun.Press(**TEMPLATE, send_mail=True) as press:
         press.prepare_for_submits()
     assert server.recipients() == addresses(2)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from msgspec.structs import replace
+
 from pressrun.channels.mail.composer import Record
 from pressrun.channels.mail.documents import DocumentMessages, composer_for, is_proof
 from pressrun.channels.mail.mailing import Mailing
@@ -50,7 +52,8 @@ class MailSender:
         self._permissions = Permissions(corrections=options.mail.corrections)
         self._state, self._destination = state, destination
         # Presses with another table or other names may share the state and the destination.
-        self.queue = digest_of("mail queue", ascii((destination, options.naming.name)), settings)
+        content = replace(settings, per_minute=None, connections=None)
+        self.queue = digest_of("mail queue", ascii((destination, options.naming.name)), content)
 
     @property
     def accepted(self) -> int:
