@@ -46,6 +46,7 @@ class Obstacle(NamedTuple):
     right: int
     bottom: int
     sides: Literal["both", "left", "right", "largest", "none"]
+    has_outline: bool = False  # Text may follow an outline within the area, which is not known.
 
     def lowered(self, distance: int) -> "Obstacle":
         return self._replace(top=self.top + distance, bottom=self.bottom + distance)
@@ -104,6 +105,14 @@ class Borders(NamedTuple):
     left: Border | None = None
     bottom: Border | None = None
     right: Border | None = None
+
+
+def obstacles_of(marks: Sequence[Mark], top: int) -> list[Obstacle]:
+    return [
+        mark.obstacle.lowered(mark.top if mark.is_fixed_to_page else top + y + mark.top)
+        for y, mark in marks
+        if isinstance(mark, Float) and mark.obstacle
+    ]
 
 
 def width_of(border: Border | None) -> int:

@@ -4,7 +4,7 @@ import re
 
 _BREAKS_AFTER = r"\-!?\\|\u2013—…\u2010"
 _CLOSING = r")\]},.:;!?"
-_OPENING = r"(\[{„"
+_OPENING = r"(\[{„¿¡"
 _SIGNS = r"$+£€¥\u2212±"
 _QUOTES = "\"'«»\u2018\u2019“”"
 _GLUE = "\xa0\u2011\u202f"
@@ -12,11 +12,12 @@ _OPPORTUNITY = re.compile(
     rf"(?<= )(?<![{_OPENING}] )(?![ {_CLOSING}])"
     rf"|(?<=[{_BREAKS_AFTER}])(?![ /\-\\|\u2013…\u2010{_CLOSING}{_QUOTES}{_GLUE}])(?!(?<=—)—)"
     rf"|(?<=[%)\]}},.:;{_SIGNS}])(?=[%{_SIGNS}{_OPENING}])"
-    rf"|(?<=[^\W\d])(?=[%—])"
+    rf"|(?<=[^\W\d]|[&*#@=<>~^§°©®·•™])(?=[%—])"
     r"|(?<=[\t\n\ufffc])|(?=[\t\n\ufffc])"
 )
 # Most text has none of the marks that those rules name, and is split several times faster.
 _UNUSUAL = re.compile(rf"[\t\n\ufffc%{_BREAKS_AFTER}{_SIGNS}{_OPENING}]| [{_CLOSING}]|^ ")
+_AFTER_SLASH = re.compile(rf"(?<=/)(?=[^\d/\- {_CLOSING}{_QUOTES}{_GLUE}])")
 _WORD = re.compile("[^ ]+ *")
 
 
@@ -25,6 +26,11 @@ def pieces(text: str) -> list[str]:
     if _UNUSUAL.search(text):
         return [*filter(None, _OPPORTUNITY.split(text))]
     return _WORD.findall(text)
+
+
+def last_slash(text: str) -> int:
+    """The last place after a slash at which Unicode would break the text, or 0."""
+    return max((match.start() for match in _AFTER_SLASH.finditer(text)), default=0)
 
 
 def may_break(before: str, after: str) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pressrun.flow.boxes import Border, Borders, CannotSet, Mark, Obstacle, filled, lowered
-from pressrun.flow.lines import set_paragraph
+from pressrun.flow.boxes import Border, Borders, CannotSet, Float, Mark, Obstacle, filled, obstacles_of
+from pressrun.flow.lines import first_lines, set_paragraph
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
-from pressrun.flow.rows import add_rows
+from pressrun.flow.rows import KEPT_TOO_LONG, add_rows
 from pressrun.flow.tables import Block, Stack, Table
 
 ENDLESS = 1 << 40
@@ -22,7 +22,7 @@ class Column:
     ) -> None:
         """Only the body of a page heeds page breaks, and the rules that keep lines together."""
         self.top = self.y = top
-        self.bottom, self.obstacles, self.is_body = bottom, obstacles, is_body
+        self.bottom, self.obstacles, self.is_body = bottom, [*obstacles], is_body
         self.depth = self.glyphs = 0
         self.operators: list[str] = []
         self.marks: list[Mark] = []
@@ -34,7 +34,7 @@ class Column:
         `keeps_spacing` is whether the first paragraph has its spacing above it.
         """
         start, rest = place
-        kept = None  # The state before the paragraphs that must stay with the next block.
+        kept = None  # The state before the blocks that must stay with the next.
         for index in range(start, len(blocks)):
             block = rest if rest and index == start else blocks[index]
             is_first = index == start
@@ -50,7 +50,9 @@ class Column:
                 following = blocks[index + 1] if block.style.borders and index + 1 < len(blocks) else None
                 left = self._add_paragraph(block, following, is_first, keeps_spacing)
                 keeps = block.style.keeps_with_next
-            if left is block and kept and kept[0] > start:
+            if left is block and kept:
+                if kept[0] == start or any(map(_keeps_in_part, blocks[kept[0] : index])):
+                    raise CannotSet(KEPT_TOO_LONG)
                 index, self.y, operators, marks, self.previous = kept
                 del self.operators[operators:], self.marks[marks:]
                 return index, None
@@ -61,7 +63,9 @@ class Column:
 
     def close(self, blocks: Sequence[Block]) -> Stack:
         """The column as a box, with the spacing below its last paragraph."""
-        height = self.y + self._space_below() - self.top
+        height = self.y - self.top
+        if self.previous:
+            height += self.previous.style.after + self.previous.style.last_leading
         return Stack(height, self.depth, "".join(self.operators), self.glyphs, tuple(self.marks), blocks)
 
     def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None:
@@ -74,6 +78,9 @@ class Column:
             return None
         first = column.close(blocks)
         first.height = min(first.height, room)
+        if isinstance(rest, Lines) and isinstance(whole := blocks[index], Lines) and rest is not whole:
+            # Unlike in the body, it has its spacing above it once more.
+            rest = set_paragraph(replace(rest.style, before=whole.style.before), rest.spans)
         return first, stack([rest, *blocks[index + 1 :]] if rest else [])
 
     def _space_below(self) -> int:
@@ -106,40 +113,38 @@ class Column:
             below = 0 if is_open else _room(style.borders.bottom)
         shift = top + above - style.before
         whole = lines
-        if self.obstacles and (met := [each.lowered(-shift) for each in self.obstacles if each.bottom > top]):
-            lines = self._wrapped(lines, met)
-        count = len(lines.bottoms)
-        if shift + lines.bottoms[-1] + below > self.bottom:
-            count = self._fitting_lines(lines, self.bottom - shift - below, is_first)
-            if not count:
-                return whole
-            if lines.floats or style.borders or lines is not whole:
-                raise CannotSet(
-                    "it has a paragraph with borders or a picture at a page break: keep its lines together"
-                )
-        end = lines.bottoms[count - 1]
-        if style.borders or style.shading:
-            start = self.y if is_joined else top
-            self.operators.append(_frame(style, start, shift + end + below, bool(above), bool(below)))
-        if lines.operators:
-            shown = lines.operators if count == len(lines.bottoms) else "".join(lines.line_operators[:count])
-            self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{shown}Q\n")
-            self.glyphs |= lines.glyphs
-            self.depth = shift + min(lines.depth, end)
-        if lines.marks:
-            self.marks += [(y + shift, mark) for y, mark in lines.marks if y < end]
         if lines.floats:
-            anchor = min(self.y + self._space_below(), top)
-            self.marks += [(anchor, each) for each in lines.floats]
-        self.y, self.previous = shift + end + below, lines
-        return None if count == len(lines.bottoms) else _rest_of(lines, count)
+            self._anchor(lines.floats, min(self.y + self._space_below(), top))
+        met = [each.lowered(-shift) for each in self.obstacles if each.bottom > top] if self.obstacles else ()
+        if is_wrapped := met and any(each.top < lines.bottoms[-1] for each in met):
+            lines = set_paragraph(style, lines.spans, lines.label, met)
+        if shift + lines.bottoms[-1] + below > self.bottom:
+            if not (count := self._fitting_lines(lines, self.bottom - shift - below, is_first)):
+                del self.marks[len(self.marks) - len(whole.floats) :]
+                return whole
+            if whole.floats or (style.borders and not self.is_body):
+                raise CannotSet("it has a paragraph with a picture or borders at a page break: keep its lines together")
+            lines = (
+                set_paragraph(style, lines.spans, lines.label, met, count)
+                if is_wrapped
+                else first_lines(lines, count)
+            )
+        end = shift + lines.bottoms[-1] + below
+        if style.borders or style.shading:
+            self.operators.append(_frame(style, self.y if is_joined else top, end, bool(above), bool(below)))
+        if lines.operators:
+            self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{lines.operators}Q\n")
+            self.glyphs |= lines.glyphs
+            self.depth = shift + lines.depth
+        if lines.marks:
+            self.marks += [(y + shift, mark) for y, mark in lines.marks]
+        self.y, self.previous = end, lines
+        return lines.rest
 
-    def _wrapped(self, lines: Lines, obstacles: list[Obstacle]) -> Lines:
-        if all(each.top >= lines.bottoms[-1] for each in obstacles):
-            return lines
-        if lines.spans is None:
-            raise CannotSet("it has a picture or box beside a paragraph that began on the page before")
-        return replace(set_paragraph(lines.style, lines.spans, lines.label, obstacles), floats=lines.floats)
+    def _anchor(self, floats: Sequence[Float], y: int) -> None:
+        self.marks += [(y, each) for each in floats]
+        if self.is_body:
+            self.obstacles += [each for each in obstacles_of(self.marks[-len(floats) :], 0) if each not in self.obstacles]
 
     def _fitting_lines(self, lines: Lines, room: int, is_first: bool) -> int:
         count = bisect_right(lines.bottoms, room)
@@ -160,18 +165,26 @@ def stack(blocks: Sequence[Block], obstacles: Sequence[Obstacle] = ()) -> Stack:
     return column.close(blocks)
 
 
+def _keeps_in_part(block: Block) -> bool:
+    return isinstance(block, Table) and not all(style.keeps_with_next for style, _ in block.rows)
+
+
 def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:
     after, before = upper.after, lower.before
-    if upper.family == lower.family:
-        after, before = 0 if upper.is_snug else after, 0 if lower.is_snug else before
+    if upper.snug_with and not upper.snug_with.isdisjoint(lower.families):
+        after = 0
+    if lower.snug_with and not lower.snug_with.isdisjoint(upper.families):
+        before = 0
     return after + before if lower.adds_spacing else max(after, before)
 
 
 def _are_joined(upper: ParagraphStyle, lower: ParagraphStyle) -> bool:
     """Whether two paragraphs stand in one frame."""
-    return (upper.borders, min(upper.left, upper.first_left), upper.right) == (
-        *(lower.borders, min(lower.left, lower.first_left), lower.right),
-    ) and bool(upper.borders or upper.shading == lower.shading)
+    one, other = (
+        ([side and side[:3] for side in each.borders or ()], min(each.left, each.first_left), each.right)
+        for each in (upper, lower)
+    )
+    return one == other and bool(upper.borders or upper.shading == lower.shading)
 
 
 def _room(border: Border | None) -> int:
@@ -192,20 +205,3 @@ def _frame(style: ParagraphStyle, top: int, bottom: int, has_top: bool, has_bott
     if borders.right:
         operators += borders.right.down(right - borders.right.width / 2, top, bottom)
     return operators
-
-
-def _rest_of(lines: Lines, count: int) -> Lines:
-    """The paragraph without its first `count` lines."""
-    cut = lines.bottoms[count - 1]
-    drawn = [lowered(each, -cut) for each in lines.line_operators[count:]]
-    return replace(
-        lines,
-        height=lines.height - cut,
-        depth=max(lines.depth - cut, 0),
-        operators="".join(drawn),
-        marks=tuple((y - cut, mark) for y, mark in lines.marks if y >= cut),
-        style=replace(lines.style, before=0, starts_page=False),
-        bottoms=[bottom - cut for bottom in lines.bottoms[count:]],
-        line_operators=drawn,
-        spans=None,
-    )

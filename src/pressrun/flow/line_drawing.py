@@ -46,26 +46,30 @@ def _spans(words: Words, first: int, last: int) -> Iterator[tuple[int, int]]:
 
 
 def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, int, int]:
-    """Its ascent and descent, and the height of its text without pictures. Spaces and tabs have no height."""
-    ascent = descent = picture = 0
-    if line.label:
-        ascent, descent = line.label[0].ascent, line.label[0].descent
+    """Its ascent and descent, and the height of its text without pictures."""
+    texts = [line.label[0]] if line.label else []
+    picture = 0
+    # Spaces and tabs have no height in a paragraph's first line.
+    blanks_count = line.stretches[0].first > 0 or style.is_continued
+    if blanks_count:
+        texts += [gap[0] for gap in line.gaps]
     for stretch in line.stretches:
         for first, last in _spans(words, stretch.first, stretch.last):
             if first in words.drawings:
                 picture = max(picture, words.drawings[first].height)
             elif words.texts[first][0] != " " or "".join(words.texts[first:last]).strip(" "):
-                text = words.styles[first]
-                ascent, descent = max(ascent, text.ascent), max(descent, text.descent)
+                texts.append(words.styles[first])
+            elif blanks_count and not (line.is_wrapped and last == line.following):
+                texts.append(words.styles[first])
     if not words.texts:
-        text = style.empty_text
-        ascent, descent = max(ascent, text.ascent), max(descent, text.descent)
-    elif not ascent:
+        texts.append(style.empty_text)
+    elif not texts:
         is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
         text = words.styles[line.stretches[-1].last] if is_broken else style.text
         if picture:
-            return picture, 0, text.ascent + text.descent
-        ascent, descent = text.ascent, text.descent
+            return max(picture, text.ascent + text.descent), 0, text.ascent + text.descent
+        texts.append(text)
+    ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
     return max(ascent, picture), descent, ascent + descent
 
 
@@ -75,6 +79,9 @@ def draw_line(
     """Its operators, and the glyphs that it shows besides those of `words`. It adds to `marks`."""
     final = line.stretches[-1]
     end = final.x + words.width(final.first, final.last)
+    is_broken = line.following is not None and not line.is_wrapped
+    if is_broken:  # Spaces count before a line break.
+        end = max(end, min(final.x + words.ends[final.last] - words.ends[final.first], line.right))
     slack = max(line.right - end, 0)
     shift = slack if style.align == "right" else slack / 2 if style.align == "center" else 0
     if end > final.x or len(line.stretches) > 1 or line.label:
@@ -83,7 +90,7 @@ def draw_line(
             raise CannotSet("it has text beyond the edge of its cell or of the page: mend the indents")
     widening = 0.0
     if style.align == "justify" and line.following and (line.is_wrapped or style.stretches_before_break):
-        spaces = "".join(words.texts[final.first : final.last]).rstrip(" ").count(" ")
+        spaces = "".join(words.texts[final.first : final.last]).rstrip("" if is_broken else " ").count(" ")
         widening = slack / spaces if spaces else 0
 
     operators, glyphs = "", 0
@@ -108,7 +115,7 @@ def draw_line(
                 if widening and stretch is final:
                     space = text.shaper.space
                     width += widening * codes.count(space)
-                    codes = codes.replace(space, f"{space}{-widening * 1000 / text.shaper.size:.1f} ")
+                    codes = codes.replace(space, f"{space}{-int(widening) * 1000 / text.shaper.size:.1f} ")
                 right = (
                     min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
                 )

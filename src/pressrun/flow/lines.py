@@ -3,13 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from pressrun.flow.boxes import CannotSet, Mark, Obstacle
+from pressrun.flow.breaks import last_slash
 from pressrun.flow.line_drawing import Line, Stretch, draw_line, line_extent
 from pressrun.flow.paragraphs import Label, Lines, ParagraphStyle, Span, TabStop, joined
 from pressrun.flow.text import TextStyle
 from pressrun.flow.words import Words
 from pressrun.flow.wrapping import free_room
 
+_ROUNDING = 0.01  # Widths are sums of sixths of a twip.
+_LONGEST_PATH = 66
 _TAB_AT_EDGE = "it has a tab at the end of a line, or text too long for its tab stop: use a table"
 
 
@@ -18,40 +23,71 @@ def set_paragraph(
     spans: Sequence[Span],
     label: Label | None = None,
     obstacles: Sequence[Obstacle] = (),
+    most_lines: int = 0,
 ) -> Lines:
-    """`obstacles` count from the top of the paragraph's spacing."""
+    """`obstacles` count from the top of the paragraph's spacing. What follows `most_lines` is its `rest`."""
     words = Words(joined(spans))
     y, depth, first, trailing, glyphs = style.before, 0, 0, 0, 0
     bottoms: list[int] = []
-    drawn: list[str] = []
+    drawn = ""
     marks: list[Mark] = []
+    is_bare = not (words.texts or label) and style.align == "left" and style.empty_text is style.text
     while True:
         left, right = style.left if bottoms else style.first_left, style.right
         own_label = None if bottoms else label
         line = _break_line(style, words, first, left, right, own_label)
         ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
+        if is_bare and style.spacing.rule == "percent":  # It does not shrink.
+            ascent, height = style.text.ascent, style.text.ascent + style.text.descent
         if obstacles:
-            y, *room, has_more = free_room(obstacles, y, height, left, right)
+            y, *room, has_more, is_vague = free_room(obstacles, y, height, left, right)
             if room != [left, right]:
-                line = _break_line(style, words, first, room[0], room[1], own_label)
+                free, line = line, _break_line(style, words, first, room[0], room[1], own_label)
                 ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
-                if line.gaps or own_label or (has_more and (line.is_wrapped or style.align != "left")):
-                    raise CannotSet("it has text on both sides of a picture or box: wrap it on one side")
+                is_unmoved = style.align == "left" and (line.stretches, line.gaps) == (
+                    free.stretches,
+                    free.gaps,
+                )
+                if words.texts and not is_unmoved:
+                    if is_vague:
+                        raise CannotSet("it has text that wraps tightly around a picture: choose Square")
+                    if line.gaps or own_label or (has_more and (line.is_wrapped or style.align != "left")):
+                        raise CannotSet(
+                            "it has tabs, a list or text on both sides of a picture or box: move that"
+                        )
         operators, more = draw_line(style, words, line, y + ascent, y, marks)
         if operators:
             depth = y + ascent + (height - ascent) // 2
         glyphs |= more
         y += height
         bottoms.append(y)
-        drawn.append(operators)
-        if line.following is None:
+        drawn += operators
+        if line.following is None or len(bottoms) == most_lines:
             break
         first = line.following
-    height = y + trailing + style.after
+    height = y + style.last_leading + style.after
     glyphs |= words.glyphs
-    return Lines(
-        height, depth, "".join(drawn), glyphs, tuple(marks), style, bottoms, drawn, trailing, spans, label
-    )
+    lines = Lines(height, depth, drawn, glyphs, tuple(marks), style, bottoms, trailing, spans, label)
+    if line.following is not None:
+        later = replace(
+            style,
+            before=0,
+            first_left=style.left,
+            starts_page=False,
+            is_continued=True,
+            empty_text=words.styles[-1],
+        )
+        lines.rest = set_paragraph(later, words.spans_from(line.following))
+    return lines
+
+
+def first_lines(lines: Lines, count: int) -> Lines:
+    """The part of a paragraph before a page break. Fixed text breaks at the same few places again and again."""
+    if lines.parts is None:
+        lines.parts = {}
+    if count not in lines.parts:
+        lines.parts[count] = set_paragraph(lines.style, lines.spans, lines.label, most_lines=count)
+    return lines.parts[count]
 
 
 class PlainParagraph:
@@ -64,7 +100,7 @@ class PlainParagraph:
             style, text_style.ascent, text_style.descent, text_style.ascent + text_style.descent, True
         )
         self._bottoms = (style.before + height,)
-        self._height = style.before + height + self._trailing + style.after
+        self._height = style.before + height + style.last_leading + style.after
         self._depth = style.before + ascent + (height - ascent) // 2
         self._place = f" {text_style.rise - style.before - ascent} Td["
         self._share = {"center": 0.5, "right": 1.0}.get(style.align, 0.0)
@@ -77,12 +113,13 @@ class PlainParagraph:
         style = self._text_style
         if " " not in text and text.isprintable() and 0 < len(text) < 40:
             width, codes, glyphs = self._words[text]
+            width += style.overhang
             if width <= self._room:
                 x = int(self._style.first_left + (self._room - width) * self._share)
                 shown = f"{style.begin}{x}{self._place}{codes}{style.end}"
                 return Lines(
                     *(self._height, self._depth, shown, glyphs, ()),
-                    *(self._style, self._bottoms, (shown,), self._trailing, ((style, text),)),
+                    *(self._style, self._bottoms, self._trailing, ((style, text),)),
                 )
         return set_paragraph(self._style, ((style, text),))
 
@@ -120,8 +157,7 @@ def _break_line(
             start = _after_tab(words, first, stop, x, tab)
             line.gaps.append((words.styles[first - 1], x, start, tab.leader))
             x = start
-        # Widths are whole twips in LibreOffice.
-        last = words.fitting(first, stop, line.right - x + 0.5)
+        last = words.fitting(first, stop, line.right - x + _ROUNDING)
         if last < stop:
             last = _last_break(words, first, last, line.right - x, is_after_tab=tab is not None)
             line.stretches.append(Stretch(first, last, x))
@@ -137,7 +173,12 @@ def _break_line(
         tab = _next_tab(style, round(x), style.tabs)
         first = stop + 1
         if tab.align != "left":
+            if tab.x > line.right and line.gaps and line.stretches[-1].first == stop:
+                raise CannotSet(_TAB_AT_EDGE)
             line.right = max(line.right, tab.x)
+        elif tab.x == line.right and tab in style.tabs:
+            if first < len(words.texts):
+                raise CannotSet(_TAB_AT_EDGE)
         elif tab.x >= line.right:
             if tab not in style.tabs and len(line.stretches) > 1 and first < len(words.texts):
                 line.following = stop
@@ -154,14 +195,27 @@ def _stop(words: Words, first: int) -> int:
 
 
 def _last_break(words: Words, first: int, overflowing: int, room: float, is_after_tab: bool) -> int:
-    last = overflowing
+    last, text = overflowing, words.texts[overflowing]
+    room += _ROUNDING - (words.ends[overflowing] - words.ends[first])
+    if "/" in text and (slash := last_slash(text[: words.fitting_length(overflowing, room) + 1])):
+        # A path moves to the next line as a whole, if a space stands not far before it.
+        length = slash
+        while last and words.texts[last - 1][-1] not in " \t\n":
+            last -= 1
+            length += len(words.texts[last])
+        if not last or length >= _LONGEST_PATH:
+            return words.cut(overflowing, slash)
     while last > first and last in words.glued:
         last -= 1
     if last > first:
         return last
     if is_after_tab:
         raise CannotSet(_TAB_AT_EDGE)
-    last = words.cut(overflowing, room + 0.5 - (words.ends[overflowing] - words.ends[first]))
+    if overflowing in words.drawings:
+        raise CannotSet("it has a picture that is wider than its place: make the picture smaller")
+    if overflowing > first:
+        raise CannotSet("it has a word of mixed formatting that is too long for its line")
+    last = words.cut(overflowing, words.fitting_length(overflowing, room))
     if last == first:
         raise CannotSet("it has a column that is narrower than one letter: widen it")
     return last

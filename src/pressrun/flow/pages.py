@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pressrun.flow.boxes import Box, CannotSet, Float, Link, Mark, Obstacle, Resource, lowered
+from pressrun.flow.boxes import Box, CannotSet, Float, Link, Mark, Obstacle, Resource, lowered, obstacles_of
 from pressrun.flow.columns import Column, Place, stack
 from pressrun.flow.tables import Block, Stack, Table
 
@@ -56,9 +56,12 @@ class _Margins(NamedTuple):
 
 def paginate(sections: Sequence[Section]) -> list[Page]:
     filled = []
-    shown = 0
+    shown = blanks = 0
     for section in sections:
-        shown = shown if section.first_number is None else section.first_number - 1
+        if section.first_number is not None:
+            # An odd page follows an even one. If need be LibreOffice counts a blank page, which it leaves out.
+            blanks += bool(filled) and (section.first_number - shown) % 2 == 0
+            shown = section.first_number - 1
         place: Place = 0, None
         is_first = True
         while place[0] < len(section.blocks):
@@ -71,7 +74,7 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
             is_first = False
     pages = []
     for section, number, margins, column in filled:
-        final = _margins(section, number._replace(total=len(filled))) if len(filled) > 1 else margins
+        final = _margins(section, number._replace(total=len(filled) + blanks)) if len(filled) > 1 else margins
         if (final.body, final.obstacles) != (margins.body, margins.obstacles):
             raise CannotSet("it has a header or footer whose height depends on the number of pages")
         pages.append(_page(section, final, column))
@@ -82,15 +85,15 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
     paper = section.paper
     header_blocks, footer_blocks = section.margins(number)
     header, footer = stack(header_blocks), stack(footer_blocks)
-    obstacles = _obstacles(header.marks, paper.header)
+    obstacles = obstacles_of(header.marks, paper.header)
     if obstacles:
         header = stack(header_blocks, [each.lowered(-paper.header) for each in obstacles])
-        if _obstacles(header.marks, paper.header) != obstacles:
+        if obstacles_of(header.marks, paper.header) != obstacles:
             raise CannotSet(_UNSETTLED)
     top = max(paper.top, paper.header + header.height) if header_blocks else paper.top
     footer_top = paper.height - paper.footer - footer.height
     bottom = min(paper.height - paper.bottom, footer_top) if footer_blocks else paper.height - paper.bottom
-    if low := _obstacles(footer.marks, footer_top):
+    if low := obstacles_of(footer.marks, footer_top):
         wrapped = stack(footer_blocks, [each.lowered(-footer_top) for each in low])
         if wrapped.height != footer.height:
             raise CannotSet(_UNSETTLED)
@@ -103,25 +106,18 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
 
 
 def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Column, Place]:
-    """Text gives way to floats, and floats move with the text. So the page is filled until both agree."""
+    """If a float reaches above its paragraph, the page is filled again, until text and floats agree."""
     first = section.blocks[place[0]]
     keeps_spacing = place[0] == 0 or (first if isinstance(first, Table) else first.style).starts_page
-    obstacles: list[Obstacle] = []
+    earlier: list[Obstacle] = []
     for _ in range(_MOST_ATTEMPTS):
-        column = Column(*margins.body, margins.obstacles + obstacles, is_body=True)
+        column = Column(*margins.body, margins.obstacles + earlier, is_body=True)
         end = column.fill(section.blocks, place, keeps_spacing)
-        if (found := _obstacles(column.marks, 0)) == obstacles:
+        found = [each for mark in column.marks for each in obstacles_of([mark], 0) if each.top < mark[0] > column.top]
+        if found == earlier:
             return column, end
-        obstacles = found
+        earlier = found
     raise CannotSet(_UNSETTLED)
-
-
-def _obstacles(marks: Sequence[Mark], top: int) -> list[Obstacle]:
-    return [
-        mark.obstacle.lowered(mark.top if mark.is_fixed_to_page else top + y + mark.top)
-        for y, mark in marks
-        if isinstance(mark, Float) and mark.obstacle
-    ]
 
 
 def _page(section: Section, margins: _Margins, column: Column) -> Page:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from pressrun.flow.boxes import Borders, Box, Colour, Drawing, Float
+from pressrun.flow.boxes import Borders, Box, CannotSet, Colour, Drawing, Float
 from pressrun.flow.text import TextStyle
 
 # A stretch of one style. In text, `\t` is a tab and `\n` breaks the line.
@@ -38,15 +38,18 @@ class ParagraphStyle(Struct, frozen=True, kw_only=True):
     align: Literal["left", "center", "right", "justify"] = "left"
     before: int = 0
     after: int = 0
-    # Neighbours of one family drop the spacing between them, each on its own side, if they are `is_snug`.
-    family: object = None
-    is_snug: bool = False
+    # It drops its spacing towards a neighbour of a family that it is snug with.
+    families: frozenset[object] = frozenset()
+    snug_with: frozenset[object] = frozenset()
     adds_spacing: bool = False  # Otherwise the larger of two neighbours' spacings counts.
     spacing: LineSpacing = LineSpacing()
     tabs: tuple[TabStop, ...] = ()
     tab_interval: int = 720
     tabs_pass_edge: bool = False  # Whether text may follow a left tab stop that lies beyond the edge.
     stretches_before_break: bool = True  # Whether a line that ends in `\n` is justified.
+    last_leading: int = 0  # What line spacing adds if it ends a cell or a header.
+    is_continued: bool = False  # It began on the page before.
+    frame: object = None  # For the caller, who may take it out of the text.
     starts_page: bool = False
     keeps_with_next: bool = False
     keeps_together: bool = False
@@ -70,11 +73,12 @@ class Lines(Box, gc=False):
 
     style: ParagraphStyle
     bottoms: Sequence[int]  # Of each line. The first begins at `style.before`.
-    line_operators: Sequence[str]
     trailing: int  # What line spacing adds below the last line.
-    spans: Sequence[Span] | None  # To set it again around an obstacle. None after a page break in it.
+    spans: Sequence[Span]  # To set it again, around an obstacle or up to a page break.
     label: Label | None = None
     floats: tuple[Float, ...] = ()
+    rest: "Lines | None" = None  # What follows, if these are the lines before a page break.
+    parts: "dict[int, Lines] | None" = None  # Its first lines, by their number.
 
 
 def joined(spans: Sequence[Span]) -> list[Span]:
@@ -83,6 +87,8 @@ def joined(spans: Sequence[Span]) -> list[Span]:
     for style, content in spans:
         parts: list[Span] = [(style, content)]
         if style.look.capitals and isinstance(content, str):
+            if len(content.upper()) != len(content):
+                raise CannotSet("it has an ß in text that is shown in capitals: type the capitals instead")
             cases = _LOWER_CASE.split(content) if style.small else [content]
             parts = [
                 (style.small if index % 2 and style.small and each != each.upper() else style, each.upper())

@@ -10,6 +10,8 @@ from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import Block, Row, RowStyle, Stack, Table
 
 _EMPTY = Stack(0, 0, "", 0, (), ())
+_BADLY_MERGED = "it has a cell that is merged with none above it: split the cells and merge them again"
+KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
 _MERGED_AT_BREAK = "it has merged rows at a page break: do not merge cells downwards"
 
 
@@ -22,7 +24,7 @@ class Target(Protocol):
     glyphs: int
     operators: list[str]
     marks: list[Mark]
-    obstacles: Sequence[Obstacle]
+    obstacles: list[Obstacle]
 
     def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None: ...
 
@@ -36,29 +38,30 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     above: RowStyle | None = None
     if start or table.rest_of_row:
         for heading in rows[: table.headings]:
-            _add_row(column, heading, above)
+            _add_row(column, heading, above, above)
             above = heading[0]
     # A page does not end before this row: headings stay with a row of the body.
     first_free = max(start, table.headings) + 1
-    kept = None
-    left = None
+    kept = left = None
     for index in range(start, len(rows)):
         row = table.rest_of_row if index == start and table.rest_of_row else rows[index]
-        style = row[0]
+        style, previous = row[0], rows[index - 1][0] if index else None
         if style.keeps_with_next and not kept:
             kept = index, column.y, len(column.operators), len(column.marks), above
-        if _add_row(column, row, above):
+        if _add_row(column, row, above, previous):
             above = style
             if not style.keeps_with_next:
                 kept = None
             continue
         if style.continues or (index + 1 < len(rows) and rows[index + 1][0].continues):
             raise CannotSet(_MERGED_AT_BREAK)
-        parts = _split(column, row, above) if style.may_split and index >= table.headings else None
-        if parts and _add_row(column, parts[0], above):
+        parts = _split(column, row, previous) if style.may_split and index >= table.headings else None
+        if kept and (parts or (is_first and kept[0] < first_free)):
+            raise CannotSet(KEPT_TOO_LONG)
+        if parts and _add_row(column, parts[0], above, previous):
             above, left = style, replace(table, next_row=index, rest_of_row=parts[1], starts_page=False)
             break
-        if kept and kept[0] < index and (kept[0] >= first_free or not is_first):
+        if kept:
             index, column.y, operators, marks, above = kept
             del column.operators[operators:], column.marks[marks:]
         if index >= first_free:
@@ -87,8 +90,8 @@ def _clear_obstacles(column: Target, style: RowStyle) -> None:
             column.y = obstacle.bottom
 
 
-def _add_row(column: Target, row: Row, above: RowStyle | None) -> bool:
-    """Whether it fitted."""
+def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyle | None) -> bool:
+    """Whether it fitted. `above` is on this page, and `previous` is the row before it in the table."""
     style, boxes = row
     content = glyphs = 0
     operators = ""
@@ -100,7 +103,7 @@ def _add_row(column: Target, row: Row, above: RowStyle | None) -> bool:
         glyphs |= box.glyphs
         if box.marks:
             has_marks = True
-    height, top, frame = style.frames[above, content]
+    height, top, frame = style.frames[above, previous, content]
     y = column.y
     if y + height + style.bottom_line > column.bottom:
         return False
@@ -148,6 +151,10 @@ def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
         start = y + style.top_space(above)
         ending = []
         for index, cell in enumerate(style.cells):
+            if cell.left in going_on and not cell.is_merged:
+                raise CannotSet(_BADLY_MERGED)
+            if cell.continues and cell.left not in spanning:
+                raise CannotSet(_BADLY_MERGED)
             if not cell.continues and cell.left in going_on:
                 spanning[cell.left] = boxes[index], cell.align, start
             if cell.continues or cell.left in going_on:
@@ -155,7 +162,7 @@ def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
             if cell.continues and cell.left not in going_on:
                 ending.append((index, *spanning.pop(cell.left)))
         needs = [box.height - (start - top) for _, box, _, top in ending]
-        height = style.frames[above, max(needs + [box.height for box in boxes])][0]
+        height = style.frames[above, above, max(needs + [box.height for box in boxes])][0]
         inner = y + height - style.bottom_padding - start
         for index, box, align, top in ending:
             slack = max(inner + start - top - box.height, 0)

@@ -19,6 +19,7 @@ class Cell(NamedTuple):
     borders: Borders = Borders()
     shading: Colour | None = None
     align: Literal["top", "center", "bottom"] = "top"
+    is_merged: bool = False  # With the cell above or below it.
     continues: bool = False  # It is part of the cell above it, and its own content is not shown.
 
 
@@ -40,7 +41,7 @@ class RowStyle:
         self.bottom_padding = max(cell.bottom_padding for cell in cells)
         self.bottom_line = max(width_of(cell.borders.bottom) for cell in cells)
         self.last_edge = edge_between(self, None, 0)
-        # By the row above, if any, and the height of the content: see `_frame`.
+        # By the row above it on the page, the row before it in the table, and the height of the content: see `_frame`.
         self.frames = Memo(self._frame)
 
     def top_space(self, above: "RowStyle | None") -> int:
@@ -48,10 +49,10 @@ class RowStyle:
         own = max(cell.top_padding + width_of(cell.borders.top) for cell in self.cells)
         return max(own, above.bottom_line + max(cell.top_padding for cell in self.cells)) if above else own
 
-    def _frame(self, key: tuple["RowStyle | None", int]) -> tuple[int, int, str]:
+    def _frame(self, key: tuple["RowStyle | None", "RowStyle | None", int]) -> tuple[int, int, str]:
         """The row's height, the space above its content, and its shading and borders from that point."""
-        above, content = key
-        top = self.top_space(above)
+        above, previous, content = key
+        top = self.top_space(previous)
         height = self.height if self.is_exact else max(self.height, top + content + self.bottom_padding)
         start, end = -top, height - top
         operators = [
@@ -80,6 +81,7 @@ class Table(Struct):
     rows: Sequence[Row]
     headings: int = 0  # So many of its first rows are repeated on each page.
     starts_page: bool = False
+    frame: object = None  # As of a paragraph.
     # Where it goes on after a page break, and what is left of that row if the break went through it.
     next_row: int = 0
     rest_of_row: Row | None = None

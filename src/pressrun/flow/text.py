@@ -24,7 +24,7 @@ _SETTABLE = re.compile(
 )
 _FIGURES = frozenset("0123456789.,:/%+-£$€")
 _ESCAPES = {ord(character): f"\\{ord(character):03o}" for character in "()\\\r\n<"}
-_SCRIPT_PERCENT, _SUPERSCRIPT_PERCENT, _SUBSCRIPT_PERCENT = 58, 33, 9
+_SCRIPT_PERCENT = 58
 
 
 class Fonts:
@@ -130,7 +130,11 @@ class Shaper:
         buffer.add_codepoints([*map(ord, text)])
         buffer.language = "und"  # Or else the machine's locale would choose among glyphs.
         buffer.guess_segment_properties()
-        hb.shape(self.font.face.shaper, buffer, {"kern": self.is_kerned})
+        hb.shape(
+            self.font.face.shaper,
+            buffer,
+            {"kern": self.is_kerned},
+        )
         return buffer
 
     def _shape(self, text: str) -> list[Word]:
@@ -180,6 +184,8 @@ class Look(NamedTuple):
     background: Colour | None = None
     url: str | None = None
     has_leading: bool = True
+    has_overhang: bool = True
+    source: object = None  # Text is shaped across two styles only if this too is the same.
 
 
 class TextStyle:
@@ -199,13 +205,16 @@ class TextStyle:
         self.descent -= min(self.rise, 0)
         if look.script:
             scale_percent = scale_percent * _SCRIPT_PERCENT // 100
-            percent = _SUPERSCRIPT_PERCENT if look.script == "super" else -_SUBSCRIPT_PERCENT
-            self.rise = height * percent // 100
+            # Its top, or its bottom, is level with that of text of the whole size.
+            side = self.ascent if look.script == "super" else -self.descent
+            self.rise = round(side * (100 - _SCRIPT_PERCENT) / 100)
         size = look.size * scale_percent // 100
         self.shaper = fonts.shaper(look.face, size, look.spacing, look.is_kerned)
         colour = "0 g" if look.colour == BLACK else f"{look.colour} rg"
         spacing = f"{look.spacing} Tc " if look.spacing else ""
         self.begin = f"BT{self.shaper.font.resource} {size} Tf {colour} {spacing}"
         self.end = "]TJ 0 Tc ET\n" if look.spacing else "]TJ ET\n"
+        # What the end of a line adds to the width: room for a slanted letter, and no spacing after the last.
+        self.overhang = (look.face.is_italic and look.has_overhang) * (self.ascent + self.descent) // 12 - look.spacing
         self.is_decorated = bool(look.underline or look.is_struck or look.background or look.url)
         self.small = TextStyle(fonts, look._replace(capitals=""), 80) if look.capitals == "small" else None

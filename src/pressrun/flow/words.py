@@ -27,6 +27,7 @@ class Words:
         self.span_ends: list[int] = []
         self.stops: list[int] = []  # The tabs and line breaks, and then the end.
         self._shaped: list[Word] = []
+        self._overhang = max([0, *[style.overhang for style, _ in spans]])
         self.codes: Sequence[str] = ()
         for style, content in spans:
             self._add(style, content)
@@ -74,25 +75,33 @@ class Words:
             if text == DRAWING:
                 return self.ends[last + 1] - self.ends[first]
             if shown := text.rstrip(" "):
-                shaper = self.styles[last].shaper
-                return self.ends[last] - self.ends[first] + shaper.words[shown][0] - shaper.spacing
+                style = self.styles[last]
+                return self.ends[last] - self.ends[first] + style.shaper.words[shown][0] + style.overhang
         return 0.0
 
     def fitting(self, first: int, stop: int, room: float) -> int:
         """The first piece that does not fit, or `stop`. Spaces may hang over the edge."""
-        last = max(first, bisect_right(self.ends, self.ends[first] + room, first, stop + 1) - 1)
+        last = max(
+            first, bisect_right(self.ends, self.ends[first] + room - self._overhang, first, stop + 1) - 1
+        )
         while last < stop and self.width(first, last + 1) <= room:
             last += 1
         return last
 
-    def cut(self, at: int, room: float) -> int:
+    def fitting_length(self, at: int, room: float) -> int:
+        """How many characters of a piece fit."""
+        text, words = self.texts[at], self.styles[at].shaper.words
+        room -= self.styles[at].overhang
+        return bisect_right(range(1, len(text)), room, key=lambda length: words[text[:length]][0])
+
+    def spans_from(self, first: int) -> list[Span]:
+        return [
+            (self.styles[at], self.drawings.get(at, self.texts[at])) for at in range(first, len(self.texts))
+        ]
+
+    def cut(self, at: int, length: int) -> int:
         """Cut a piece that is too long for any line, and give the piece with which the next line begins."""
         text, words = self.texts[at], self.styles[at].shaper.words
-        if text == DRAWING:
-            raise CannotSet("it has a picture that is wider than its place: make the picture smaller")
-        length = bisect_right(range(1, len(text)), room, key=lambda length: words[text[:length]][0])
-        if "/" in text[: length + 1] or not text[length : length + 1].isascii():
-            raise CannotSet("it has a word that is too long for its line")
         if not length:
             return at
         self.texts[at : at + 1] = text[:length], text[length:]

@@ -12,19 +12,24 @@ _SURELY_WIDE = 1200
 
 def free_room(
     obstacles: Sequence[Obstacle], top: int, height: int, left: int, right: int
-) -> tuple[int, int, int, bool]:
-    """The top, left and right of the first room for a line, and whether there is more to the right of it."""
+) -> tuple[int, int, int, bool, bool]:
+    """The top, left and right of the first room for a line.
+
+    Then whether there is more room to the right, and whether an outline leaves more than its box does.
+    """
     while True:
         met = [each for each in obstacles if each.top < top + height and each.bottom > top]
-        gaps = [(left, right)]
+        gaps, is_vague = [(left, right)], any(each.has_outline for each in met)
         for obstacle in met:
             gaps = [part for gap in gaps for part in _beside(obstacle, *gap)]
         if gaps == [(left, right)]:
-            return top, left, right, False
+            return top, left, right, False, False
         if gaps := [gap for gap in gaps if gap[1] - gap[0] >= _NARROWEST]:
             if gaps[0][1] - gaps[0][0] < _SURELY_WIDE:
                 raise CannotSet("it has text in a narrow gap beside a picture or box: wrap it top and bottom")
-            return top, *gaps[0], len(gaps) > 1
+            return top, *gaps[0], len(gaps) > 1, is_vague
+        if is_vague:
+            raise CannotSet("it has text that wraps tightly around a picture: choose Square")
         top = min(each.bottom for each in met)
 
 

@@ -22,6 +22,7 @@ _VML = "{urn:schemas-microsoft-com:vml}"
 _SIDES = {"bothSides": "both", "left": "left", "right": "right", "largest": "largest"}
 _INSETS = {"lIns": 91440, "tIns": 45720, "rIns": 91440, "bIns": 45720}
 _TEXT_COLOURS = {None: None, "dk1": BLACK, "tx1": BLACK, "lt1": WHITE, "bg1": WHITE}
+_THINNEST = 40  # What is thinner is a line, whose outline is its box.
 _BEHIND = 1 << 40
 _ODD_BOX = "a tag in a shape that is grouped, turned, linked or not a rectangle: use a plain text box"
 _OLD_ART = "it has a picture or box of an old Word that text gives way to, or with a tag: insert it again"
@@ -89,18 +90,15 @@ def _placing(anchor: Element, area: Area) -> Placing:
         sides = "none" if kind == "wrapTopAndBottom" else _SIDES.get(wrap.get("wrapText"), "both")
         if area.cell_depth:
             raise Unsupported("it has a picture in a cell that text wraps around: put it in line with text")
-        if any(
-            not 0 <= abs(int(point.get("y"))) < 30_000 for point in wrap.iter(WP + "start", WP + "lineTo")
-        ):
-            raise Unsupported("it has a line that text wraps tightly around: put it in front of the text")
     if area.is_floating or anchor.get("simplePos") in ("1", "true"):
         raise Unsupported("it has a floating picture within a box or frame: put it in line with text")
     distances = _lengths(anchor, "distL distT distR distB")
     effects = _lengths(anchor.find(WP + "effectExtent"), "l t r b")
     clearance: Any = tuple(map(sum, zip(distances, effects, strict=True)))
+    has_outline = kind in ("wrapTight", "wrapThrough") and _size(anchor)[1] > _THINNEST
     order = int(anchor.get("relativeHeight", 0)) - _BEHIND * (anchor.get("behindDoc") in ("1", "true"))
     across, down = (_axis(next(anchor.iter(WP + name), None)) for name in ("positionH", "positionV"))
-    placing = Placing(area, across, down, _size(anchor)[0], order, sides, clearance)
+    placing = Placing(area, across, down, _size(anchor)[0], order, sides, clearance, has_outline)
     _ = placing.left, placing.top(0)  # They refuse a position that is not known.
     return placing
 

@@ -8,6 +8,7 @@ from pressrun.flow.lines import set_paragraph
 from pressrun.flow.paragraphs import LineSpacing
 from pressrun.flow.tables import Block
 from pressrun.templates.word.compiled.context import Area, Context, Setter
+from pressrun.templates.word.compiled.frames import with_frames
 from pressrun.templates.word.compiled.paragraphs import Paragraph
 from pressrun.templates.word.compiled.slots import Slots, Values
 from pressrun.templates.word.compiled.table_style import positions
@@ -32,6 +33,8 @@ def prepare_blocks(context: Context, elements: Sequence[Element], area: Area, sl
             paragraph = Paragraph(context, element, area, index == 0, is_last)
             may_collapse = follows_table and is_last and area.cell_depth > 0
             setters.append(prepare_paragraph(paragraph, slots, may_collapse))
+    if context.has_frames:
+        return lambda values: with_frames([block for setter in setters for block in setter(values)])
     return lambda values: [block for setter in setters for block in setter(values)]
 
 
@@ -40,10 +43,13 @@ def prepare_paragraph(paragraph: Paragraph, slots: Slots, may_collapse: bool = F
 
     def collapsed(values: Values) -> Sequence[Block]:
         found = paragraph.set(values)
-        if any(content for lines in found for _, content in lines.spans or ()) or paragraph.style.borders:
+        if any(content for lines in found for _, content in lines.spans) or paragraph.style.borders:
             return found
         return [
-            set_paragraph(replace(paragraph.style, before=0, after=0, spacing=LineSpacing("exact", 1)), [])
+            set_paragraph(
+                replace(paragraph.style, before=0, after=0, last_leading=0, spacing=LineSpacing("exact", 1)),
+                [],
+            )
         ]
 
     key, results = slots.remembered(paragraph.slots, collapsed if may_collapse else paragraph.set)

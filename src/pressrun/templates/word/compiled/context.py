@@ -52,6 +52,7 @@ class Context:
         self.styles = Styles(source.package)
         self.numbering = Numbering(source.package)
         self.fonts = Fonts(source.digest.encode())
+        self.has_frames = False  # Whether any that has been prepared so far has one.
         self._prepare_blocks = prepare_blocks
         self._text_styles: dict[Look, TextStyle] = {}
 

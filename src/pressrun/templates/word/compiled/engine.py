@@ -21,13 +21,14 @@ from pressrun.templates.word.compiled.blocks import (
     prepare_table,
 )
 from pressrun.templates.word.compiled.context import Area, Context
+from pressrun.templates.word.compiled.frames import with_frames
 from pressrun.templates.word.compiled.paragraphs import Paragraph
 from pressrun.templates.word.compiled.sections import SectionFormat
 from pressrun.templates.word.compiled.slots import Bound, Progress, Slots, element_of, shape_of
 from pressrun.templates.word.compiled.table_style import Position, positions
 from pressrun.templates.word.compiled.tables import PreparedRow, TableLayout
 from pressrun.templates.word.filled import Filled, FilledParts, Node
-from pressrun.templates.word.markup import W
+from pressrun.templates.word.markup import W, new
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.seam import Source, Unsupported
 
@@ -66,6 +67,7 @@ class CompiledEngine:
         self._block = lru_cache(_PREPARED_SHAPES)(self._prepare_block)
         self._layout = lru_cache(_PREPARED_SHAPES)(self._prepare_layout)
         self._row = lru_cache(_PREPARED_SHAPES)(self._prepare_row)
+        self._blank_margin = lru_cache(_PREPARED_SHAPES)(self._prepare_blank_margin)
         self._margin = lru_cache(_PREPARED_SHAPES)(self._prepare_margin)
 
     def render(self, parts: FilledParts) -> bytes:
@@ -96,7 +98,9 @@ class CompiledEngine:
                 ends_page = False
             else:
                 shape = shape_of(filled, values := []) if node.is_open else node
-                tag, bound, ends_page, ends_section, is_empty = self._block(shape, current, not blocks)
+                tag, bound, ends_page, ends_section, is_empty = self._block(
+                    shape, current, not (blocks or sections)
+                )
                 if bound is None:
                     continue
                 added = bound.set(values, progress)
@@ -163,8 +167,10 @@ class CompiledEngine:
 
     def _section(self, section: SectionFormat, blocks: list[Block], parts: FilledParts) -> Section:
         def margin(kind: str, number: PageNumber) -> Sequence[Block]:
-            if not (part := section.part(kind, number.shown, number.is_first)):
+            if (part := section.part(kind, number.shown, number.is_first)) is None:
                 return ()
+            if not part:
+                return self._blank_margin(kind, section)
             values: list[Any] = []
             bound = self._margin(shape_of(parts[part], values), part, section)
             return bound.set(values, Progress(number.shown, number.total, section.page_format))
@@ -172,7 +178,12 @@ class CompiledEngine:
         def margins(number: PageNumber) -> tuple[Sequence[Block], Sequence[Block]]:
             return margin("header", number), margin("footer", number)
 
+        blocks = with_frames(blocks) if self._context.has_frames else blocks
         return Section(section.paper, blocks, margins, section.first_number, section.background)
+
+    def _prepare_blank_margin(self, kind: str, section: SectionFormat) -> Sequence[Block]:
+        blank = new(PARAGRAPH, new(W + "pPr", new(W + "pStyle", val=self._context.styles.named(kind))))
+        return self._context.blocks([blank], section.area._replace(is_body=False), Slots())(())
 
     def _prepare_margin(self, shape: Any, part: str, section: SectionFormat) -> Bound[Sequence[Block]]:
         element, slots, inner = element_of(shape), Slots(), Slots()

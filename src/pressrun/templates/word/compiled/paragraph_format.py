@@ -5,6 +5,7 @@ from typing import Any
 from pressrun.flow.paragraphs import Label, LineSpacing, ParagraphStyle, TabStop
 from pressrun.flow.text import TextStyle
 from pressrun.templates.word.compiled.context import Area, Context
+from pressrun.templates.word.compiled.frames import paragraph_frame
 from pressrun.templates.word.compiled.properties import (
     Properties,
     borders,
@@ -38,6 +39,7 @@ class ParagraphFormat:
         self._context = context
         styles = context.styles
         own = read(paragraph.find(W + "pPr"))
+        self.own = own
         self._chain = styles.chain(own.get("pStyle"), "paragraph")
         layers = [read(each.find(W + "pPr")) for each in self._chain] + [own]
         listed = {key: value for layer in layers for key, value in layer.items() if key in ("numId", "ilvl")}
@@ -48,11 +50,18 @@ class ParagraphFormat:
             indents = read(self.level.element.find(W + "pPr")) if self.level else {}
             if not self.level and any("numId" in layer for layer in layers[:named_at]):
                 indents = {"ind.left": "0", "ind.first": 0}
+            if "numId" in own and "ind.firstLine" in own and "ind.right" not in own:
+                indents = {}  # LibreOffice then forgets the list's left indent.
             layers.insert(named_at, {key: value for key, value in indents.items() if key.startswith("ind")})
         self.properties = styles.paragraph_defaults | inherited(area.table_formats, "pPr")
         for layer in layers:
             self.properties |= layer
         self.shading = shading(self.properties.get("shd"))
+        self.frame = paragraph_frame(self.properties, area)
+        if self.frame and (self.shading or any(borders(self.properties, "pBdr"))):
+            raise Unsupported("it has a frame with borders or shading: use a text box")
+        context.has_frames |= bool(self.frame)
+        area = self.frame.area if self.frame else area
         self.area = area._replace(background=self.shading or area.background)
         self._runs = styles.run_defaults | inherited([*area.table_formats, *self._chain], "rPr")
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
@@ -60,24 +69,31 @@ class ParagraphFormat:
     def run_properties(self, holder: Element | None) -> Properties:
         own = read(holder)
         chain = self._context.styles.chain(own["rStyle"], "character") if "rStyle" in own else []
-        return self._runs | inherited(chain, "rPr") | own
+        written = tuple((each.tag, *each.items()) for each in ([] if holder is None else holder))
+        return self._runs | inherited(chain, "rPr") | own | {"own": written or None}
 
     def text_style(self, properties: Properties, url: str | None = None) -> TextStyle:
         return text_style(self._context, properties, self.area, url)
 
-    def style(self, is_first: bool, is_last: bool) -> ParagraphStyle:
+    def style(self, is_first: bool, is_last: bool, is_empty: bool) -> ParagraphStyle:
         """The flags say whether it begins and ends its area, where automatic spacing is dropped."""
         properties, area, settings = self.properties, self.area, self._context.settings
         left = area.left + twips(properties.get("ind.left"))
         spacing = {side: twips(properties.get(f"spacing.{side}")) for side in ("before", "after")}
         is_automatic = False
+        is_first = is_first and bool(area.is_body or area.cell_depth or area.is_floating)
         for side, is_dropped in (("before", is_first), ("after", is_last and area.cell_depth)):
-            if is_on(properties, f"spacing.{side}Autospacing"):
+            decisive = self.own if f"spacing.{side}" in self.own else properties
+            if is_on(decisive, f"spacing.{side}Autospacing"):
                 spacing[side] = (
-                    0 if is_dropped else _OLD_WEB_SPACING if settings.adds_spacing else _WEB_SPACING
+                    _OLD_WEB_SPACING if settings.adds_spacing else 0 if is_dropped else _WEB_SPACING
                 )
                 is_automatic = True
-        is_web_list = bool(is_automatic and self.level)
+        named: object = tuple(self._chain[-1:])
+        listed: list[object] = [self.level.list_id] if self.level else []
+        line = _line_spacing(*properties.get("line", ("auto", 240)))
+        is_wide = line.rule == "percent" and line.amount > 100
+        size = twips((self.mark if is_empty else self._runs).get("sz", "20")) * 10
         if min(spacing.values()) < 0:
             raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
         frame = borders(properties, "pBdr")
@@ -93,10 +109,12 @@ class ParagraphFormat:
             align=choice(_ALIGNMENTS, properties.get("jc", "left"), "distributed text: justify it instead"),
             before=spacing["before"],
             after=spacing["after"],
-            family=self.level.list_id if is_web_list and self.level else tuple(self._chain[-1:]),
-            is_snug=is_web_list or is_on(properties, "contextualSpacing"),
+            families=frozenset([named, *listed]),
+            snug_with=frozenset([named] * is_on(properties, "contextualSpacing") + listed * is_automatic),
+            last_leading=int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0,
+            frame=self.frame,
             adds_spacing=settings.adds_spacing,
-            spacing=_line_spacing(*properties.get("line", ("auto", 240))),
+            spacing=line,
             tabs=_tabs(properties, area),
             tab_interval=settings.tab_interval,
             tabs_pass_edge=not settings.is_modern and not area.cell_depth,
@@ -129,9 +147,10 @@ class ParagraphFormat:
 
 
 def _line_spacing(rule: str | None, amount: int) -> LineSpacing:
-    if rule == "auto" and amount >= 120:
-        return LineSpacing("percent", int(amount * 100 / 240 + 0.5))
-    if rule == "exact" and amount > 0:
+    if rule == "auto" and amount >= 0:
+        # LibreOffice divides in hundredths of a millimetre, so that Word's usual 278 gives 115 and not 116.
+        return LineSpacing("percent", max(round(amount * 127 / 72) * 100 // 423 or 100, 50))
+    if rule in ("exact", None) and amount > 0:
         return LineSpacing("exact", amount)
     if rule == "atLeast" and amount >= 0:
         return LineSpacing("at least", amount)

@@ -15,7 +15,7 @@ from pressrun.templates.word.compiled.art import prepare_art
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.paragraph_format import ParagraphFormat
 from pressrun.templates.word.compiled.pictures import inline_picture
-from pressrun.templates.word.compiled.properties import is_on
+from pressrun.templates.word.compiled.properties import is_on, twips
 from pressrun.templates.word.compiled.runs import characters, family_of, page_field
 from pressrun.templates.word.compiled.slots import Slots, Values
 from pressrun.templates.word.markup import (
@@ -43,10 +43,10 @@ class Paragraph:
     def __init__(
         self, context: Context, element: Element, area: Area, is_first: bool = False, is_last: bool = False
     ) -> None:
-        self._context, self._area = context, area
         self._format = ParagraphFormat(context, element, area)
+        self._context, self._area = context, self._format.area
         self.slots = Slots()
-        self.style = self._format.style(is_first, is_last)
+        self.style = self._format.style(is_first, is_last, not content_of(element))
         self._label, self._label_slot = self._format.label(), None
         if level := self._format.level:
             self._label_slot = self.slots.add(lambda progress: level.next_label(progress.counters))
@@ -67,7 +67,9 @@ class Paragraph:
             raise Unsupported(
                 "it has a page break within a list item or beside a picture: give it its own line"
             )
-        if len(self._parts) > 1 and not self._parts[0]:
+        if len(self._parts) > 1 and "pageBreakBefore" in self._format.own:
+            raise Unsupported("it has text after a page break in one paragraph: give the break its own line")
+        if len(self._parts) > 1 and not self._parts[0] and not is_first:
             del self._parts[0]
             self.style = replace(self.style, starts_page=True)
         self._later_style = replace(self.style, starts_page=True)
@@ -90,6 +92,8 @@ class Paragraph:
         properties = self._format.run_properties(run.find(W + "rPr"))
         if is_on(properties, "vanish"):
             return
+        if twips(properties.get("position")) and properties.get("sz") != self._format.mark.get("sz"):
+            raise Unsupported("it has raised or lowered text of its own size: use superscript or subscript")
         for child in content_of(run):
             if child.tag == W + "sym":
                 properties = properties | {"font": (None, child.get(W + "font"))}

@@ -17,12 +17,13 @@ class Axis(NamedTuple):
     base: str  # What it is measured from, in the words of a drawing's anchor.
     offset: int = 0
     align: str | None = None
+    inset: int = 0  # It is added to an aligned position.
 
     def start(self, bases: dict[str, tuple[int, int]], size: int) -> int:
         low, high = choice(bases, self.base, _ELSEWHERE)
         if self.align is None:
             return low + self.offset
-        return low + int((high - low - size) * choice(_SHARES, self.align, _ELSEWHERE))
+        return low + self.inset + int((high - low - size) * choice(_SHARES, self.align, _ELSEWHERE))
 
 
 class Placing(NamedTuple):
@@ -33,6 +34,7 @@ class Placing(NamedTuple):
     order: int
     sides: Any = None  # As of an `Obstacle`. None if text runs through it.
     clearance: tuple[int, int, int, int] = (0, 0, 0, 0)  # Left, top, right and bottom.
+    has_outline: bool = False
 
     @property
     def left(self) -> int:
@@ -61,6 +63,11 @@ class Placing(NamedTuple):
     def floating(self, content: Box) -> Float:
         left, top, right, bottom = self.clearance
         obstacle = self.sides and Obstacle(
-            self.left - left, -top, self.left + self.width + right, content.height + bottom, self.sides
+            self.left - left,
+            -top,
+            self.left + self.width + right,
+            content.height + bottom,
+            self.sides,
+            self.has_outline,
         )
         return Float(content, self.top(content.height), self.is_fixed_to_page, self.order, obstacle)

@@ -46,15 +46,16 @@ def read(holder: Element | None) -> Properties:
         else:
             found[name] = element.get(W + "val", "")
             attributes = {key.removeprefix(W): value for key, value in element.items()}
-            found |= {f"{name}.{_SIDES.get(key, key)}": value for key, value in attributes.items()}
+            sides = _SIDES if name == "ind" else {}
+            found |= {f"{name}.{sides.get(key, key)}": value for key, value in attributes.items()}
             # Each of these pairs is one property, which either attribute sets.
             if name == "ind" and ("hanging" in attributes or "firstLine" in attributes):
                 hanging = twips(attributes.get("hanging"))
                 found["ind.first"] = -hanging if "hanging" in attributes else twips(attributes["firstLine"])
             elif name == "rFonts" and ("ascii" in attributes or "asciiTheme" in attributes):
                 found["font"] = attributes.get("asciiTheme"), attributes.get("ascii")
-            elif name == "spacing" and "line" in attributes:
-                found["line"] = attributes.get("lineRule"), twips(attributes["line"])
+            elif name == "spacing" and ("line" in attributes or "lineRule" in attributes):
+                found["line"] = attributes.get("lineRule"), twips(attributes.get("line", "240"))
     return found
 
 

@@ -108,7 +108,7 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
             spacing=twips(properties.get("spacing.val")),
             is_kerned=bool(twips(properties.get("kern"))),
             script=choice(_SCRIPTS, properties.get("vertAlign", "baseline"), "an unknown text position"),
-            raised_percent=int(twips(properties.get("position")) * 1000 / size),
+            raised_percent=round(twips(properties.get("position")) * 1000 / size),
             capitals="all"
             if is_on(properties, "caps")
             else "small"
@@ -120,6 +120,8 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
             background=colour(highlight) or own_shading,
             url=url,
             has_leading=not has_signs,
+            has_overhang=context.settings.is_modern,
+            source=properties.get("own"),
         )
     )
 

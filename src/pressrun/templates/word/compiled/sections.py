@@ -58,11 +58,13 @@ class SectionFormat:
         self.background = _background(context, element, sheet)
 
     def part(self, kind: str, page: int, is_first: bool) -> str | None:
-        """The name of a page's header or footer."""
+        """The name of a page's header or footer. It is "" for a blank one, which still takes room."""
         is_even = self._has_even_pages and page % 2 == 0
-        return self._parts.get(
-            (kind, "first" if is_first and self._has_title_page else "even" if is_even else "default")
+        which = "first" if is_first and self._has_title_page else "even" if is_even else "default"
+        is_shown = (kind, "default") in self._parts or (
+            self._has_even_pages and (kind, "even") in self._parts
         )
+        return self._parts.get((kind, which), "" if is_shown and which != "first" else None)
 
 
 def _background(context: Context, section: Element, sheet: Sheet) -> Box | None:

@@ -42,11 +42,12 @@ class Styles:
             if each.get(W + "default") in ("1", "true", "on")
         }
         self._chains: dict[tuple[str | None, str], list[Element]] = {}
-        self.run_defaults: Properties = {}
+        self.run_defaults: Properties = {"font": (None, "Calibri"), "sz": "22"}
         self.paragraph_defaults: Properties = {}
         if root is not None and (defaults := root.find(W + "docDefaults")) is not None:
             known.check(defaults)
-            self.run_defaults = read(defaults.find(f"{W}rPrDefault/{W}rPr"))
+            if (runs := defaults.find(W + "rPrDefault")) is not None:
+                self.run_defaults = {"font": (None, "Times New Roman")} | read(runs.find(W + "rPr"))
             if (paragraph := defaults.find(W + "pPrDefault")) is not None:
                 self.paragraph_defaults = {"widowControl": "1"} | read(paragraph.find(W + "pPr"))
 
@@ -61,6 +62,12 @@ class Styles:
                 style = self._styles.get(read(style).get("basedOn"))
             self._chains[name, kind] = found
         return self._chains[name, kind]
+
+    def named(self, name: str) -> str:
+        """The id of a built-in style, whose name is English in every language's Word."""
+        return next(
+            (key for key, each in self._styles.items() if read(each).get("name", "").lower() == name), ""
+        )
 
     def theme_font(self, name: str) -> str | None:
         """The family of a name such as `minorHAnsi`."""

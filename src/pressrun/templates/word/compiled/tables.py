@@ -12,6 +12,7 @@ from pressrun.flow.paragraphs import Lines
 from pressrun.flow.rows import with_merged_cells
 from pressrun.flow.tables import Cell, Row, RowStyle, Stack, Table
 from pressrun.templates.word.compiled.context import Area, Context
+from pressrun.templates.word.compiled.frames import table_frame
 from pressrun.templates.word.compiled.paragraph_format import ParagraphFormat
 from pressrun.templates.word.compiled.paragraphs import Paragraph
 from pressrun.templates.word.compiled.properties import (
@@ -60,12 +61,22 @@ class TableLayout:
         }
         self.width = self._width(sum(grid))
         share = choice(_SHARES, self.properties.get("jc", "left"), "a table with an unknown alignment")
-        if share:
+        margin = self._margin(self.properties, first_cell, "left")
+        shift = self._lines["left"] // 2 + margin * (not context.settings.is_modern)
+        position = self.properties.get("tblpPr")
+        self._frame = table_frame(position, self.width, shift, area)
+        if position is not None and not share:
+            share = _SHARES.get(position.get(W + "tblpXSpec"), 0)
+        if self._frame:
+            context.has_frames = True
+            self._area = area = self._frame.area
+            left = area.left
+        elif share:
             left = area.left + int((area.right - area.left - self.width) * share)
         elif context.settings.is_modern or area.cell_depth:
-            left = area.left + _length(self.properties.get("tblInd")) + self._lines["left"] // 2
+            indent = _length(self.properties.get("tblInd")) + self._lines["left"] // 2
+            left = area.left + (max(indent, 0) if area.cell_depth else indent)
         else:  # Older versions align the text of the first cell, and not its border.
-            margin = self._margin(self.properties, first_cell, "left")
             left = area.left + _length(self.properties.get("tblInd")) - margin
         self._edges = [left + self.width * x // sum(grid) for x in accumulate(grid, initial=0)]
         paragraph = first_row.find(f"{W}tc/{W}p")
@@ -114,6 +125,7 @@ class TableLayout:
                 _borders(table, properties, position, index == 0, index == len(elements) - 1),
                 shading(properties.get("shd", table.get("shd"))),
                 choice(_ALIGNMENTS, properties.get("vAlign", "top"), "a cell with an unknown alignment"),
+                is_merged="vMerge" in properties,
                 continues=properties.get("vMerge", "restart") != "restart" and not position.is_first,
             )
             area = self._area._replace(
@@ -165,7 +177,7 @@ class TableLayout:
         headings = next((index for index, row in enumerate(prepared) if not row.is_heading), 0)
         if any(style.continues for style, _ in rows):
             rows = with_merged_cells(rows)
-        return Table(rows, headings if self._area.is_body else 0, self._starts_page)
+        return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame)
 
 
 def _length(element: Element | None) -> int:
@@ -178,6 +190,7 @@ def _borders(
 ) -> Borders:
     def side(name: str, is_outer: bool, inner: str) -> Any:
         shared = table.get(f"tblBorders.{name if is_outer else inner}")
+        shared = shared if is_outer else cell.get(f"tcBorders.{inner}", shared)
         return border(cell.get(f"tcBorders.{name}", shared))
 
     return Borders(
