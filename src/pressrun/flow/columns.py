@@ -123,7 +123,9 @@ class Column:
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
             if whole.floats or (style.borders and not self.is_body):
-                raise CannotSet("it has a paragraph with a picture or borders at a page break: keep its lines together")
+                raise CannotSet(
+                    "it has a paragraph with a picture or borders at a page break: keep its lines together"
+                )
             lines = (
                 set_paragraph(style, lines.spans, lines.label, met, count)
                 if is_wrapped
@@ -144,7 +146,9 @@ class Column:
     def _anchor(self, floats: Sequence[Float], y: int) -> None:
         self.marks += [(y, each) for each in floats]
         if self.is_body:
-            self.obstacles += [each for each in obstacles_of(self.marks[-len(floats) :], 0) if each not in self.obstacles]
+            self.obstacles += [
+                each for each in obstacles_of(self.marks[-len(floats) :], 0) if each not in self.obstacles
+            ]
 
     def _fitting_lines(self, lines: Lines, room: int, is_first: bool) -> int:
         count = bisect_right(lines.bottoms, room)

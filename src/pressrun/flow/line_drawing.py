@@ -57,9 +57,11 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
         for first, last in _spans(words, stretch.first, stretch.last):
             if first in words.drawings:
                 picture = max(picture, words.drawings[first].height)
-            elif words.texts[first][0] != " " or "".join(words.texts[first:last]).strip(" "):
-                texts.append(words.styles[first])
-            elif blanks_count and not (line.is_wrapped and last == line.following):
+            elif (
+                words.texts[first][0] != " "
+                or "".join(words.texts[first:last]).strip(" ")
+                or (blanks_count and not (line.is_wrapped and last == line.following))
+            ):
                 texts.append(words.styles[first])
     if not words.texts:
         texts.append(style.empty_text)

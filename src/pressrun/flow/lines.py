@@ -82,7 +82,7 @@ def set_paragraph(
 
 
 def first_lines(lines: Lines, count: int) -> Lines:
-    """The part of a paragraph before a page break. Fixed text breaks at the same few places again and again."""
+    """The part of a paragraph before a page break. Fixed text often breaks at the same places."""
     if lines.parts is None:
         lines.parts = {}
     if count not in lines.parts:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pressrun.flow.boxes import Box, CannotSet, Float, Link, Mark, Obstacle, Resource, lowered, obstacles_of
+from pressrun.flow.boxes import Box, CannotSet, Float, Link, Obstacle, Resource, lowered, obstacles_of
 from pressrun.flow.columns import Column, Place, stack
 from pressrun.flow.tables import Block, Stack, Table
 
@@ -55,11 +55,11 @@ class _Margins(NamedTuple):
 
 
 def paginate(sections: Sequence[Section]) -> list[Page]:
-    filled = []
+    filled: list[tuple[Section, PageNumber, _Margins, Column]] = []
     shown = blanks = 0
     for section in sections:
         if section.first_number is not None:
-            # An odd page follows an even one. If need be LibreOffice counts a blank page, which it leaves out.
+            # An odd page follows an even one. If need be LibreOffice counts a blank one, and leaves it out.
             blanks += bool(filled) and (section.first_number - shown) % 2 == 0
             shown = section.first_number - 1
         place: Place = 0, None
@@ -113,7 +113,12 @@ def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Colum
     for _ in range(_MOST_ATTEMPTS):
         column = Column(*margins.body, margins.obstacles + earlier, is_body=True)
         end = column.fill(section.blocks, place, keeps_spacing)
-        found = [each for mark in column.marks for each in obstacles_of([mark], 0) if each.top < mark[0] > column.top]
+        found = [
+            each
+            for mark in column.marks
+            for each in obstacles_of([mark], 0)
+            if each.top < mark[0] > column.top
+        ]
         if found == earlier:
             return column, end
         earlier = found

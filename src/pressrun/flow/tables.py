@@ -41,7 +41,7 @@ class RowStyle:
         self.bottom_padding = max(cell.bottom_padding for cell in cells)
         self.bottom_line = max(width_of(cell.borders.bottom) for cell in cells)
         self.last_edge = edge_between(self, None, 0)
-        # By the row above it on the page, the row before it in the table, and the height of the content: see `_frame`.
+        # By the row above it on the page, the row before it in the table, and the height of the content.
         self.frames = Memo(self._frame)
 
     def top_space(self, above: "RowStyle | None") -> int:

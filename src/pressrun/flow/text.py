@@ -215,6 +215,8 @@ class TextStyle:
         self.begin = f"BT{self.shaper.font.resource} {size} Tf {colour} {spacing}"
         self.end = "]TJ 0 Tc ET\n" if look.spacing else "]TJ ET\n"
         # What the end of a line adds to the width: room for a slanted letter, and no spacing after the last.
-        self.overhang = (look.face.is_italic and look.has_overhang) * (self.ascent + self.descent) // 12 - look.spacing
+        self.overhang = (look.face.is_italic and look.has_overhang) * (
+            self.ascent + self.descent
+        ) // 12 - look.spacing
         self.is_decorated = bool(look.underline or look.is_struck or look.background or look.url)
         self.small = TextStyle(fonts, look._replace(capitals=""), 80) if look.capitals == "small" else None

@@ -130,8 +130,8 @@ def anchored(art, across=("column", 0), down=("paragraph", 0), wrap="None", behi
         for axis, (base, at) in (("H", across), ("V", down))
     )
     attributes = (
-        f'distT="0" distB="0" distL="{gap * EMU}" distR="{gap * EMU}" simplePos="0" relativeHeight="251658240" '
-        f'behindDoc="{behind:d}" locked="0" layoutInCell="1" allowOverlap="1"'
+        f'distT="0" distB="0" distL="{gap * EMU}" distR="{gap * EMU}" simplePos="0" '
+        f'relativeHeight="251658240" behindDoc="{behind:d}" locked="0" layoutInCell="1" allowOverlap="1"'
     )
     sides = ' wrapText="bothSides"' * (wrap in ("Square", "Tight"))
     return _drawing(
@@ -186,7 +186,8 @@ def docx(*body, background="", **parts):
         for role, family in (("major", "Caladea"), ("minor", "Carlito"))
     )
     files["word/theme.xml"] = (
-        f'<a:theme {_DECLARED}><a:themeElements><a:fontScheme name="x">{faces}</a:fontScheme></a:themeElements></a:theme>'
+        f'<a:theme {_DECLARED}><a:themeElements><a:fontScheme name="x">{faces}</a:fontScheme>'
+        "</a:themeElements></a:theme>"
     )
     shared = [
         ("logo", "image", "logo.png"),

@@ -100,8 +100,8 @@ def stray_ink(ours, theirs):
     """The area that is dark on one page and light all around on the other."""
     one = ours.render().to_pil().convert("L")
     other = theirs.render().to_pil().convert("L").crop((0, 0, *one.size))
-    pairs = (one, other), (other, one)
-    darkest = ((a.filter(ImageFilter.MinFilter(3)).filter(ImageFilter.MinFilter(3)), b) for a, b in pairs)
+    pairs, spread = ((one, other), (other, one)), ImageFilter.MinFilter(3)
+    darkest = ((a.filter(spread).filter(spread), b) for a, b in pairs)
     return sum(sum(ImageChops.subtract(a, b).histogram()[140:]) for a, b in darkest)
 
 

@@ -7,14 +7,16 @@ from templates.word.compiled import random_styles
 from templates.word.compiled.building import paragraph, run, w
 from templates.word.compiled.random_styles import FAMILIES, Choices
 
-_WORDS = (
-    "a an of to in the and for with per each Tax VAT Total invoice payment delivery quarterly Warranty office "
-    "efficient fulfil Your AVAILABLE maintenance subscription acknowledgement Müller café Ångström 7 42 2027 "
-    "1,250.00 19% €45.90 $12 No. Ltd. terms, due; note: end. (net) e-mail long-term"
-).split()
-_ODD_WORDS = (
-    "and/or 12/03/2027 2027-03-12 -15.00 \u2013 — “quoted” it\u2019s A&B #17 a@example.com +44 50\xa0kg why? [sic] "
-    'Straße § © … 3*4 https://example.com/pay/now x\u2013y (a) % - / 10.5% R&D, "so" DE89370400440532013000'
+_WORDS = (  # noqa: SIM905
+    "a an of to in the and for with per each Tax VAT Total invoice payment delivery "
+    "quarterly Warranty office efficient fulfil Your AVAILABLE maintenance "
+    "subscription acknowledgement Müller café Ångström 7 42 2027 1,250.00 19% €45.90 "
+    "$12 No. Ltd. terms, due; note: end. (net) e-mail long-term"
+).split(" ")
+_ODD_WORDS = (  # noqa: SIM905
+    "and/or 12/03/2027 2027-03-12 -15.00 \u2013 — “quoted” it\u2019s A&B #17 a@example.com +44 "
+    "50\xa0kg why? [sic] Straße § © … 3*4 https://example.com/pay/now x\u2013y (a) % - / "
+    '10.5% R&D, "so" DE89370400440532013000'
 ).split(" ")
 
 
@@ -162,7 +164,9 @@ class _Generator:
             down = c.pick({"vAnchor": "page", "y": 2200}, {"vAnchor": "text", "y": 1})
             across = c.pick({"hAnchor": "page", "x": 1100}, {"hAnchor": "margin", "xAlign": "right"})
             height = c.pick({}, {"h": 2400, "hRule": "exact"}, {"h": 900})
-            frame = w("framePr", w=2600, hSpace=141, wrap=c.pick("around", "notBeside"), **down, **across, **height)
+            frame = w(
+                "framePr", w=2600, hSpace=141, wrap=c.pick("around", "notBeside"), **down, **across, **height
+            )
             return paragraph(self.text(3), frame) + paragraph(self.text(3), frame) + paragraph(self.text(40))
         if c.has("page breaks", 0.1):
             page_break = run(w("br", type="page"))
