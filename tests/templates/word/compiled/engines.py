@@ -67,7 +67,7 @@ class Character(NamedTuple):
 
 
 def characters(page):
-    """Without spaces and the leaders of tabs, which each engine may count as it likes, and without bullets."""
+    """Without bullets, spaces and the leaders of tabs, which each engine may count as it likes."""
     found, x, y, height = [], ctypes.c_double(), ctypes.c_double(), page.get_height()
     with closing(page.get_textpage()) as text:
         for index in range(text.count_chars()):

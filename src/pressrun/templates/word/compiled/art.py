@@ -23,6 +23,7 @@ _SIDES = {"bothSides": "both", "left": "left", "right": "right", "largest": "lar
 _INSETS = {"lIns": 91440, "tIns": 45720, "rIns": 91440, "bIns": 45720}
 _TEXT_COLOURS = {None: None, "dk1": BLACK, "tx1": BLACK, "lt1": WHITE, "bg1": WHITE}
 _THINNEST = 40  # What is thinner is a line, whose outline is its box.
+_OUTLINE_UNITS = 30_000  # A picture is 21,600 high. Word writes nonsense for a line of no height.
 _BEHIND = 1 << 40
 _ODD_BOX = "a tag in a shape that is grouped, turned, linked or not a rectangle: use a plain text box"
 _OLD_ART = "it has a picture or box of an old Word that text gives way to, or with a tag: insert it again"
@@ -90,6 +91,8 @@ def _placing(anchor: Element, area: Area) -> Placing:
         sides = "none" if kind == "wrapTopAndBottom" else _SIDES.get(wrap.get("wrapText"), "both")
         if area.cell_depth:
             raise Unsupported("it has a picture in a cell that text wraps around: put it in line with text")
+        if any(abs(int(point.get("y"))) > _OUTLINE_UNITS for point in wrap.iter(WP + "start", WP + "lineTo")):
+            raise Unsupported("it has a line that text wraps tightly around: put it in front of the text")
     if area.is_floating or anchor.get("simplePos") in ("1", "true"):
         raise Unsupported("it has a floating picture within a box or frame: put it in line with text")
     distances = _lengths(anchor, "distL distT distR distB")
