@@ -109,6 +109,20 @@ def test_a_missing_font_gets_a_stand_in_and_is_named_once_with_no_cache_to_write
     assert "Nonesuch Sans is not installed, so Liberation Sans stands in" in warning
 
 
+def test_a_user_with_no_home_gets_no_cache_in_the_working_folder(monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", "~nobody-of-that-name")
+    docx("{{ n }}")
+    assert deliver([{"n": 1}]).engines["compiled"] == 1 and not list(Path().glob("~*/pressrun"))
+
+
+def test_a_changed_template_is_prepared_and_compared_anew(conversions):
+    for word in ("Old", "New"):
+        docx(word + " {{ n }}")
+        conversions.clear()
+        deliver([{"n": 1}], out=word)
+        assert word in text_of(f"{word}/1.pdf") and word in text_of(conversions[0])
+
+
 @pytest.mark.parametrize("engine", ["auto", "libreoffice"])
 def test_both_engines_take_a_font_from_the_fonts_folder(engine):
     save_house_font(Path("fonts"))
@@ -166,6 +180,10 @@ def test_the_date_counts_towards_the_origin_only_where_it_is_printed():
         ("#h(1.5pt)Hello", None),
         ("#h(2.5pt)Hello", "text on page 1 lies elsewhere"),
         ("Hello 1", "text on page 1 lies elsewhere"),
+        ("Hello-", "text on page 1 lies elsewhere"),
+        ("#text(red)[Hello]", "text on page 1 looks different"),
+        ("Hell#emph[o]", "text on page 1 looks different"),
+        ("Hello #rect(width: 3cm, fill: luma(242))", "lines, fills or pictures on page 1 differ"),
         ("Hello #pagebreak()", "the number of pages differs"),
         ("Hello #line(length: 100%)", "lines, fills or pictures on page 1 differ"),
     ],

@@ -1,8 +1,8 @@
 import pytest
 from manual import quoted, rows_of, sections_of, text_of_page
-from word_files import docx, field, merge, paragraph, run, table, text_box
+from word_files import docx, field, merge, paragraph, picture, png, run, table, text_box
 
-from pressrun import RenderError
+from pressrun import RenderError, TemplateError
 from pressrun.templates.word.markup import W
 
 from .filling import filled, lines, rows, tree
@@ -41,6 +41,8 @@ def test_switches_give_what_the_manual_says(code, value, expected):
         (r'\# "#,##0.00;-#,##0.00;nil"', 0, "nil"),
         (r"\# “#'##0.00 'CHF'”", 12345, "12'345.00 CHF"),
         (r'\# "$#,##0.00"', -3, "-$3.00"),
+        (r'\# "Rs.#,##0.00"', 12345.6, "Rs.12,345.60"),
+        (r'\# "0.00 tax"', 12.6, "12.60 tax"),
         (r'\# 0.00 \b "Due: "', "3", "Due: 3.00"),
         (r'\# 0.00 \b "Due: " \f "!"', "", ""),
         (r'\@ "MM/dd/yy h:mm am/pm"', "2027-01-31T15:04:00", "01/31/27 3:04 pm"),
@@ -85,6 +87,47 @@ def test_a_field_is_found_as_word_finds_it():
 )
 def test_a_condition(value, test, holds):
     assert printed(field("IF ", merge("x"), f' {test} "yes" "no"'), x=value) == ("yes" if holds else "no")
+
+
+def test_a_formatted_number_is_still_a_number():
+    amount = merge(r'x \# "$#,##0.00"')
+    assert printed(field("IF", amount, '> 500 "over" "under"'), x=2000) == "over"
+    assert printed(field("IF ", amount, ' = 0 "paid" "due"'), x="0.001") == "paid"
+    assert printed(field("IF ", amount, ' = "$0.00" "paid" "due"'), x=0) == "paid"
+    assert printed(field("= ", amount, " * 2"), x=2000) == "4000"
+
+
+def test_a_column_is_found_by_the_name_that_word_makes_of_it():
+    record = {"2nd line": "a", "# of items": "b", "What is the name of your first school and town?": "c"}
+    names = "M_2nd_line", "M__of_items", "What_is_the_name_of_your_first_school_an"
+    assert printed(*map(merge, names), **record) == "abc"
+
+
+@pytest.mark.parametrize(
+    ("saved", "expected"),
+    [("Pay now", "Pay now"), ("https://pay.example/11", "https://pay.example/77")],
+)
+def test_a_link_keeps_its_label_and_not_the_last_address(saved, expected):
+    assert printed(field('HYPERLINK "https://pay.example/', merge("x"), '"', shows=saved), x=77) == expected
+
+
+def test_a_picture_that_was_pasted_from_the_web_stays():
+    pasted = field(r'INCLUDEPICTURE "https://www.example/logo.png" \* MERGEFORMATINET', shows="")
+    template = docx(
+        paragraph(pasted.replace(run(""), picture())),
+        links=[("picture", "image", "logo.png")],
+        files={"word/logo.png": png("red")},
+    )
+    document = filled(template, {})["word/document.xml"]
+    assert b"<a:blip" in document and b"www.example" not in document
+
+
+def test_a_reference_is_never_printed_blank_or_as_an_error():
+    target = f'<w:bookmarkStart w:id="1" w:name="terms"/>{run("Terms")}<w:bookmarkEnd w:id="1"/>'
+    with pytest.raises(RenderError, match="bookmark terms, which a condition leaves out"):
+        printed("{% if x %}", target, "{% endif %}", field("PAGEREF terms"), x=False)
+    with pytest.raises(TemplateError, match="reads it before it is set"):
+        printed(field("REF terms"), field("SET terms 30"), target)
 
 
 def test_conditions_nest_and_hold_paragraphs():
@@ -172,6 +215,19 @@ def test_a_row_repeats_with_no_marker(list_name):
     record = {list_name: [{"item": "ink", "price": 2}, {"item": "pen", "price": 3}], "total": 5}
     assert rows(template, record) == [["Item", "Price"], ["ink", "2"], ["pen", "3"], ["Total", "5"]]
     assert rows(template, {"item": [], "total": 5}) == [["Item", "Price"], ["Total", "5"]]
+
+
+@pytest.mark.parametrize("markers", [("", ""), (merge("TableStart:items"), merge("TableEnd:items"))])
+def test_a_field_of_a_row_may_name_its_list(markers):
+    template = docx(table([paragraph(markers[0], merge("items.name"), markers[1])]))
+    assert rows(template, {"items": [{"name": "ink"}, {"name": "pen"}]}) == [["ink"], ["pen"]]
+
+
+def test_a_row_never_takes_a_missing_field_from_the_first_of_its_group():
+    group = [{"item": "ink", "price": 2}, {"item": "pen"}]
+    template = docx(paragraph(merge("TableStart:items"), merge("price"), merge("TableEnd:items")))
+    with pytest.raises(RenderError, match="no 'price'"):
+        lines(template, group[0] | {"items": group})
 
 
 def test_a_group_is_never_shown_by_its_first_row_alone():

@@ -80,6 +80,16 @@ def test_a_value_that_cannot_be_read_fails_its_record(template, change, cause):
         template.render(RECORD | change)
 
 
+def test_text_that_a_value_pushes_out_of_a_box_fails_its_record():
+    box = text_box(paragraph("{{ name }}") + paragraph("Pay by Friday"))
+    path = docx("Pay by Friday", paragraph(box), paragraph(run("{{ street }}", "<w:caps/>")))
+    with closing(Template(path, TemplateSettings(word=FORCED))) as template:
+        # The capital of its ß comes from another font.
+        assert text_of(template.render({"name": "Ann", "street": "Hauptstraße"})).count("Friday") == 2
+        with pytest.raises(RenderError, match=r'(?s)unseen content.*"friday"'):
+            template.render({"name": "Ann\nLee\nLtd", "street": ""})
+
+
 def test_each_note_stays_with_its_mark():
     marks = [
         "{% if n == 0 %}",

@@ -22,8 +22,8 @@ class Cache:
     def __init__(self, key: object, scratch: Path) -> None:
         home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
         name = digest_of(ascii(key), _own_version())[:32]
-        self._folder = Path(os.path.expanduser(home), "pressrun", "word", name)
-        self._spare = scratch / name
+        folder, self._spare = Path(os.path.expanduser(home), "pressrun", "word", name), scratch / name
+        self._folder = folder if folder.is_absolute() else self._spare  # A user may have no home at all.
 
     def read(self, name: str) -> bytes | None:
         for folder in (self._spare, self._folder):
@@ -57,7 +57,7 @@ class Cache:
 
     def _writable(self) -> Path:
         with suppress(OSError):
-            if not self._folder.is_dir():
+            if self._folder != self._spare and not self._folder.is_dir():
                 self._folder.mkdir(0o700, parents=True, exist_ok=True)
                 for other in self._folder.parent.iterdir():
                     if other.stat().st_mtime < time.time() - _KEPT_S:
@@ -76,13 +76,9 @@ def file_versions(paths: list[Path]) -> list[tuple[str, int, int]]:
 def _own_version() -> str:
     """It changes with the code that prepares and lays out a template, also between releases."""
     word, digest = Path(__file__).parent, sha256()
-    for folder in (
-        word,
-        word / "compiled",
-        word.parent / "jinja",
-        word.parents[1] / "flow",
-        word.parents[1] / "pdf",
-    ):
-        for file in sorted(folder.glob("*.py")):
-            digest.update(file.read_bytes())
+    templates, package = word.parents[:2]
+    folders = [word, word / "compiled", templates, templates / "jinja", templates / "codes"]
+    for folder in (*folders, package / "flow", package / "pdf", package / "model"):
+        for file in sorted(folder.glob("*.*")):
+            digest.update(file.read_bytes() if file.suffix in (".py", ".bas") else b"")
     return digest.hexdigest()

@@ -1,26 +1,45 @@
 """Tells whether two PDFs show the same pages, and reads a PDF's text."""
 
 import ctypes
+import math
+import re
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
+from pypdfium2 import raw
 
 TOLERANCE_PT = 2.0
 _LIGATURE_PT = 10.0  # The later letters of a ligature have no place of their own.
 _INK_REACH_PT = 3
 _LEAST_CONTRAST = 140  # Of 255.
+_LEAST_FILL_CONTRAST = 8  # The lightest grey of Word's palette is 13 from white.
 _MOST_STRAY_INK_PT2 = 100
+_MOST_COLOUR_STEP = 8
+_MOST_SIZE_STEP_PT = 0.3
+# A tab is filled with as many leaders as fit, so a row of them counts only as ink. PDFium reads a hyphen at
+# the end of a line as another character.
+_NOT_COMPARED = re.compile(r"[-._\xb7]{3,}|-(?=\s*[\r\n])")
 _turn = threading.Lock()  # PDFium serves one thread at a time.
 
-# By character and by band of the page: x, y, and how exactly x is known.
-Places = dict[tuple[str, int], list[tuple[float, float, float]]]
+
+class _Place(NamedTuple):
+    x: float
+    y: float
+    slack: float  # How exactly x is known.
+    font: str
+    size: float
+    colour: tuple[int, ...]
 
 
-def difference(ours: bytes, theirs: bytes, *, with_ink: bool = True) -> str | None:
-    """The first way in which they differ, with none of their text. Without ink, only text is compared."""
+Places = dict[tuple[str, int], list[_Place]]  # By character and by band of the page.
+
+
+def difference(ours: bytes, theirs: bytes) -> str | None:
+    """The first way in which they differ, with none of their text."""
     with _turn, closing(pypdfium2.PdfDocument(ours)) as one, closing(pypdfium2.PdfDocument(theirs)) as other:
         if len(one) != len(other):
             return "the number of pages differs"
@@ -28,9 +47,10 @@ def difference(ours: bytes, theirs: bytes, *, with_ink: bool = True) -> str | No
             if any(abs(a - b) > TOLERANCE_PT for a, b in zip(*(p.get_size() for p in pages), strict=True)):
                 return f"page {number} differs in size"
             first, second = map(_places, pages)
-            if _has_stray(first, second) or _has_stray(second, first):
-                return f"text on page {number} lies elsewhere"
-            if with_ink and _stray_ink_pt2(*pages) > _MOST_STRAY_INK_PT2:
+            for is_match, fault in ((_lies_with, "lies elsewhere"), (_looks_like, "looks different")):
+                if _has_stray(first, second, is_match) or _has_stray(second, first, is_match):
+                    return f"text on page {number} {fault}"
+            if _stray_ink_pt2(*pages) > _MOST_STRAY_INK_PT2:
                 return f"lines, fills or pictures on page {number} differ"
     return None
 
@@ -48,22 +68,46 @@ def _text_of(page: Any) -> str:
 def _places(page: Any) -> Places:
     text, found, last = page.get_textpage(), defaultdict(list), None
     x, y = ctypes.c_double(), ctypes.c_double()
-    for index in range(text.count_chars()):
-        character = chr(pypdfium2.raw.FPDFText_GetUnicode(text.raw, index))
-        if character.isalnum():
-            pypdfium2.raw.FPDFText_GetCharOrigin(text.raw, index, x, y)
+    written = "".join(chr(raw.FPDFText_GetUnicode(text.raw, index)) for index in range(text.count_chars()))
+    for index, character in enumerate(_NOT_COMPARED.sub(lambda each: " " * len(each[0]), written)):
+        if character.isprintable() and not character.isspace():
+            raw.FPDFText_GetCharOrigin(text.raw, index, x, y)
             slack = _LIGATURE_PT if (x.value, y.value) == last else TOLERANCE_PT
-            found[character.upper(), int(y.value // TOLERANCE_PT)].append((x.value, y.value, slack))
+            place = _Place(x.value, y.value, slack, *_looks(text.raw, index))
+            found[character.upper(), int(y.value // TOLERANCE_PT)].append(place)
             last = x.value, y.value
     return dict(found)
 
 
-def _has_stray(these: Places, those: Places) -> bool:
+def _looks(text: Any, index: int) -> tuple[str, float, tuple[int, ...]]:
+    """A character's font, size and colour."""
+    name, matrix = ctypes.create_string_buffer(256), raw.FS_MATRIX()
+    colour = [ctypes.c_uint() for _ in "RGBA"]
+    raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+    raw.FPDFText_GetMatrix(text, index, matrix)
+    raw.FPDFText_GetFillColor(text, index, *colour)
+    size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
+    return name.value.decode("latin-1").rpartition("+")[2], size, tuple(each.value for each in colour[:3])
+
+
+def _lies_with(one: _Place, other: _Place) -> bool:
+    return abs(one.x - other.x) <= max(one.slack, other.slack) and abs(one.y - other.y) <= TOLERANCE_PT
+
+
+def _looks_like(one: _Place, other: _Place) -> bool:
+    return (
+        _lies_with(one, other)
+        and one.font == other.font
+        and abs(one.size - other.size) <= _MOST_SIZE_STEP_PT
+        and all(abs(a - b) <= _MOST_COLOUR_STEP for a, b in zip(one.colour, other.colour, strict=True))
+    )
+
+
+def _has_stray(these: Places, those: Places, is_match: Callable[[_Place, _Place], bool]) -> bool:
     for (character, band), places in these.items():
         near = [place for step in (0, -1, 1) for place in those.get((character, band + step), ())]
-        for x, y, slack in places:
-            if not any(abs(x - u) <= max(slack, more) and abs(y - v) <= TOLERANCE_PT for u, v, more in near):
-                return True
+        if not all(any(is_match(place, other) for other in near) for place in places):
+            return True
     return False
 
 
@@ -71,13 +115,17 @@ def _stray_ink_pt2(ours: Any, theirs: Any) -> int:
     """The area of ink that one page has, and the other has nowhere near."""
     from PIL import ImageChops
 
-    one = ours.render(grayscale=True).to_pil()
-    other = theirs.render(grayscale=True).to_pil().crop((0, 0, *one.size))
-
-    def spread(image: Any) -> Any:
+    def spread(image: Any, choose: Callable[[Any, Any], Any]) -> Any:
         for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] * _INK_REACH_PT:  # Faster than Pillow's MinFilter.
-            image = ImageChops.darker(image, ImageChops.offset(image, *step))
+            image = choose(image, ImageChops.offset(image, *step))
         return image
 
-    extra = (ImageChops.subtract(spread(first), second) for first, second in ((one, other), (other, one)))
-    return sum(sum(each.histogram()[_LEAST_CONTRAST:]) for each in extra)
+    def stray(pages: list[Any], contrast: int) -> int:
+        extra = (ImageChops.subtract(spread(a, ImageChops.darker), b) for a, b in (pages, pages[::-1]))
+        return sum(max(sum(band.histogram()[contrast:]) for band in each.split()) for each in extra)
+
+    one = ours.render().to_pil().convert("RGB")
+    pages = [one, theirs.render().to_pil().convert("RGB").crop((0, 0, *one.size))]
+    # Spreading the light wipes out text and lines, whose edges are noisy. Fills stay, however pale.
+    fills = [spread(page, ImageChops.lighter) for page in pages]
+    return stray([page.convert("L") for page in pages], _LEAST_CONTRAST) + stray(fills, _LEAST_FILL_CONTRAST)

@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
+from pressrun.model.errors import RenderError
 from pressrun.templates.word import runs
 from pressrun.templates.word.field_codes import field_runs
 from pressrun.templates.word.filled import Filled, FilledParts, Node, Picture
@@ -44,6 +45,8 @@ from pressrun.templates.word.variants import shell
 
 _GAP = "<!---->"  # Where a value or the content goes. A template's own comments are gone.
 _START_TEXT = '<w:t xml:space="preserve">'
+_REFERENCE = re.compile(r'<w:instrText[^>]*> (?:PAGE)?REF "?([^\s"<]+)')
+_BOOKMARK = re.compile(r'<w:bookmarkStart [^>]*?name="([^"]*)"')
 _PICTURE_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 _INLINE_PICTURE = """<w:drawing {}><wp:inline distT="0" distB="0" distL="0" distR="0"><wp:extent/>
 <wp:docPr id="0" name="Picture" descr="Picture"/>
@@ -71,6 +74,7 @@ class DocxWriter:
             texts[name] = "".join(written)
             if pictures:
                 _add_pictures(files, name, pictures)
+        _check_references("".join(texts.values()))
         main, numbers = self._package.main, count(1)
         for kind in ("footnote", "endnote"):
             for name in self._package.related(main, f"{kind}s"):
@@ -140,6 +144,17 @@ def _expand(root: Element) -> None:
     for link in list(root.iter(LINK)):
         url = link.get("url", "").replace("\\", "\\\\").replace('"', "%22")
         unwrap(link, field_runs(new(W + "r"), f' HYPERLINK "{url}" ', list(link)) if url else list(link))
+
+
+def _check_references(xml: str) -> None:
+    """LibreOffice would print an error in the place of such a field."""
+    if targets := _REFERENCE.findall(xml):
+        bookmarks = {name.casefold() for name in _BOOKMARK.findall(xml)}
+        if gone := next((target for target in targets if target.casefold() not in bookmarks), None):
+            raise RenderError(
+                f"a field refers to the bookmark {gone}, which a condition leaves out of this document: "
+                "put the field under the same condition"
+            )
 
 
 def _with_notes_in_order(main: str, notes: str, kind: str) -> tuple[str, str]:

@@ -171,7 +171,8 @@ def _read_words(whole: Field) -> None:
         else:
             has_operators = has_operators or whole.name in ("IF", "COMPARE")
             is_alone = (len(text) == 2 and text[0] == "\\") or (has_operators and text in _OPERATORS)
-            if word is None or is_quote or is_alone:
+            follows_name = isinstance(atom, Field) and len(whole.words) == 1 and whole.name.isalpha()
+            if word is None or is_quote or is_alone or follows_name:
                 whole.words.append(word := Word(start, end, is_quoted=is_quote))
             word.end = end
             word.atoms += [] if is_quote else [atom]

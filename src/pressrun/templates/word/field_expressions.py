@@ -53,6 +53,7 @@ class Expressions:
         self._properties, self._language = properties, language
         self._variables: dict[str, str] = {}
         self.names: list[str] = []
+        self.referred_to: set[str] = set()  # The bookmarks of the REF fields so far.
         self.has_contents = False
         self.reads_file_name = False
 
@@ -116,6 +117,8 @@ class Expressions:
         if len(field.arguments) != 2:
             raise refusal(field, 'write it like { SET name "value" }')
         name, value = field.arguments
+        if name.text.casefold() in self.referred_to:
+            raise refusal(field, "a REF field reads it before it is set. Move it to the top of the document")
         code = self.of_word(value)
         variable = self._variables.setdefault(name.text.casefold(), f"word_set.v{len(self._variables)}")
         return f"set {variable} = {code}"

@@ -1,5 +1,6 @@
 """Turns Word's fields into the same markers as Jinja tags. What a field last showed is never printed."""
 
+import re
 from collections.abc import Sequence
 
 from pressrun.model.errors import TemplateError
@@ -13,7 +14,9 @@ from pressrun.templates.word.markup import (
     PICTURE,
     PR,
     VALUE,
+    A,
     Element,
+    R,
     W,
     enclosing,
     new,
@@ -24,6 +27,8 @@ from pressrun.templates.word.regions import REGION, region_marker
 # Those that `references` settles once every part has its markers, or that the layout decides.
 LATER = ("PAGE", "NUMPAGES", "SECTIONPAGES", "PAGEREF", "REF", "NOTEREF", "STYLEREF", "SEQ")
 _UNPRINTED = ("", "XE", "TC", "TA", "PRIVATE")
+_OWN_RESULTS = ("TOC", "FORMTEXT", "SHAPE", "EMBED")  # What they show is the author's own text or drawing.
+_ADDRESS = re.compile(r"\S*(?:@|://|www\.|\.\w+/)\S*|«.*»")
 
 
 def mark_fields(story: Element, expressions: Expressions) -> None:
@@ -37,7 +42,7 @@ def _mark(field: Field, expressions: Expressions, is_nested: bool) -> None:
         _mark_condition(field, expressions)
     elif name == "HYPERLINK":
         _mark_link(field, expressions)
-    elif name in ("TOC", "FORMTEXT"):  # Their results are the author's own text.
+    elif name in _OWN_RESULTS or _is_pasted_picture(field):
         _keep_result(field, expressions)
     elif name in _UNPRINTED:
         _replace(field, [])
@@ -48,6 +53,7 @@ def _mark(field: Field, expressions: Expressions, is_nested: bool) -> None:
     elif name in LATER and not expressions.is_variable(field):
         if any(word.has_fields for word in field.words):
             raise refusal(field, "type its code without a field in it")
+        expressions.referred_to.update(word.text.casefold() for word in field.arguments if name == "REF")
         code = name + field.written[len(name) :]
         _replace(field, [runs.run_like(field.model, new(FIELD, code=code))])
     elif name == "MERGEFIELD" and (region := region_marker(field)):
@@ -61,6 +67,15 @@ def _mark(field: Field, expressions: Expressions, is_nested: bool) -> None:
         if name == "MERGEFIELD" and not is_nested:
             marker.set("closes_up", "true")
         _replace(field, [runs.run_like(field.model, marker)])
+
+
+def _is_pasted_picture(field: Field) -> bool:
+    """Word stores a picture that was pasted from a web page, and leaves this field around it."""
+    if field.name != "INCLUDEPICTURE" or "MERGEFORMATINET" not in field.written.upper():
+        return False
+    stored = [each for run in all_runs(field.result) for each in run.iter(A + "blip", "{*}imagedata")]
+    is_fixed = not any(word.has_fields for word in field.words)
+    return is_fixed and any(each.get(R + "embed") or each.get(R + "id") for each in stored)
 
 
 def _replace(field: Field, elements: Sequence[Element]) -> None:
@@ -133,9 +148,9 @@ def _mark_link(field: Field, expressions: Expressions) -> None:
     elif address and address.has_fields:
         link.set(PR + "url", expressions.of_word(address))
         link.set("place", field.place)
-        if not any(isinstance(atom, Field) for atom in field.result):  # It shows the last person's address.
-            fields = [atom for atom in address.atoms if isinstance(atom, Field)]
-            shown = new(VALUE, code=" ~ ".join(map(expressions.of, fields)), place=field.place)
+        if _shows_saved_address(field, address):
+            bare = f"({expressions.of_word(address)} | string).removeprefix('mailto:').removeprefix('tel:')"
+            shown = new(VALUE, code=bare, place=field.place)
             link.append(runs.run_like(next(iter(all_runs(field.result)), field.model), shown))
             _replace(field, [link])
             return
@@ -147,6 +162,18 @@ def _mark_link(field: Field, expressions: Expressions) -> None:
         while link.getnext() is not field.end:
             link.append(link.getnext())
     _keep_result(field, expressions)
+
+
+def _shows_saved_address(link: Field, address: Word) -> bool:
+    """Whether its text comes from the person whom Word last showed, and is no label such as "Pay now"."""
+
+    def saved(field: Field) -> str:
+        return "".join(map(text_in, all_runs(field.result))).strip()
+
+    if any(isinstance(atom, Field) for atom in link.result):
+        return False
+    text, values = saved(link), [saved(atom) for atom in address.atoms if isinstance(atom, Field)]
+    return not text or bool(_ADDRESS.fullmatch(text)) or any(value and value in text for value in values)
 
 
 def _symbol(field: Field) -> Element:

@@ -13,16 +13,21 @@ from pressrun.model.patterns import MISSING, look_up
 from pressrun.templates import formatting
 from pressrun.templates.jinja import cells
 from pressrun.templates.word import switches
+from pressrun.templates.word.number_pictures import WrittenNumber
 from pressrun.templates.word.switches import text_of
 
 Scope = tuple[dict[str, Any], ...]
 _SIGNS = {"=": "eq", "<>": "ne", "<": "lt", "<=": "lteq", ">": "gt", ">=": "gteq"}
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+(?:\.\d+)?|\.\d+)\s*", re.ASCII)
+_LONGEST_NAME = 40  # Word cuts off the name of a column there.
+_LEFT_OUT = object()  # What a row has for a field that only other rows of its list have.
 
 
 def field(scope: Scope, name: str) -> Any:
     for row in scope:
         value = row[name] if name in row else _loosely(row, name)
+        if value is _LEFT_OUT:  # The record may have the first row's, as it does with --group-by.
+            break
         if value is not MISSING:
             return value
     raise RenderError(f"missing field: the record has no {name!r}")
@@ -40,6 +45,9 @@ def rows(scope: Scope, names: tuple[str, ...]) -> list[Scope]:
         value = next((found for row in scope if (found := _loosely(row, name)) is not MISSING), MISSING)
         if type(value) is list:
             return _scopes(scope, name, value)
+        head = name.partition(".")[0]  # As in items.price.
+        if value is MISSING and type(scope[0].get(head)) is list:
+            return _scopes(scope, head, scope[0][head])
         lacking += [name] if value is MISSING else []
     lists = {key: value for key, value in scope[0].items() if type(value) is list and _has_rows(value)}
     fitting = [
@@ -82,6 +90,8 @@ def _order(texts: tuple[str, str], sign: str) -> bool:
 
 def _as_number(value: Any, text: str) -> Any:
     """A cell stays one, so that it is read as its column writes numbers."""
+    if isinstance(value, WrittenNumber):
+        return value.number
     return Decimal(text) if not isinstance(value, Cell) and _NUMBER.fullmatch(text) else text
 
 
@@ -89,7 +99,11 @@ def _scopes(scope: Scope, name: str, value: Any) -> list[Scope]:
     listed = [] if value in (None, "") else [value] if type(value) is dict else value
     if type(listed) is not list:
         raise RenderError(f"the field {name!r} is not a list of rows")
-    return [(row if type(row) is dict else {name: row}, *scope) for row in listed]
+    left_out = {key: _LEFT_OUT for row in listed if type(row) is dict for key in row}
+    return [
+        (left_out | row, {name: row}, *scope) if type(row) is dict else ({name: row}, *scope)
+        for row in listed
+    ]
 
 
 def _has_rows(value: list[Any]) -> bool:
@@ -97,7 +111,7 @@ def _has_rows(value: list[Any]) -> bool:
 
 
 def _loosely(row: dict[str, Any], name: str) -> Any:
-    """Word ignores case, and writes the column "First name" as First_name."""
+    """Word ignores case, and writes the columns "First name" and "2nd" as First_name and M_2nd."""
     value = look_up(row, name)
     if value is not MISSING:
         return value
@@ -112,7 +126,11 @@ def _keys_like(keys: tuple[str, ...], name: str) -> list[str]:
     def letters(text: str) -> str:
         return re.sub(r"[\W_]", "", text).casefold()
 
-    return [key for key in keys if letters(key) == letters(name)]
+    def is_changed_by_word(key: str) -> bool:
+        whole = letters(key if key[:1].isalpha() else f"M_{key}")
+        return whole == letters(name) or (len(name) == _LONGEST_NAME and whole.startswith(letters(name)))
+
+    return [key for key in keys if letters(key) == letters(name)] or [*filter(is_changed_by_word, keys)]
 
 
 def _join(values: Iterable[Any]) -> str:
@@ -120,6 +138,8 @@ def _join(values: Iterable[Any]) -> str:
 
 
 def _number(value: Any) -> Decimal:
+    if isinstance(value, WrittenNumber):
+        return value.number
     return formatting.exact(value) if text_of(value).strip() else Decimal(0)
 
 

@@ -11,10 +11,18 @@ from functools import lru_cache
 from pressrun.model.cells import Cell
 from pressrun.templates import formatting
 
-_PIECE = re.compile(r"(?<=[0#])'(?=[0#]{3}(?![0#']))|'[^']*'|.")
+# A word keeps its x and its full stop, as in "0.00 tax" and "Rs.#,##0".
+_PIECE = re.compile(r"(?<=[0#])'(?=[0#]{3}(?![0#']))|'[^']*'|[^\W\d_]{2,}\.?|.")
 _PLACES = ("0", "#", "x")
 _GROUP_MARKS = (",", ".", "'", "\u2019", " ", "\xa0")
 _WIDE = Context(prec=200)
+
+
+class WrittenNumber(str):
+    """Text such as $2,000.00, which IF and formulas still take for its number."""
+
+    __slots__ = ("number",)
+    number: Decimal
 
 
 class NumberPicture:
@@ -25,13 +33,17 @@ class NumberPicture:
             sections[-1] += [] if piece == ";" else [piece]
         self._sections = [_Section(pieces, language) for pieces in sections]
 
-    def write(self, value: object) -> str:
+    def write(self, value: object) -> WrittenNumber:
         first, *others = self._sections
         number = formatting.exact(first.unformatted(value))
         shown = first.rounded(number)
         if others and (shown < 0 or (not shown and len(others) > 1)):
-            return others[not shown].write(abs(number), sign="-" if shown else "", has_own_sign=True)
-        return first.write(abs(number), "-" if shown < 0 else "+" if shown else "", has_own_sign=False)
+            text = others[not shown].write(abs(number), sign="-" if shown else "", has_own_sign=True)
+        else:
+            text = first.write(abs(number), "-" if shown < 0 else "+" if shown else "", has_own_sign=False)
+        written = WrittenNumber(text)
+        written.number = shown
+        return written
 
 
 number_picture = lru_cache(1024)(NumberPicture)
@@ -92,7 +104,7 @@ class _Section:
 
 
 def _literal(pieces: list[str]) -> str:
-    return "".join(piece[1:-1] if len(piece) > 1 else piece for piece in pieces)
+    return "".join(piece[1:-1] if len(piece) > 1 and piece[0] == "'" else piece for piece in pieces)
 
 
 def _point_of(digits: str, language: str) -> str:

@@ -13,7 +13,7 @@ from pressrun.templates.word.fonts import Fonts
 from pressrun.templates.word.markup import Element
 from pressrun.templates.word.office import Office
 from pressrun.templates.word.package import Package
-from pressrun.templates.word.shown_values import ShownValues, check_all_printed, check_glyphs
+from pressrun.templates.word.shown_text import ShownText, check_all_printed, check_glyphs
 
 _TIMES = re.compile(rb"/CreationDate\(D:[^)]*\)|<xmp:(\w+Date)>[^<]*</xmp:\1>|/DocChecksum /\w+")
 _FILE_ID = re.compile(rb"(?<=<)[0-9A-F]{32}(?=>)")
@@ -22,7 +22,7 @@ _FILE_ID = re.compile(rb"(?<=<)[0-9A-F]{32}(?=>)")
 class OfficeEngine:
     def __init__(self, package: Package, fonts: Fonts, scratch: Path, settings: TemplateSettings) -> None:
         self._fonts, self._settings = fonts, settings
-        self._writer, self._shown = DocxWriter(package), ShownValues(package)
+        self._writer, self._shown = DocxWriter(package), ShownText(package)
         self.office = Office(scratch, fonts.own_files)
 
     def render(self, parts: FilledParts) -> bytes:
