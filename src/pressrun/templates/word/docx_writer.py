@@ -31,6 +31,7 @@ from pressrun.templates.word.markup import (
     enclosing,
     new,
     remove,
+    shell,
     unwrap,
 )
 from pressrun.templates.word.package import (
@@ -41,7 +42,6 @@ from pressrun.templates.word.package import (
     with_pictures,
     zipped,
 )
-from pressrun.templates.word.variants import shell
 
 _GAP = "<!---->"  # Where a value or the content goes. A template's own comments are gone.
 _START_TEXT = '<w:t xml:space="preserve">'

@@ -27,15 +27,15 @@ def warm_up(
     snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
 ) -> WarmTemplate:
     with overhead(), needing_extra("word", "a Word template"):
-        from pressrun.templates.word.rendering import WarmWord
+        from pressrun.templates.word.renderer import WordRenderer
 
-        return WarmWord(snapshot, folder, assets, settings)
+        return WordRenderer(snapshot, folder, assets, settings)
 
 
 def list_fields(snapshot: Snapshot, folder: Path) -> list[TemplateField]:
-    from pressrun.templates.word.details import PACKAGE_FILE
     from pressrun.templates.word.field_list import fields_of
     from pressrun.templates.word.package import Package
+    from pressrun.templates.word.snapshot_contents import PACKAGE_FILE
 
     return fields_of(Package.read((folder / PACKAGE_FILE).read_bytes()))
 
@@ -45,6 +45,6 @@ KIND = TemplateKind(
     standards=STANDARDS,
     take_snapshot=take_snapshot,
     warm_up=warm_up,
-    warm_modules=["pressrun.templates.word.rendering"],
+    warm_modules=["pressrun.templates.word.renderer"],
     list_fields=list_fields,
 )

@@ -13,6 +13,7 @@ control. Every run has one child besides its `w:rPr`, which is Word's own or one
 A `w:drawing` that holds a `PLACEHOLDER` shows a picture that the record chooses, in the drawing's box.
 """
 
+from copy import deepcopy
 from typing import Any
 
 from lxml import etree
@@ -55,6 +56,13 @@ def new(tag: str, *children: Element, **attributes: str) -> Element:
     return element
 
 
+def shell(element: Element) -> Element:
+    """A copy with its properties and without its content."""
+    copy = element.makeelement(element.tag, element.attrib, element.nsmap)
+    copy.extend(deepcopy(child) for child in element if child.tag in PROPERTIES)
+    return copy
+
+
 def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
@@ -79,5 +87,5 @@ def unwrap(element: Element, children: list[Element]) -> None:
     remove(element)
 
 
-def text_of(element: Element) -> str:
+def text_within(element: Element) -> str:
     return "".join(text.text or "" for text in element.iter(W + "t"))

@@ -8,7 +8,7 @@ from pressrun.templates.word.field_expressions import Expressions
 from pressrun.templates.word.fields import mark_fields
 from pressrun.templates.word.markup import W, local_name
 from pressrun.templates.word.package import Package
-from pressrun.templates.word.structure import check_structure
+from pressrun.templates.word.tag_blocks import check_structure
 from pressrun.templates.word.tags import mark_links, mark_tags
 
 

@@ -14,7 +14,7 @@ from jinja2 import pass_context
 from pressrun.model.errors import RenderError, TemplateError
 from pressrun.templates.assets import AssetFolder
 from pressrun.templates.jinja.environment import Jinja
-from pressrun.templates.word import merge_filters, variants
+from pressrun.templates.word import changed_nodes, merge_filters
 from pressrun.templates.word.filled import Filled, FilledParts, Node, Picture
 from pressrun.templates.word.markup import (
     CONTROL,
@@ -80,7 +80,7 @@ class Program:
         for name in self._parts:
             root = package.tree(name)
             root = root.find(W + "body") if name == package.main else root
-            decided = (each for each in root.iter() if any(each.get(key) for key in variants.DECIDED))
+            decided = (each for each in root.iter() if any(each.get(key) for key in changed_nodes.DECIDED))
             holders = [*(control.getparent() for control in root.iter(CONTROL)), *decided]
             holders += [root] if name == package.main else []
             self._open = {around for each in holders for around in (each, *each.iterancestors())}
@@ -120,7 +120,7 @@ class Program:
             elif kind is _Kind.OPEN:
                 opened.append((siblings, len(siblings)))
                 items = lists[depth + 1] = []
-                siblings.append((variants.variant(node, *values) if values else node, items))
+                siblings.append((changed_nodes.with_values(node, *values) if values else node, items))
             elif kind is _Kind.MARK:
                 siblings[-1] = (node, siblings[-1][1])
             else:
@@ -138,7 +138,7 @@ class Program:
             if not any(item.element.tag == _FIRST_CHILDREN[tag] for item, _ in items):
                 del siblings[at]
             elif tag == W + "tbl":
-                siblings[at] = (variants.with_fitting_grid(node, items), items)
+                siblings[at] = (changed_nodes.with_fitting_grid(node, items), items)
         elif tag in _END_IN_A_PARAGRAPH:
             blocks = (
                 each for item, _ in reversed(items) if (each := item.element.tag) in (W + "p", W + "tbl")
@@ -157,7 +157,7 @@ class Program:
         elif element in self._open:
             node, has_the_mark = Node(element, is_open=True), element.attrib.pop(HAS_THE_MARK, None)
             self._write_step(_Step(_Kind.OPEN, depth, node))
-            for code in filter(None, map(element.get, variants.DECIDED)):
+            for code in filter(None, map(element.get, changed_nodes.DECIDED)):
                 self._write_tag(_VALUE + "{{", code, "}}", element.get("place"))
             for child in content_of(element):
                 self._write(child, depth + 1)

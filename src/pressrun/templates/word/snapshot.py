@@ -12,7 +12,7 @@ from pressrun.templates.files import copy_template, read_file, write_file
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.word import installation
 from pressrun.templates.word.cache import Cache, file_versions
-from pressrun.templates.word.details import Preparation, engine_of
+from pressrun.templates.word.snapshot_contents import Preparation, engine_of
 
 _ENTRY = "preparation"
 _MOST_CACHED_BYTES = 4 * 2**20  # Each save of a template that is being edited makes an entry.
@@ -39,7 +39,7 @@ def take_snapshot(root: Path, main: str, folder: Path, settings: TemplateSetting
         (digest, main, settings.locale, file_versions(usual), installation.version()), folder.parent
     )
     if not (preparation := _cached(cache)):
-        from pressrun.templates.word.preparing import prepare  # Its imports take longer than its work.
+        from pressrun.templates.word.prepare import prepare  # Its imports take longer than its work.
 
         preparation = prepare(content, main, digest, folder / "fonts", settings.locale)
         entry = msgspec.msgpack.encode(

@@ -24,11 +24,11 @@ from pressrun.templates.word.markup import (
     enclosing,
     new,
     remove,
-    text_of,
+    text_within,
     unwrap,
 )
 from pressrun.templates.word.package import Relationship
-from pressrun.templates.word.structure import is_balanced
+from pressrun.templates.word.tag_blocks import is_balanced
 
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
 _MAPPING = r"\{[^{}\n]*:(?:[^{}\n]|\{[^{}\n]*\})*+\}"
@@ -191,7 +191,7 @@ def _join_neighbour(paragraph: Element, is_before: bool) -> None:
 
 
 def _mark_cell(run: Element, word: str, argument: str, place: str) -> None:
-    """The attributes that it sets are read by `variants`."""
+    """The attributes that it sets are read by `changed_nodes`."""
     cell = enclosing(run, W + "tc")
     if cell is None:
         raise TemplateError(f"the tag {place} must stand in a table's cell")
@@ -212,7 +212,7 @@ def _mark_cell(run: Element, word: str, argument: str, place: str) -> None:
 
 def _replace_holder(holder: Element, controls: list[Element]) -> None:
     """A paragraph, row or cell gives way to its tag, unless it lies between two tags of its own."""
-    has_content = text_of(holder).strip() or next(holder.iter(VALUE, PICTURE), None) is not None
+    has_content = text_within(holder).strip() or next(holder.iter(VALUE, PICTURE), None) is not None
     if len(controls) > 1 and has_content and is_balanced(controls):
         half = len(controls) // 2
         for opening in controls[:half]:

@@ -21,54 +21,54 @@ _MOST_INNER_ROWS = 5
 _PROSE = re.compile(r"[^\W\d]{2} [^\W\d]{2}")
 
 
-class _Stored(Struct, frozen=True):
+class _Verdict(Struct, frozen=True):
     agreed: frozenset[str] = frozenset()  # The program's steps in the records that both engines set alike.
     difference: str = ""
 
 
-class Verdict:
+class EngineCheck:
     """`reference` gives LibreOffice's PDF."""
 
     def __init__(
         self, program: Program, engine: Engine, reference: Callable[[FilledParts], bytes], cache: Cache
     ) -> None:
         self._program, self._engine, self._reference, self._cache = program, engine, reference, cache
-        self._stored = self._read() or _Stored()
+        self._verdict = self._read() or _Verdict()
 
     @property
     def objection(self) -> str:
         """Why the template goes to LibreOffice, if it does."""
-        return self._stored.difference and (
-            f"the compiled engine sets it otherwise ({self._stored.difference}): "
+        return self._verdict.difference and (
+            f"the compiled engine sets it otherwise ({self._verdict.difference}): "
             "simplify the layout there, or report the template"
         )
 
     def allows(self, record: dict[str, Any], today: datetime.date) -> bool:
         """For the record that the program filled last. One that takes a new branch is compared first."""
-        if not self._program.taken <= self._stored.agreed:
+        if not self._program.taken <= self._verdict.agreed:
             taken = frozenset(self._program.taken)
             with self._cache.turn(_ENTRY):
-                stored = self._read() or self._stored
-                if not (stored.difference or taken <= stored.agreed):
-                    trials = [_resized(record, None)] if stored.agreed else list(_varied(record))
-                    steps = stored.agreed | taken
+                verdict = self._read() or self._verdict
+                if not (verdict.difference or taken <= verdict.agreed):
+                    trials = [_resized(record, None)] if verdict.agreed else list(_varied(record))
+                    steps = verdict.agreed | taken
                     # A template may not take a record whose lists were cut.
-                    stored = (
+                    verdict = (
                         self._compared(trials, today, steps)
                         or self._compared([record], today, steps)
-                        or stored
+                        or verdict
                     )
-                    self._cache.write(_ENTRY, msgspec.json.encode(stored))
-                self._stored = stored
-        return not self._stored.difference
+                    self._cache.write(_ENTRY, msgspec.json.encode(verdict))
+                self._verdict = verdict
+        return not self._verdict.difference
 
-    def _read(self) -> _Stored | None:
+    def _read(self) -> _Verdict | None:
         content = self._cache.read(_ENTRY)
-        return None if content is None else msgspec.json.decode(content, type=_Stored)
+        return None if content is None else msgspec.json.decode(content, type=_Verdict)
 
     def _compared(
         self, records: list[dict[str, Any]], today: datetime.date, steps: frozenset[str]
-    ) -> _Stored | None:
+    ) -> _Verdict | None:
         from pressrun.templates.word.comparison import difference
 
         compared = set()
@@ -79,10 +79,10 @@ class Verdict:
             except (RenderError, Unsupported):  # A varied record need not suit the template.
                 continue
             if ours not in compared and (found := difference(ours, self._reference(parts))):
-                return _Stored(difference=found)
+                return _Verdict(difference=found)
             compared.add(ours)
             steps |= self._program.taken
-        return _Stored(steps) if compared else None
+        return _Verdict(steps) if compared else None
 
 
 def _varied(record: dict[str, Any]) -> Iterator[dict[str, Any]]:

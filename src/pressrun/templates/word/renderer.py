@@ -15,14 +15,14 @@ from pressrun.templates.assets import AssetFolder
 from pressrun.templates.kinds import Snapshot, TemplateSettings
 from pressrun.templates.word import installation
 from pressrun.templates.word.cache import Cache
-from pressrun.templates.word.details import PACKAGE_FILE, Details, engine_of
+from pressrun.templates.word.engine_check import EngineCheck
 from pressrun.templates.word.filled import FilledParts
 from pressrun.templates.word.fonts import Fonts
 from pressrun.templates.word.markup import Element
 from pressrun.templates.word.package import Package, to_xml
 from pressrun.templates.word.program import Program
 from pressrun.templates.word.seam import Source, Unsupported
-from pressrun.templates.word.verdict import Verdict
+from pressrun.templates.word.snapshot_contents import PACKAGE_FILE, Details, engine_of
 
 if TYPE_CHECKING:
     from pressrun.templates.word.office_engine import OfficeEngine
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _IDLE_DOCUMENTS = 2000  # LibreOffice gives up its memory once so many in a row have done without it.
 
 
-class WarmWord:
+class WordRenderer:
     def __init__(
         self, snapshot: Snapshot, folder: Path, assets: AssetFolder, settings: TemplateSettings
     ) -> None:
@@ -53,7 +53,7 @@ class WarmWord:
         # The scratch folder, two above a worker's own, is shared by all the workers of a machine.
         self._office = office = _LazyOffice(package, fonts, folder, settings, Cache(key, folder.parents[1]))
         weakref.finalize(self, office.close)
-        self._verdict: Verdict | None = None
+        self._check: EngineCheck | None = None
         self._reason = ""
         if engine_of(settings) == "libreoffice":
             return
@@ -64,7 +64,7 @@ class WarmWord:
 
             source = Source(package, fonts.face, office.draw, settings.standard, snapshot.identity.digest)
             self._compiled = prepare(source)
-            self._verdict = Verdict(self._program, self._compiled, office.reference, office.cache)
+            self._check = EngineCheck(self._program, self._compiled, office.reference, office.cache)
         except Unsupported as reason:
             self._reason = str(reason)
 
@@ -72,14 +72,14 @@ class WarmWord:
         record = decode_record(job.record)
         parts = self._program.fill(record, job.today)
         assets = tuple(sorted(self._program.pictures.read.items()))
-        reason = self._verdict.objection if self._verdict else self._reason
-        if self._verdict and not reason:
+        reason = self._check.objection if self._check else self._reason
+        if self._check and not reason:
             try:
                 pdf = self._compiled.render(parts)
-                if self._verdict.allows(record, job.today):
+                if self._check.allows(record, job.today):
                     self._office.note_idle()
                     return Rendered(job.offset, pdf, assets, self._warnings, engine="compiled")
-                reason = self._verdict.objection
+                reason = self._check.objection
             except Unsupported as error:
                 reason = str(error)
         pdf = self._office.engine().render(parts)

@@ -1,13 +1,12 @@
 """Changed copies of the nodes whose properties a record decides: cells, links and the grids of tables."""
 
 import re
-from copy import deepcopy
 from functools import lru_cache
 
 from pressrun.model.errors import RenderError
 from pressrun.templates.jinja.escaping import escape_for_place
 from pressrun.templates.word.filled import Filled, Node
-from pressrun.templates.word.markup import PR, PROPERTIES, Element, W, new, remove
+from pressrun.templates.word.markup import PR, Element, W, new, remove, shell
 
 # Attributes that hold a Jinja expression. Their values come in this order.
 DECIDED = (PR + "span", PR + "merge", PR + "fill", PR + "url")
@@ -15,15 +14,8 @@ MAX_COLUMNS = 63  # As in Word.
 _CELL_ORDER = ("cnfStyle", "tcW", "gridSpan", "hMerge", "vMerge", "tcBorders", "shd")
 
 
-def shell(element: Element) -> Element:
-    """A copy with its properties and without its content."""
-    copy = element.makeelement(element.tag, element.attrib, element.nsmap)
-    copy.extend(deepcopy(child) for child in element if child.tag in PROPERTIES)
-    return copy
-
-
 @lru_cache(4096)
-def variant(node: Node, *values: str) -> Node:
+def with_values(node: Node, *values: str) -> Node:
     copy = shell(node.element)
     decided = [name for name in DECIDED if copy.attrib.pop(name, None) is not None]
     copy.attrib.pop("place", None)

@@ -14,12 +14,12 @@ from pressrun.templates.files import write_file
 from pressrun.templates.html.snapshot import attributes_in
 from pressrun.templates.kinds import Snapshot
 from pressrun.templates.pictures import check_own_pictures
-from pressrun.templates.word.details import PACKAGE_FILE, Details, Preparation
 from pressrun.templates.word.fonts import Fonts, put_in_stand_ins, take_embedded_fonts
-from pressrun.templates.word.markup import SCOPE, TODAY, text_of
+from pressrun.templates.word.markup import SCOPE, TODAY, text_within
 from pressrun.templates.word.normalise import normalise
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.program import Program
+from pressrun.templates.word.snapshot_contents import PACKAGE_FILE, Details, Preparation
 
 
 def prepare(content: bytes, main: str, digest: str, own_fonts: Path, locale: str | None) -> Preparation:
@@ -35,7 +35,7 @@ def prepare(content: bytes, main: str, digest: str, own_fonts: Path, locale: str
         fonts = Fonts(own_fonts)
         stand_ins = put_in_stand_ins(package, fonts)
         fonts.faces("OpenSymbol")  # It has the bullets, and workers should not have to look for it.
-        texts = (text_of(package.tree(part)) for part in package.text_parts)
+        texts = (text_within(package.tree(part)) for part in package.text_parts)
         # Symbol fonts keep their signs among the private characters, and LibreOffice knows them.
         if character := fonts.first_missing(re.sub("[\uf000-\uf0ff]", "", "".join(texts))):
             raise TemplateError(missing_glyph(character))
