@@ -53,14 +53,21 @@ def test_a_template_is_compared_once_and_again_for_each_new_branch(conversions):
     assert ["Late" in text_of(pdf) for pdf in conversions] == [True]
 
 
+def test_the_first_record_to_reach_a_second_page_is_compared(conversions):
+    docx("Note {{ text }}")
+    assert deliver([{"n": n, "text": "line\n" * n} for n in (1, 2, 80, 90)]).engines["compiled"] == 4
+    assert [text_of(pdf).count("line") for pdf in conversions] == [1, 80]
+
+
 def test_a_template_that_the_engines_set_differently_goes_to_libreoffice(monkeypatch, conversions):
     docx("Differs {{ n }}", ROWS, "End")
     records = [{"n": 1, "items": [{"name": "ink"}]}]
-    render = CompiledEngine.render
+    render, seen = CompiledEngine.render, []
 
     def wrong_when_long(engine, parts):
-        pdf = render(engine, parts)
-        return typeset() if text_of(pdf).count("ink") > 20 else pdf
+        seen.append(parts)
+        pdf, first = render(engine, parts), seen[0]
+        return render(engine, first) if text_of(pdf).count("ink") > 20 else pdf
 
     monkeypatch.setattr(CompiledEngine, "render", wrong_when_long)
     result = deliver(records)

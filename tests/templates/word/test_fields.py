@@ -97,6 +97,20 @@ def test_a_formatted_number_is_still_a_number():
     assert printed(field("= ", amount, " * 2"), x=2000) == "4000"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("=ROUND(", " * 19%, 2)", "2.38"),
+        ("= -INT(", ") + mod(7; 4) * (1 + .5)", "-7.5"),
+        ("= MAX(0,", "-20)", "0"),
+        ("= OR(0, AND(1, ", "))", "1"),
+        ("= NOT(", ")", "0"),
+    ],
+)
+def test_a_formula(before, after, expected):
+    assert printed(field(before, merge("x"), after), x="12.5") == expected
+
+
 def test_a_column_is_found_by_the_name_that_word_makes_of_it():
     record = {"2nd line": "a", "# of items": "b", "What is the name of your first school and town?": "c"}
     names = "M_2nd_line", "M__of_items", "What_is_the_name_of_your_first_school_an"
@@ -228,6 +242,12 @@ def test_a_row_never_takes_a_missing_field_from_the_first_of_its_group():
     template = docx(paragraph(merge("TableStart:items"), merge("price"), merge("TableEnd:items")))
     with pytest.raises(RenderError, match="no 'price'"):
         lines(template, group[0] | {"items": group})
+
+
+def test_lists_that_share_a_field_each_find_their_row():
+    template = docx(table([merge("item"), merge("amount")], [merge("paid_on"), merge("amount")]))
+    record = {"items": [{"item": "ink", "amount": 2}], "payments": [{"paid_on": "1 May", "amount": 1}]}
+    assert rows(template, record) == [["ink", "2"], ["1 May", "1"]]
 
 
 def test_a_group_is_never_shown_by_its_first_row_alone():

@@ -183,3 +183,7 @@ def test_a_faulty_tag_is_named(block, cause):
     with pytest.raises(TemplateError) as failure:
         filled(docx(block), {})
     assert cause in str(failure.value)
+
+
+def test_a_dash_in_a_value_takes_away_space_but_no_paragraph():
+    assert lines(docx("{{- n -}}", "next {{- n }}"), {"n": 1}) == ["1", "next1"]

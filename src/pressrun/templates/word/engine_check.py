@@ -16,6 +16,7 @@ from pressrun.templates.word.program import Program
 from pressrun.templates.word.seam import Engine, Unsupported
 
 _ENTRY = "verdict"
+_PAGE_COUNT = b"/Type/Pages/Count "  # As `pdf.writer` puts it.
 _MOST_ROWS = 70  # More than a page holds, and too many to be taken for a table's columns.
 _MOST_INNER_ROWS = 5
 _PROSE = re.compile(r"[^\W\d]{2} [^\W\d]{2}")
@@ -43,10 +44,9 @@ class EngineCheck:
             "simplify the layout there, or report the template"
         )
 
-    def allows(self, record: dict[str, Any], today: datetime.date) -> bool:
-        """For the record that the program filled last. One that takes a new branch is compared first."""
-        if not self._program.taken <= self._verdict.agreed:
-            taken = frozenset(self._program.taken)
+    def allows(self, record: dict[str, Any], today: datetime.date, pdf: bytes) -> bool:
+        """For the record that was filled last, and its PDF. One that does anything new is compared first."""
+        if not (taken := self._steps_of(pdf)) <= self._verdict.agreed:
             with self._cache.turn(_ENTRY):
                 verdict = self._read() or self._verdict
                 if not (verdict.difference or taken <= verdict.agreed):
@@ -62,6 +62,11 @@ class EngineCheck:
                 self._verdict = verdict
         return not self._verdict.difference
 
+    def _steps_of(self, pdf: bytes) -> set[str]:
+        """A second page counts as a step, since it may have another header, and art that stays behind."""
+        is_one_page = pdf.startswith(b"1/", pdf.rindex(_PAGE_COUNT) + len(_PAGE_COUNT))
+        return self._program.taken if is_one_page else {*self._program.taken, "second page"}
+
     def _read(self) -> _Verdict | None:
         content = self._cache.read(_ENTRY)
         return None if content is None else msgspec.json.decode(content, type=_Verdict)
@@ -71,17 +76,17 @@ class EngineCheck:
     ) -> _Verdict | None:
         from pressrun.templates.word.comparison import difference
 
-        compared = set()
+        compared: list[FilledParts] = []
         for record in records:
             try:
                 parts = self._program.fill(record, today)
                 ours = self._engine.render(parts)
             except (RenderError, Unsupported):  # A varied record need not suit the template.
                 continue
-            if ours not in compared and (found := difference(ours, self._reference(parts))):
+            if parts not in compared and (found := difference(ours, self._reference(parts))):
                 return _Verdict(difference=found)
-            compared.add(ours)
-            steps |= self._program.taken
+            compared.append(parts)
+            steps |= self._steps_of(ours)
         return _Verdict(steps) if compared else None
 
 

@@ -3,9 +3,10 @@
 import datetime
 import re
 from collections.abc import Mapping
+from itertools import groupby
 
 from pressrun.model.errors import RenderError, TemplateError
-from pressrun.templates.word import switches
+from pressrun.templates.word import formulas, switches
 from pressrun.templates.word.field_codes import Field, Word, text_in
 from pressrun.templates.word.markup import SCOPE, TODAY, W
 
@@ -38,12 +39,12 @@ _PROPERTIES = {
     "LASTSAVEDTIME": "modified",
     "REVISIONNUMBER": "revision",
 }
-_NUMBER = re.compile(r"\d+(?:\.\d+)?|[-+*/()]")
 
 
 def refusal(field: Field, advice: str | None = None) -> TemplateError:
     reason = advice or _ADVICE.get(field.name, _UNKNOWN)
-    return TemplateError(f"the {field.name} field {field.place} cannot be used: {reason}")
+    name = "formula" if field.name.startswith("=") else f"{field.name} field"
+    return TemplateError(f"the {name} {field.place} cannot be used: {reason}")
 
 
 class Expressions:
@@ -198,25 +199,19 @@ class Expressions:
         return repr(chr(int(word.text))) if is_character else self.of_word(word)
 
     def _formula(self, field: Field) -> str:
-        """Sums and products of numbers and fields."""
-        pieces: list[str] = []
+        terms: list[str | Field] = []
         for word in [field.words[0], *field.arguments]:
-            text = ""
-            for atom in [*word.atoms, None]:
-                if atom is not None and not isinstance(atom, Field):
-                    text += text_in(atom)
-                    continue
-                text = text.removeprefix("=") if not pieces else text
-                if text.casefold() in self._variables:
-                    pieces.append(f"({self._variables[text.casefold()]} | word_number)")
-                elif _NUMBER.sub("", text):
-                    raise refusal(field, "a formula may use numbers, fields and + - * / only. Add a column")
-                else:
-                    found = _NUMBER.findall(text)
-                    pieces += [f"({each!r} | word_number)" if each[0].isdigit() else each for each in found]
-                pieces += [] if atom is None else [f"({self.of(atom)} | word_number)"]
-                text = ""
-        return f"(({' '.join(pieces)}) | word_result)"
+            for is_field, group in groupby(word.atoms, lambda atom: isinstance(atom, Field)):
+                atoms = list(group)
+                terms += atoms if is_field else formulas.split("".join(map(text_in, atoms)))
+        operands = [
+            self.of(term) if isinstance(term, Field) else self._variables.get(term.casefold())
+            for term in terms
+        ]
+        try:
+            return formulas.expression(list(zip(terms, operands, strict=True))[1:])
+        except ValueError as error:
+            raise refusal(field, str(error)) from None
 
     def _language_of(self, field: Field) -> str:
         """Word spells a date in the language of the field's text."""

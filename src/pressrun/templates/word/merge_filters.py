@@ -10,9 +10,8 @@ from typing import Any
 from pressrun.model.cells import Cell
 from pressrun.model.errors import RenderError
 from pressrun.model.patterns import MISSING, look_up
-from pressrun.templates import formatting
 from pressrun.templates.jinja import cells
-from pressrun.templates.word import switches
+from pressrun.templates.word import formulas, switches
 from pressrun.templates.word.number_pictures import WrittenNumber
 from pressrun.templates.word.switches import text_of
 
@@ -50,9 +49,8 @@ def rows(scope: Scope, names: tuple[str, ...]) -> list[Scope]:
             return _scopes(scope, head, scope[0][head])
         lacking += [name] if value is MISSING else []
     lists = {key: value for key, value in scope[0].items() if type(value) is list and _has_rows(value)}
-    fitting = [
-        key for key, held in lists.items() if any(_loosely(held[0], n) is not MISSING for n in lacking)
-    ]
+    counts = {key: sum(_loosely(held[0], n) is not MISSING for n in lacking) for key, held in lists.items()}
+    fitting = [key for key, count in counts.items() if count and count == max(counts.values())]
     if len(fitting) == 1:
         return _scopes(scope, fitting[0], lists[fitting[0]])
     if (items := lists.get("items")) and all(scope[0].get(key, MISSING) == items[0][key] for key in items[0]):
@@ -137,12 +135,6 @@ def _join(values: Iterable[Any]) -> str:
     return "".join(map(text_of, values))
 
 
-def _number(value: Any) -> Decimal:
-    if isinstance(value, WrittenNumber):
-        return value.number
-    return formatting.exact(value) if text_of(value).strip() else Decimal(0)
-
-
 FILTERS: dict[str, Callable[..., Any]] = {
     "word_field": field,
     "word_region": region,
@@ -152,6 +144,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "word_has_text": lambda value: bool(text_of(value).strip()),
     "word_format": switches.apply,
     "word_join": _join,
-    "word_number": _number,
-    "word_result": lambda number: Decimal(f"{round(number, 10).normalize():f}"),
+    **formulas.FILTERS,
 }

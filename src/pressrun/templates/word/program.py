@@ -206,7 +206,11 @@ class Program:
             jinja.compile_all()
         except jinja2.TemplateSyntaxError as error:
             place = self._places[min(error.lineno, len(self._places) - 1)]
-            raise TemplateError(f"the tag {place} has a syntax error: {error.message}") from None
+            spaced = re.fullmatch(r"\{\{\s*(\w+(?: \w+)+)\s*\}\}", place)
+            cause = (
+                f'for a name with spaces, write {{{{ record["{spaced[1]}"] }}}}' if spaced else error.message
+            )
+            raise TemplateError(f"the tag {place} has a syntax error: {cause}") from None
         except (SyntaxError, RecursionError):
             raise TemplateError("its tags are nested too deeply, or a break stands outside a loop") from None
         return jinja

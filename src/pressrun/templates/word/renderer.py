@@ -76,7 +76,7 @@ class WordRenderer:
         if self._check and not reason:
             try:
                 pdf = self._compiled.render(parts)
-                if self._check.allows(record, job.today):
+                if self._check.allows(record, job.today, pdf):
                     self._office.note_idle()
                     return Rendered(job.offset, pdf, assets, self._warnings, engine="compiled")
                 reason = self._check.objection

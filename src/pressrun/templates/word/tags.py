@@ -136,7 +136,7 @@ def _code(written: str) -> str:
 
 
 def _mark_value(run: Element, tag: re.Match[str]) -> None:
-    code = _trim(run, tag["expression"])
+    code = _trim(run, tag["expression"], joins_paragraphs=False)
     level = _LEVEL.match(code)  # docxtpl's rich text, of which a record has none.
     code = _code(code[level.end() if level else 0 :])
     marker = PICTURE if _PICTURE_FILTER.search(code) else VALUE
@@ -166,8 +166,8 @@ def _mark_statement(run: Element, tag: re.Match[str], by_holder: dict[Element, l
         run.addprevious(runs.control(code, place))
 
 
-def _trim(run: Element, written: str) -> str:
-    """A dash takes away the space beside a tag, or else the end of the paragraph there."""
+def _trim(run: Element, written: str, joins_paragraphs: bool = True) -> str:
+    """A dash takes away the space beside a tag, or else the end of the paragraph beside a `{%-`."""
     for has_dash, is_before in ((written.startswith("-"), True), (written.endswith("-"), False)):
         if not has_dash:
             continue
@@ -178,7 +178,8 @@ def _trim(run: Element, written: str) -> str:
             if text.tag != runs.TEXT or text.text:
                 break
         else:
-            _join_neighbour(enclosing(run, W + "p"), is_before)
+            if joins_paragraphs:
+                _join_neighbour(enclosing(run, W + "p"), is_before)
     return written.removeprefix("-").removesuffix("-")
 
 
