@@ -15,7 +15,7 @@ from word_files import PAGE, STYLES, docx, field, paragraph, run, table, text_bo
 
 import pressrun as library
 from pressrun.pdf import font_catalogue
-from pressrun.templates.word import office
+from pressrun.templates.word import installation, office
 from pressrun.templates.word.comparison import difference
 from pressrun.templates.word.compiled.engine import CompiledEngine
 
@@ -122,12 +122,15 @@ def test_a_user_with_no_home_gets_no_cache_in_the_working_folder(monkeypatch):
     assert deliver([{"n": 1}]).engines["compiled"] == 1 and not list(Path().glob("~*/pressrun"))
 
 
-def test_a_changed_template_is_prepared_and_compared_anew(conversions):
-    for word in ("Old", "New"):
-        docx(word + " {{ n }}")
+def test_a_template_is_compared_anew_when_it_or_libreoffice_changes(conversions, monkeypatch):
+    for out, word in enumerate(("Old", "New", "New")):
+        if out == 2:
+            monkeypatch.setattr(installation, "version", lambda: "newer")
+        else:
+            docx(word + " {{ n }}")
         conversions.clear()
-        deliver([{"n": 1}], out=word)
-        assert word in text_of(f"{word}/1.pdf") and word in text_of(conversions[0])
+        deliver([{"n": 1}], out=str(out))
+        assert word in text_of(f"{out}/1.pdf") and word in text_of(conversions[0])
 
 
 @pytest.mark.parametrize("engine", ["auto", "libreoffice"])

@@ -8,6 +8,10 @@ from pressrun.templates.word.markup import W
 from .filling import filled, lines, rows, tree
 
 BREAK = "<w:r><w:br/></w:r>"
+OLD_PICTURE = (
+    '<w:r><w:pict xmlns:v="urn:schemas-microsoft-com:vml"><v:shape>'
+    '<v:imagedata r:id="picture" r:href="origin"/></v:shape></w:pict></w:r>'
+)
 IN_THE_MANUAL = [
     [quoted(cell)[0] for cell in row]
     for row in rows_of(sections_of(text_of_page("word"))["merge-fields"])
@@ -125,15 +129,17 @@ def test_a_link_keeps_its_label_and_not_the_last_address(saved, expected):
     assert printed(field('HYPERLINK "https://pay.example/', merge("x"), '"', shows=saved), x=77) == expected
 
 
-def test_a_picture_that_was_pasted_from_the_web_stays():
+@pytest.mark.parametrize("stored", [picture(), OLD_PICTURE], ids=["drawing", "old"])
+def test_a_picture_that_was_pasted_from_the_web_stays(stored):
     pasted = field(r'INCLUDEPICTURE "https://www.example/logo.png" \* MERGEFORMATINET', shows="")
     template = docx(
-        paragraph(pasted.replace(run(""), picture())),
-        links=[("picture", "image", "logo.png")],
+        paragraph(pasted.replace(run(""), stored)),
+        links=[("picture", "image", "logo.png"), ("origin", "image", "https://www.example/logo.png")],
         files={"word/logo.png": png("red")},
     )
-    document = filled(template, {})["word/document.xml"]
-    assert b"<a:blip" in document and b"www.example" not in document
+    parts = filled(template, {})
+    assert b'="picture"' in parts["word/document.xml"]
+    assert not any(b"www.example" in part for part in parts.values())
 
 
 def test_a_reference_is_never_printed_blank_or_as_an_error():

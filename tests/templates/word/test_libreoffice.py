@@ -107,10 +107,8 @@ def test_each_note_stays_with_its_mark():
 def test_the_layout_decides_references_and_sequences():
     end = f'<w:bookmarkStart w:id="1" w:name="end"/>{run("End")}<w:bookmarkEnd w:id="1"/>'
     path = docx(
-        paragraph("See page ", field(r"PAGEREF end \h", shows="9")),
-        paragraph(
-            "{% for i in range(n) %}, table ", field(r"SEQ Table \* ARABIC", shows="9"), "{% endfor %}"
-        ),
+        paragraph("See page ", field(r"PAGEREF END \h", shows="9"), field(r"SEQ CHAPTER \h \r 1")),
+        paragraph("{% for i in range(n) %}, table ", field("SEQ Table", shows="9"), "{% endfor %}"),
         paragraph(end, properties="<w:pageBreakBefore/>"),
     )
     with closing(Template(path)) as template:

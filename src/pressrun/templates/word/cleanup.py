@@ -66,7 +66,9 @@ def clean_part(root: Element) -> None:
     if next(root.iter(*_names("altChunk subDoc")), None) is not None:
         raise TemplateError(f"it has {_INCLUDED_TEXT}")
     for shape in root.iter(_VML + "*"):
-        if shape.get("src") and not shape.get(R + "id"):
+        if shape.get(R + "id"):  # A pasted picture is stored, and also names the page that it came from.
+            shape.attrib.pop(R + "href", None)
+        elif shape.get("src"):
             raise TemplateError(f"it has {_LINKED_PICTURE}")
     for element in list(root.iter(*_names(_UNPRINTED))):
         remove(element)

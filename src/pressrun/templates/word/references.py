@@ -6,7 +6,7 @@ from itertools import pairwise
 from pressrun.model.errors import TemplateError
 from pressrun.templates.word import runs
 from pressrun.templates.word.field_codes import text_in
-from pressrun.templates.word.markup import CONTROL, FIELD, VALUE, Element, W, enclosing, new, unwrap
+from pressrun.templates.word.markup import CONTROL, FIELD, VALUE, Element, W, enclosing, new, remove, unwrap
 
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
@@ -19,7 +19,8 @@ def settle_references(roots: list[Element], styles: Element | None, language: st
         for start in root.iter(W + "bookmarkStart")
     }
     needed = {link.get(W + "anchor", "").casefold() for root in roots for link in root.iter(W + "hyperlink")}
-    for marker in [marker for root in roots for marker in root.iter(FIELD)]:
+    markers = [marker for root in roots for marker in root.iter(FIELD)]
+    for marker in markers:
         code = marker.get("code")
         name, target, *switches = [*(quoted or bare for quoted, bare in _WORD.findall(code)), ""]
         start = bookmarks.get(target.casefold())
@@ -31,6 +32,8 @@ def settle_references(roots: list[Element], styles: Element | None, language: st
                     code, "the document has several sections. Use NUMPAGES, or PAGEREF to a bookmark"
                 )
             marker.set("code", code.replace(name, "NUMPAGES"))
+        elif name == "SEQ":
+            _settle_sequence(marker, markers)
         elif name == "NOTEREF":
             unwrap(marker.getparent(), runs.text_runs(marker.getparent(), _note_number(start, code)))
         elif name == "STYLEREF":
@@ -39,6 +42,8 @@ def settle_references(roots: list[Element], styles: Element | None, language: st
             _copy(content, marker, switches, language)
         elif name in ("REF", "PAGEREF"):
             needed.add(target.casefold())
+            # To LibreOffice the case of a bookmark's name matters.
+            marker.set("code", f"{name} " + code[len(name) + 1 :].replace(target, start.get(W + "name"), 1))
     return needed
 
 
@@ -54,6 +59,22 @@ def check_contents(main: Element) -> None:
 
 def _refusal(code: str, advice: str) -> TemplateError:
     return TemplateError(f"the {code.split()[0]} field {{ {code} }} cannot be used: {advice}")
+
+
+def _settle_sequence(marker: Element, markers: list[Element]) -> None:
+    """LibreOffice prints a hidden number too, and counts none that has no format."""
+
+    def is_hidden(code: str) -> bool:
+        return r"\h" in code.lower().split() and "\\*" not in code
+
+    code = marker.get("code")
+    if is_hidden(code):
+        others = [each.get("code") for each in markers]
+        if any(each.split()[:2] == code.split()[:2] and not is_hidden(each) for each in others):
+            raise _refusal(code, r"a hidden number cannot be counted. Delete it, or its switch \h")
+        remove(marker.getparent())
+    elif "\\*" not in code:
+        marker.set("code", rf"{code} \* ARABIC")
 
 
 def _asks_layout(switches: list[str]) -> bool:
