@@ -43,7 +43,8 @@ def settle_references(roots: list[Element], styles: Element | None, language: st
         elif name in ("REF", "PAGEREF"):
             needed.add(target.casefold())
             # To LibreOffice the case of a bookmark's name matters.
-            marker.set("code", f"{name} " + code[len(name) + 1 :].replace(target, start.get(W + "name"), 1))
+            spelt = bookmarks[target.casefold()].get(W + "name")
+            marker.set("code", name + code[len(name) :].replace(target, spelt, 1))
     return needed
 
 
