@@ -60,6 +60,10 @@ class Float(Struct, frozen=True):
     is_fixed_to_page: bool
     order: int  # Below zero, it lies behind the text.
     obstacle: Obstacle | None = None  # From the top of the content.
+    # If a tall header or footer moves the body's top or bottom, it moves by these shares of that.
+    follows_margins: tuple[float, float] = (0, 0)
+    # The side to which it is aligned, if any, and its extent from the top of the content.
+    alignment: tuple[str, int, int] | None = None
 
 
 # Something that the page must know of, and the height at which it stands.

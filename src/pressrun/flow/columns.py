@@ -79,6 +79,7 @@ class Column:
         first = column.close(blocks)
         first.height = min(first.height, room)
         if isinstance(rest, Lines) and isinstance(whole := blocks[index], Lines) and rest is not whole:
+            first.height = column.y
             # Unlike in the body, it has its spacing above it once more.
             rest = set_paragraph(replace(rest.style, before=whole.style.before), rest.spans)
         return first, stack([rest, *blocks[index + 1 :]] if rest else [])
@@ -115,11 +116,21 @@ class Column:
         whole = lines
         if lines.floats:
             self._anchor(lines.floats, min(self.y + self._space_below(), top))
-        met = [each.lowered(-shift) for each in self.obstacles if each.bottom > top] if self.obstacles else ()
+        met: Sequence[Obstacle] = ()
+        if self.obstacles and self.is_body:  # In a header or footer, only tables give way.
+            met = [each.lowered(-shift) for each in self.obstacles if each.bottom > top]
+        lead = top + above - self.y
         if is_wrapped := met and any(each.top < lines.bottoms[-1] for each in met):
-            lines = set_paragraph(style, lines.spans, lines.label, met)
-        if shift + lines.bottoms[-1] + below > self.bottom:
-            if not (count := self._fitting_lines(lines, self.bottom - shift - below, is_first)):
+            lines = set_paragraph(style, lines.spans, lines.label, met, lead=lead)
+        room = self.bottom - shift - below
+        # A paragraph that ends the first part of a cell needs room for its spacing too.
+        is_crowded = not self.is_body and 0 <= room - lines.bottoms[-1] < style.after + style.last_leading
+        if is_crowded and is_first and len(lines.bottoms) == 1:  # A blank line follows on the next page.
+            lines = replace(lines, rest=set_paragraph(style, []))
+        elif is_crowded or lines.bottoms[-1] > room:
+            if not (count := self._fitting_lines(lines, room, is_first)):
+                if whole.floats and any(each.obstacle and each.is_fixed_to_page for each in whole.floats):
+                    raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
             if whole.floats or (style.borders and not self.is_body):
@@ -127,7 +138,7 @@ class Column:
                     "it has a paragraph with a picture or borders at a page break: keep its lines together"
                 )
             lines = (
-                set_paragraph(style, lines.spans, lines.label, met, count)
+                set_paragraph(style, lines.spans, lines.label, met, count, lead)
                 if is_wrapped
                 else first_lines(lines, count)
             )
@@ -153,7 +164,7 @@ class Column:
     def _fitting_lines(self, lines: Lines, room: int, is_first: bool) -> int:
         count = bisect_right(lines.bottoms, room)
         if not self.is_body:
-            return count
+            return min(count, len(lines.bottoms) - 1)
         style = lines.style
         allowed = 0 if style.keeps_together else min(count, len(lines.bottoms) - style.fewest_lines)
         if allowed >= style.fewest_lines:
@@ -167,6 +178,14 @@ def stack(blocks: Sequence[Block], obstacles: Sequence[Obstacle] = ()) -> Stack:
     column = Column(obstacles=obstacles)
     column.fill(blocks)
     return column.close(blocks)
+
+
+def boxed(blocks: Sequence[Block]) -> Stack:
+    """The content of a frame or a text box, which ends with its last line."""
+    content, last = stack(blocks), blocks[-1] if blocks else None
+    if isinstance(last, Lines):
+        content.height -= last.style.after + last.style.last_leading
+    return content
 
 
 def _keeps_in_part(block: Block) -> bool:

@@ -63,16 +63,23 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
                 or (blanks_count and not (line.is_wrapped and last == line.following))
             ):
                 texts.append(words.styles[first])
+    if picture:
+        rule, amount = style.spacing
+        if (rule == "percent" and amount < 100) or (rule == "exact" and picture > amount * 4 // 5):
+            raise CannotSet("it has a picture that its line spacing cuts off: choose Single")
     if not words.texts:
         texts.append(style.empty_text)
-    elif not texts:
+    elif not texts and not picture:
         is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
-        text = words.styles[line.stretches[-1].last] if is_broken else style.text
-        if picture:
-            return max(picture, text.ascent + text.descent), 0, text.ascent + text.descent
-        texts.append(text)
-    ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
-    return max(ascent, picture), descent, ascent + descent
+        texts.append(words.styles[line.stretches[-1].last] if is_broken else style.text)
+    ascent = descent = 0
+    if texts:
+        ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
+    if not picture:
+        return ascent, descent, ascent + descent
+    # A line with a picture is at least as high as the paragraph's own font.
+    least, top = style.text.ascent + style.text.descent, max(ascent, picture)
+    return top, max(descent, least - top), max(ascent + descent, least)
 
 
 def draw_line(
@@ -92,6 +99,8 @@ def draw_line(
             raise CannotSet("it has text beyond the edge of its cell or of the page: mend the indents")
     widening = 0.0
     if style.align == "justify" and line.following and (line.is_wrapped or style.stretches_before_break):
+        if is_broken and any(final.first <= at < final.last for at in words.drawings):
+            raise CannotSet("it has a picture and a line break in a justified paragraph: align it left")
         spaces = "".join(words.texts[final.first : final.last]).rstrip("" if is_broken else " ").count(" ")
         widening = slack / spaces if spaces else 0
 

@@ -24,26 +24,38 @@ def set_paragraph(
     label: Label | None = None,
     obstacles: Sequence[Obstacle] = (),
     most_lines: int = 0,
+    lead: int = 0,
 ) -> Lines:
-    """`obstacles` count from the top of the paragraph's spacing. What follows `most_lines` is its `rest`."""
+    """`obstacles` count from the top of the paragraph's spacing. What follows `most_lines` is its `rest`.
+
+    `lead` is the space above the first line, which it has once more below an obstacle.
+    """
     words = Words(joined(spans))
     y, depth, first, trailing, glyphs = style.before, 0, 0, 0, 0
     bottoms: list[int] = []
     drawn = ""
     marks: list[Mark] = []
-    is_bare = not (words.texts or label) and style.align == "left" and style.empty_text is style.text
+    is_bare = not (words.texts or label) and style.align == "left"
     while True:
         left, right = style.left if bottoms else style.first_left, style.right
         own_label = None if bottoms else label
         line = _break_line(style, words, first, left, right, own_label)
         ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
         if is_bare and style.spacing.rule == "percent":  # It does not shrink.
-            ascent, height = style.text.ascent, style.text.ascent + style.text.descent
+            ascent, height = style.empty_text.ascent, style.empty_text.ascent + style.empty_text.descent
         if obstacles:
-            y, *room, has_more, is_vague = free_room(obstacles, y, height, left, right)
+            top, *room, has_more, is_vague = free_room(obstacles, y, height, left, right)
+            is_first = not bottoms and top == y
+            if top > y and not bottoms:
+                top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
+            y = top
+            if not is_first:
+                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), False)
             if room != [left, right]:
+                if not bottoms and room[0] > left > style.left:  # The indent then counts from the obstacle.
+                    room[0] += left - style.left
                 free, line = line, _break_line(style, words, first, room[0], room[1], own_label)
-                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
+                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), is_first)
                 is_unmoved = style.align == "left" and (line.stretches, line.gaps) == (
                     free.stretches,
                     free.gaps,
@@ -159,6 +171,8 @@ def _break_line(
             x = start
         last = words.fitting(first, stop, line.right - x + _ROUNDING)
         if last < stop:
+            if style.is_continued and "/" in words.texts[last] and " " not in "".join(words.texts[:last]):
+                raise CannotSet("it has a long address at a page break: keep its lines together")
             last = _last_break(words, first, last, line.right - x, is_after_tab=tab is not None)
             line.stretches.append(Stretch(first, last, x))
             line.following, line.is_wrapped = last, True
@@ -167,10 +181,16 @@ def _break_line(
         if stop == len(words.texts):
             return line
         if words.texts[stop] == "\n":
-            line.following = stop + 1
+            # If the spaces before it pass the edge, the break has a line of its own.
+            line.is_wrapped = (
+                x + words.ends[stop] - words.ends[first] > line.right + _ROUNDING and stop > first
+            )
+            line.following = stop + (not line.is_wrapped)
             return line
         x += words.ends[stop] - words.ends[first]
-        tab = _next_tab(style, round(x), style.tabs)
+        if tab and tab.x >= right and tab in style.tabs:
+            raise CannotSet(_TAB_AT_EDGE)
+        tab = _next_tab(style, max(round(x), tab.x if tab else 0), style.tabs)
         first = stop + 1
         if tab.align != "left":
             if tab.x > line.right and line.gaps and line.stretches[-1].first == stop:
@@ -186,7 +206,8 @@ def _break_line(
             if tab not in style.tabs or not (style.tabs_pass_edge or tab.x < style.edge):
                 raise CannotSet(_TAB_AT_EDGE)
             line.right = style.visible[1] if style.tabs_pass_edge else style.edge
-        if line.right > right and words.fitting(first, stop := _stop(words, first), line.right - x) < stop:
+        room = line.right - (tab.x if tab.align == "left" else x)
+        if line.right > right and words.fitting(first, stop := _stop(words, first), room) < stop:
             raise CannotSet(_TAB_AT_EDGE)
 
 
@@ -205,6 +226,8 @@ def _last_break(words: Words, first: int, overflowing: int, room: float, is_afte
             length += len(words.texts[last])
         if not last or length >= _LONGEST_PATH:
             return words.cut(overflowing, slash)
+    if text[0] == "/" and room >= 0 and last == overflowing > first + 1 and words.texts[last - 1][-1] == " ":
+        last -= 1  # A line begins with a slash only if the space before it passes the edge.
     while last > first and last in words.glued:
         last -= 1
     if last > first:
@@ -233,6 +256,8 @@ def _after_tab(words: Words, first: int, stop: int, x: float, tab: TabStop) -> f
     if tab.align == "left":
         return tab.x
     width = words.ends[stop] - words.ends[first]
+    if stop > first:
+        width += words.styles[stop - 1].overhang + words.styles[stop - 1].look.spacing
     if tab.align == "center":
         width /= 2
     elif tab.align == "decimal":

@@ -1,6 +1,7 @@
 """Cuts sections into pages, and gives each page its header, its footer and what floats on it."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from pressrun.flow.boxes import Box, CannotSet, Float, Link, Obstacle, Resource, lowered, obstacles_of
@@ -18,7 +19,6 @@ class Paper(NamedTuple):
     bottom: int
     header: int  # From the edge of the paper.
     footer: int
-    header_art_moves_body: bool = True
 
 
 class PageNumber(NamedTuple):
@@ -100,9 +100,7 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
         footer = wrapped
     if bottom - top < paper.height // 10:
         raise CannotSet("its header and footer leave no room for the text: make them smaller")
-    return _Margins(
-        header, footer, footer_top, (top, bottom), (obstacles + low) * paper.header_art_moves_body
-    )
+    return _Margins(header, footer, footer_top, (top, bottom), obstacles + low)
 
 
 def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Column, Place]:
@@ -120,9 +118,32 @@ def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Colum
             if each.top < mark[0] > column.top
         ]
         if found == earlier:
+            others = [each for each in obstacles_of(column.marks, 0) if each not in found] if found else ()
+            if any(one.top < other.bottom and other.top < one.bottom for one in found for other in others):
+                break
             return column, end
         earlier = found
     raise CannotSet(_UNSETTLED)
+
+
+def _drift(floating: Float, paper: Paper, margins: _Margins) -> int:
+    (top, bottom), (by_top, by_bottom) = margins.body, floating.follows_margins
+    drift = int((top - paper.top) * by_top + (bottom + paper.bottom - paper.height) * by_bottom)
+    if drift and floating.obstacle:
+        raise CannotSet("it has a picture or box that a tall header or footer moves: place it by the page")
+    return drift
+
+
+def _check_apart(floats: Sequence[tuple[int, Float]]) -> None:
+    """LibreOffice moves a float aside for another that is aligned to the same side."""
+    aligned = [
+        (each.alignment[0], top + each.alignment[1], top + each.alignment[2], each.obstacle)
+        for top, each in floats
+        if each.alignment
+    ]
+    for one, other in combinations(aligned, 2):
+        if one[0] == other[0] and one[1] < other[2] and other[1] < one[2] and (one[3] or other[3]):
+            raise CannotSet("it has pictures or boxes that are aligned to one place: give each a position")
 
 
 def _page(section: Section, margins: _Margins, column: Column) -> Page:
@@ -133,7 +154,11 @@ def _page(section: Section, margins: _Margins, column: Column) -> Page:
     for boxes in ([(paper.header, margins.header), (margins.footer_top, margins.footer)], [(0, body)]):
         floats = sorted(
             (
-                (mark.order, mark.top if mark.is_fixed_to_page else top + y + mark.top, mark)
+                (
+                    mark.order,
+                    mark.top + (_drift(mark, paper, margins) if mark.is_fixed_to_page else top + y),
+                    mark,
+                )
                 for top, box in boxes
                 for y, mark in box.marks
                 if isinstance(mark, Float)
@@ -143,6 +168,8 @@ def _page(section: Section, margins: _Margins, column: Column) -> Page:
         for _, top, each in floats:
             if not each.is_fixed_to_page and not 0 <= top <= paper.height - each.content.height:
                 raise CannotSet("it has a picture or box that reaches over the edge of the page: move it")
+        if len(floats) > 1:
+            _check_apart([(top, each) for _, top, each in floats])
         layers += [(top, each.content) for order, top, each in floats if order < 0]
         layers += boxes
         layers += [(top, each.content) for order, top, each in floats if order >= 0]

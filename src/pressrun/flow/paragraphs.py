@@ -81,17 +81,21 @@ class Lines(Box, gc=False):
     parts: "dict[int, Lines] | None" = None  # Its first lines, by their number.
 
 
+def _upper(text: str) -> str:
+    return text.replace("ß", "ẞ").upper()
+
+
 def joined(spans: Sequence[Span]) -> list[Span]:
     """The spans as they are shaped: none empty, neighbours of one style as one, and capitals applied."""
     found: list[Span] = []
     for style, content in spans:
         parts: list[Span] = [(style, content)]
         if style.look.capitals and isinstance(content, str):
-            if len(content.upper()) != len(content):
-                raise CannotSet("it has an ß in text that is shown in capitals: type the capitals instead")
+            if len(_upper(content)) != len(content):
+                raise CannotSet("it has a letter with no capital in text that is shown in capitals")
             cases = _LOWER_CASE.split(content) if style.small else [content]
             parts = [
-                (style.small if index % 2 and style.small and each != each.upper() else style, each.upper())
+                (style.small if index % 2 and style.small and each != each.upper() else style, _upper(each))
                 for index, part in enumerate(cases)
                 for each in (part if index % 2 else [part])
             ]

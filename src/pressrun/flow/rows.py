@@ -12,6 +12,7 @@ from pressrun.flow.tables import Block, Row, RowStyle, Stack, Table
 _EMPTY = Stack(0, 0, "", 0, (), ())
 _BADLY_MERGED = "it has a cell that is merged with none above it: split the cells and merge them again"
 KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
+_ROW_AT_BREAK = "it has a row that only just breaks at the end of a page: do not let rows break across pages"
 _MERGED_AT_BREAK = "it has merged rows at a page break: do not merge cells downwards"
 
 
@@ -103,7 +104,7 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
         glyphs |= box.glyphs
         if box.marks:
             has_marks = True
-    height, top, frame = style.frames[above, previous, content]
+    height, top, fills, lines = style.frames[above, previous, content]
     y = column.y
     if y + height + style.bottom_line > column.bottom:
         return False
@@ -116,7 +117,7 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
                 raise CannotSet("it has more text than a row of exact height shows: let the row grow")
             operators += lowered(box.operators, drop)
             column.marks += [(y + top + drop + at, mark) for at, mark in box.marks]
-    column.operators.append(f"q 1 0 0 1 0 {-y - top} cm\n{frame}{operators}Q\n")
+    column.operators.append(f"q 1 0 0 1 0 {-y - top} cm\n{fills}{operators}{lines}Q\n")
     column.glyphs |= glyphs
     column.y = column.depth = y + height
     return True
@@ -125,28 +126,52 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
 def _split(column: Target, row: Row, above: RowStyle | None) -> tuple[Row, Row] | None:
     """The part of a row that fits and the rest, if every cell can begin on this page."""
     style, boxes = row
-    if column.y + style.height + style.bottom_line > column.bottom:
-        return None
     room = column.bottom - column.y - style.top_space(above) - style.bottom_padding - style.bottom_line
     firsts: list[Stack] = []
     rests: list[Stack] = []
     for box in boxes:
         blocks = box.blocks if isinstance(box, Stack) else [box]
+        if len(blocks) == 1 and isinstance(only := blocks[0], Lines) and _is_crowded(only, room):
+            if style.height or sum(map(_has_several_lines, boxes)) > 1:
+                raise CannotSet(_ROW_AT_BREAK)
+            if len(boxes) > 1 and len(only.bottoms) == 2:
+                return None
         parts = column.split(blocks, room) if blocks else (_EMPTY, _EMPTY)
         if parts is None:
             return None
         firsts.append(parts[0])
         rests.append(parts[1])
-    return ((style, firsts), (style, rests)) if any(rest.blocks for rest in rests) else None
+    if not any(rest.blocks for rest in rests):
+        return None
+    # Cells keep their alignment before the break only if the row's own height leaves them room.
+    least = style.height - style.top_space(above) - style.bottom_padding
+    is_roomy = max(first.height for first in firsts) < least
+    if is_roomy and ((least > room and style.is_aligned) or any(len(rest.blocks) > 1 for rest in rests)):
+        raise CannotSet(_ROW_AT_BREAK)
+    first_style = style if is_roomy and least <= room else style.parts[0]
+    return (first_style, firsts), (style.parts[1], rests)
+
+
+def _is_crowded(lines: Lines, room: int) -> bool:
+    """Whether it has several lines, which fit only without the spacing below them."""
+    return len(lines.bottoms) > 1 and lines.bottoms[-1] <= room < lines.height
+
+
+def _has_several_lines(box: Lines | Stack) -> bool:
+    blocks = box.blocks if isinstance(box, Stack) else [box]
+    return len(blocks) > 1 or any(isinstance(each, Table) or len(each.bottoms) > 1 for each in blocks)
 
 
 def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
     """Rows in which the content of a cell that spans several has moved to the last, which grows for it."""
     merged = [(style, list(boxes)) for style, boxes in rows]
-    # For each cell that is open, by its left edge: its box, its alignment, and the height of its content.
-    spanning: dict[int, tuple[Lines | Stack, str, int]] = {}
+    # For each cell that is open, by its left edge: its box, alignment, top, and the padding below it.
+    spanning: dict[int, tuple[Lines | Stack, str, int, int]] = {}
     y, above = 0, None
-    for (style, boxes), following in zip(merged, [*merged[1:], None], strict=True):
+    for at, ((style, boxes), following) in enumerate(zip(merged, [*merged[1:], None], strict=True)):
+        if above and style.continues:
+            style = style.shaded_as[above]
+            merged[at] = style, boxes
         going_on = {cell.left for cell in following[0].cells if cell.continues} if following else set()
         start = y + style.top_space(above)
         ending = []
@@ -156,16 +181,16 @@ def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
             if cell.continues and cell.left not in spanning:
                 raise CannotSet(_BADLY_MERGED)
             if not cell.continues and cell.left in going_on:
-                spanning[cell.left] = boxes[index], cell.align, start
+                spanning[cell.left] = boxes[index], cell.align, start, style.bottom_padding
             if cell.continues or cell.left in going_on:
                 boxes[index] = _EMPTY
             if cell.continues and cell.left not in going_on:
                 ending.append((index, *spanning.pop(cell.left)))
-        needs = [box.height - (start - top) for _, box, _, top in ending]
+        needs = [box.height + pad - style.bottom_padding - (start - top) for _, box, _, top, pad in ending]
         height = style.frames[above, above, max(needs + [box.height for box in boxes])][0]
         inner = y + height - style.bottom_padding - start
-        for index, box, align, top in ending:
-            slack = max(inner + start - top - box.height, 0)
+        for index, box, align, top, pad in ending:
+            slack = max(inner + style.bottom_padding - pad + start - top - box.height, 0)
             drop = top - start + {"top": 0, "center": slack // 2, "bottom": slack}[align]
             marks = tuple((at + drop, mark) for at, mark in box.marks)
             boxes[index] = Stack(inner, box.depth + drop, lowered(box.operators, drop), box.glyphs, marks, ())

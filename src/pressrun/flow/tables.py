@@ -1,6 +1,7 @@
 """Rows and cells: their sizes, shading and borders."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -43,19 +44,36 @@ class RowStyle:
         self.last_edge = edge_between(self, None, 0)
         # By the row above it on the page, the row before it in the table, and the height of the content.
         self.frames = Memo(self._frame)
+        self.shaded_as = Memo(self._shaded_as)
+
+    def _shaded_as(self, above: "RowStyle") -> "RowStyle":
+        """A merged cell has the shading of its first row throughout."""
+        fills = {cell.left: cell.shading for cell in above.cells}
+        cells = [
+            cell._replace(shading=fills.get(cell.left)) if cell.continues else cell for cell in self.cells
+        ]
+        if cells == list(self.cells):
+            return self
+        return RowStyle(cells, self.height, self.is_exact, self.may_split, self.keeps_with_next)
+
+    @cached_property
+    def parts(self) -> tuple["RowStyle", "RowStyle"]:
+        """The styles of the row before and after a page break that goes through it."""
+        cells = [cell._replace(align="top") for cell in self.cells]
+        return RowStyle(cells), RowStyle(self.cells, keeps_with_next=self.keeps_with_next)
 
     def top_space(self, above: "RowStyle | None") -> int:
         """All cells of a row begin at one height, below the thickest border and the largest padding."""
         own = max(cell.top_padding + width_of(cell.borders.top) for cell in self.cells)
         return max(own, above.bottom_line + max(cell.top_padding for cell in self.cells)) if above else own
 
-    def _frame(self, key: tuple["RowStyle | None", "RowStyle | None", int]) -> tuple[int, int, str]:
+    def _frame(self, key: tuple["RowStyle | None", "RowStyle | None", int]) -> tuple[int, int, str, str]:
         """The row's height, the space above its content, and its shading and borders from that point."""
         above, previous, content = key
         top = self.top_space(previous)
         height = self.height if self.is_exact else max(self.height, top + content + self.bottom_padding)
         start, end = -top, height - top
-        operators = [
+        fills = [
             filled(colour, left, start, right, end)
             for left, right, colour in _runs([(cell.left, cell.right, cell.shading) for cell in self.cells])
             if isinstance(colour, str)
@@ -64,8 +82,8 @@ class RowStyle:
         for cell in self.cells:
             sides[cell.left] = _stronger(sides.get(cell.left), cell.borders.left)
             sides[cell.right] = cell.borders.right
-        operators += [border.down(x, start, end) for x, border in sides.items() if border]
-        return height, top, "".join(operators) + edge_between(above, self, start)
+        lines = [border.down(x, start, end) for x, border in sides.items() if border]
+        return height, top, "".join(fills), "".join(lines) + edge_between(above or previous, self, start)
 
 
 class Stack(Box, gc=False):

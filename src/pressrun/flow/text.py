@@ -176,7 +176,6 @@ class Look(NamedTuple):
     spacing: int = 0  # After each glyph.
     is_kerned: bool = False
     script: Literal["", "super", "sub"] = ""
-    raised_percent: int = 0  # Of the font's height.
     capitals: Literal["", "all", "small"] = ""
     underline: Literal["", "single", "double", "thick"] = ""
     underline_colour: Colour | None = None
@@ -199,10 +198,7 @@ class TextStyle:
         leading = int(whole.twips(max(extents.line_gap, 0)) + 0.5) if look.has_leading else 0
         self.ascent = int(above + 0.5) + leading
         self.descent = int(above + below + 0.5) + leading - self.ascent
-        height = self.ascent + self.descent
-        self.rise = int(height * look.raised_percent / 100)
-        self.ascent += max(self.rise, 0)
-        self.descent -= min(self.rise, 0)
+        self.rise = 0
         if look.script:
             scale_percent = scale_percent * _SCRIPT_PERCENT // 100
             # Its top, or its bottom, is level with that of text of the whole size.

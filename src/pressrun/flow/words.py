@@ -90,9 +90,9 @@ class Words:
 
     def fitting_length(self, at: int, room: float) -> int:
         """How many characters of a piece fit."""
-        text, words = self.texts[at], self.styles[at].shaper.words
+        text, words = self.texts[at], self.styles[at].shaper.words_before
         room -= self.styles[at].overhang
-        return bisect_right(range(1, len(text)), room, key=lambda length: words[text[:length]][0])
+        return bisect_right(range(1, len(text)), room, key=lambda length: words[text[: length + 1]][0])
 
     def spans_from(self, first: int) -> list[Span]:
         return [

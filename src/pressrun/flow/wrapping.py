@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pressrun.flow.boxes import CannotSet, Obstacle
 
 # A gap that is narrower takes no text.
-_NARROWEST = 300
+_NARROWEST = 100
 # A gap between that and this may or may not take a short word.
 _SURELY_WIDE = 1200
 

@@ -115,17 +115,21 @@ def _stray_ink_pt2(ours: Any, theirs: Any) -> int:
     """The area of ink that one page has, and the other has nowhere near."""
     from PIL import ImageChops
 
-    def spread(image: Any, choose: Callable[[Any, Any], Any]) -> Any:
-        for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] * _INK_REACH_PT:  # Faster than Pillow's MinFilter.
+    def spread(image: Any, choose: Callable[[Any, Any], Any], reach: int = _INK_REACH_PT) -> Any:
+        for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] * reach:  # Faster than Pillow's MinFilter.
             image = choose(image, ImageChops.offset(image, *step))
         return image
 
-    def stray(pages: list[Any], contrast: int) -> int:
-        extra = (ImageChops.subtract(spread(a, ImageChops.darker), b) for a, b in (pages, pages[::-1]))
+    def stray(inks: list[Any], pages: list[Any], contrast: int) -> int:
+        pairs = zip(inks, pages[::-1], strict=True)
+        extra = (ImageChops.subtract(spread(other, ImageChops.darker), ink) for ink, other in pairs)
         return sum(max(sum(band.histogram()[contrast:]) for band in each.split()) for each in extra)
 
     one = ours.render().to_pil().convert("RGB")
     pages = [one, theirs.render().to_pil().convert("RGB").crop((0, 0, *one.size))]
-    # Spreading the light wipes out text and lines, whose edges are noisy. Fills stay, however pale.
-    fills = [spread(page, ImageChops.lighter) for page in pages]
-    return stray([page.convert("L") for page in pages], _LEAST_CONTRAST) + stray(fills, _LEAST_FILL_CONTRAST)
+    greys = [page.convert("L") for page in pages]
+    # Spreading the light wipes out text and lines, whose edges are noisy. Fills stay, however pale. One that
+    # only just stays, such as a square of a QR code, is looked for where the light has spread less.
+    wider = [spread(page, ImageChops.lighter, _INK_REACH_PT - 1) for page in pages]
+    fills = [spread(page, ImageChops.lighter, 1) for page in wider]
+    return stray(greys, greys, _LEAST_CONTRAST) + stray(fills, wider, _LEAST_FILL_CONTRAST)

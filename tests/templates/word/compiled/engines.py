@@ -3,24 +3,29 @@
 import ctypes
 import datetime
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pypdfium2
-from PIL import ImageChops, ImageFilter
+from PIL import ImageChops
 
+from pressrun.flow import lines, pages
+from pressrun.flow.columns import Column
 from pressrun.templates.word.compiled.engine import prepare
 from pressrun.templates.word.docx_writer import DocxWriter
 from pressrun.templates.word.fonts import Fonts, put_in_stand_ins
 from pressrun.templates.word.normalise import normalise
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.program import Program
-from pressrun.templates.word.seam import Source
+from pressrun.templates.word.seam import Source, Unsupported
 
 TOLERANCE_PT = 2
 _LIGATURE_PT = 10  # The letters of a ligature share one place, or divide its width.
 _MOST_STRAY_INK = 100  # In square points.
+# How far the ends of lines and of pages are moved, in twips, to see if a break is within a quarter point.
+_NUDGES = [(-1, 0), (1, 0), (-2, 0), (2, 0), (-5, 0), (5, 0), (0, -2), (0, 2), (0, -5), (0, 5)]
 _FONTS = Fonts(Path(__file__).with_name("no fonts"))
 
 
@@ -100,9 +105,15 @@ def stray_ink(ours, theirs):
     """The area that is dark on one page and light all around on the other."""
     one = ours.render().to_pil().convert("L")
     other = theirs.render().to_pil().convert("L").crop((0, 0, *one.size))
-    pairs, spread = ((one, other), (other, one)), ImageFilter.MinFilter(3)
-    darkest = ((a.filter(spread).filter(spread), b) for a, b in pairs)
-    return sum(sum(ImageChops.subtract(a, b).histogram()[140:]) for a, b in darkest)
+    pairs = (one, other), (other, one)
+    return sum(sum(ImageChops.subtract(_spread(a), b).histogram()[140:]) for a, b in pairs)
+
+
+def _spread(page):
+    """Each point becomes the darkest within two points of it."""
+    for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] * 2:
+        page = ImageChops.darker(page, ImageChops.offset(page, *step))
+    return page
 
 
 def difference(compiled, libreoffice):
@@ -118,3 +129,21 @@ def difference(compiled, libreoffice):
             if (area := stray_ink(one, other)) > _MOST_STRAY_INK:
                 return f"page {number}: {area} square points of lines, fills or pictures differ"
         return None if len(ours) == len(theirs) else f"{len(ours)} pages, not {len(theirs)}"
+
+
+def is_near_edge(engines, record, libreoffice):
+    """Whether the pages agree once lines or pages end up to a quarter point sooner or later."""
+    for across, down in _NUDGES:
+
+        def column(top, bottom, *more, down=down, **named):
+            return Column(top, bottom + down, *more, **named)
+
+        engines.engine = None
+        with (
+            mock.patch.object(lines, "_ROUNDING", across + 0.01),
+            mock.patch.object(pages, "Column", column),
+            suppress(Unsupported),
+        ):
+            if not difference(engines.compiled(record), libreoffice):
+                return True
+    return False

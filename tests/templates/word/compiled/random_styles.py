@@ -19,12 +19,15 @@ class Choices(random.Random):
 
     def has(self, feature, chance=1.0):
         is_chosen = self.random() < chance
-        if not is_chosen or feature in self._without:
-            return False
-        if random.Random(f"{self._seed} {feature}").random() < self._share:
+        if is_chosen and self.allows(feature):
             self.used.add(feature)
             return True
         return False
+
+    def allows(self, feature):
+        return (
+            feature not in self._without and random.Random(f"{self._seed} {feature}").random() < self._share
+        )
 
     def maybe(self, feature, chance, xml):
         return xml if self.has(feature, chance) else ""
@@ -33,15 +36,18 @@ class Choices(random.Random):
         return self.choice(values)
 
 
-def spacing(c):
-    line = {}
+def spacing(c, may_be_automatic=False):
+    line, may_be_tight = {}, not c.allows("inline pictures")  # Tight lines would cut those off.
     if c.has("line percent", 0.5):
-        line = {"line": c.pick(240, 259, 276, 278, 288, 360, 480, 216), "lineRule": "auto"}
+        line = {
+            "line": c.pick(240, 259, 276, 278, 288, 360, 480, *[216] * may_be_tight),
+            "lineRule": "auto",
+        }
     elif c.has("line fixed", 0.3):
-        line = {"line": c.pick(260, 280, 320, 400), "lineRule": c.pick("exact", "atLeast")}
+        line = {"line": c.pick(260, 280, 320, 400), "lineRule": c.pick("atLeast", *["exact"] * may_be_tight)}
     if c.has("spacing", 0.7):
         line |= {"before": c.pick(None, 0, 40, 120, 240), "after": c.pick(None, 0, 60, 160, 200)}
-    if c.has("web spacing", 0.1):
+    if may_be_automatic and c.has("web spacing", 0.3):
         line |= {"before": 100, "after": 100, "beforeAutospacing": 1, "afterAutospacing": 1}
     return w("spacing", **line) if line else ""
 

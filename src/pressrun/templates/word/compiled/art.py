@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from pressrun.flow.boxes import BLACK, WHITE, Box, Drawing, Float, lowered
-from pressrun.flow.columns import stack
+from pressrun.flow.columns import boxed
 from pressrun.templates.word.compiled import drawn, known
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.pictures import inline_picture
@@ -42,9 +42,10 @@ def prepare_art(
     if drawing.tag == W + "pict":
         return _old_art(context, art, area, is_fixed)
     holder = drawing[0]
-    placeholder = next(holder.iter(PLACEHOLDER), None)
+    has_text = next(holder.iter(W + "txbxContent"), None) is not None
+    placeholder = None if has_text else next(holder.iter(PLACEHOLDER), None)
     if holder.tag == WP + "inline":
-        if placeholder is not None and next(holder.iter(W + "txbxContent"), None) is None:
+        if placeholder is not None:
             slot = slots.add(placeholder)
             return (lambda values: inline_picture(values[slot]) if values[slot] else ""), None
         if not is_fixed:
@@ -54,15 +55,20 @@ def prepare_art(
         shown = drawn.inline(context, art, area, left + width + right, top + height + bottom)
         return (lambda _: shown), None
     placing = _placing(holder, area)
-    if not is_fixed:
+    if area.part != context.source.package.main and not context.settings.is_modern and placing.order >= 0:
+        placing = placing._replace(order=placing.order - _BEHIND // 2)  # All art lies behind a header's text.
+    if placeholder is not None:
+        return None, _floating_picture(placing, slots.add(placeholder))
+    # The height of a box that fits its text is not the stored one.
+    if not is_fixed or (has_text and placing.sides and holder.find(f".//{A}spAutoFit") is not None):
         return None, _text_box(context, art, holder, placing, slots)
+    height = _size(holder)[1]
     if placing.sides:
-        height = _size(holder)[1]
         box = drawn.anchored(context, art, area, placing.is_fixed_to_page, placing.top(height), height)
         floating = placing.floating(box)
     else:  # It may reach over the edge of the page, so its size does not count.
         box = drawn.anchored(context, art, area, placing.is_fixed_to_page, 0, 0)
-        floating = Float(box, 0, placing.is_fixed_to_page, placing.order)
+        floating = placing.unmoved(box, height)
     return None, lambda _: floating
 
 
@@ -106,6 +112,25 @@ def _placing(anchor: Element, area: Area) -> Placing:
     return placing
 
 
+def _floating_picture(placing: Placing, slot: int) -> Floating:
+    """A record's picture in the place of a placeholder."""
+
+    def floating(values: Values) -> Float:
+        if not values[slot]:
+            return Float(Box(0, 0, "", 0, ()), 0, True, 0)
+        picture = inline_picture(values[slot])
+        own = placing._replace(width=picture.width)
+        sheet, top = own.area.sheet, own.top(picture.height) * own.is_fixed_to_page
+        if not (0 <= own.left <= sheet.width - own.width and 0 <= top <= sheet.height - picture.height):
+            raise Unsupported("it has a picture that reaches over the edge of the page: move it")
+        operators = f"q 1 0 0 1 {own.left} {-picture.height} cm\n{picture.operators}\nQ\n"
+        return own.floating(
+            Box(picture.height, 0, operators, 0, tuple((0, each) for each in picture.resources))
+        )
+
+    return floating
+
+
 def _text_box(context: Context, art: Element, anchor: Element, placing: Placing, slots: Slots) -> Floating:
     shape = anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp")
     content = None if shape is None else shape.find(f"{_WPS}txbx/{W}txbxContent")
@@ -129,6 +154,8 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
     )
     set_blocks = context.blocks(list(content), area, slots)
     grows = body.find(A + "spAutoFit") is not None
+    if grows and (placing.across.align or placing.down.align):
+        raise Unsupported("it has an aligned text box that fits its text: give it a position or a height")
     is_seen = shape.find(f"{_WPS}spPr/{A}noFill") is None or shape.find(f"{_WPS}spPr/{A}ln/{A}noFill") is None
 
     @lru_cache(64)
@@ -147,7 +174,7 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
         )
 
     def floating(values: Values) -> Float:
-        text = stack(set_blocks(values))
+        text = boxed(set_blocks(values))
         box = outline(top + text.height + bottom if grows else height)
         if top + text.depth > box.height - bottom:
             raise Unsupported("it has more text than a text box shows: make the box larger")

@@ -4,7 +4,7 @@ import copy
 from functools import lru_cache, partial
 from hashlib import sha256
 
-from pressrun.flow.boxes import Box, Drawing, Resource
+from pressrun.flow.boxes import Borders, Box, Drawing, Resource
 from pressrun.pdf import xobjects
 from pressrun.templates.word.compiled.context import Area, Context, Sheet
 from pressrun.templates.word.markup import Element, R, W, new
@@ -47,7 +47,9 @@ def _drawn(context: Context, art: Element | None, part: str, sheet: Sheet, *sett
     tiny = new(W + "rPr", new(W + "sz", val="2"), new(W + "position", val="0"))
     plain = new(
         W + "pPr",
-        new(W + "pStyle", val="none of the template's"),
+        new(W + "numPr", new(W + "numId", val="0")),
+        new(W + "pBdr", *(new(W + side, val="nil") for side in Borders._fields)),
+        new(W + "shd", val="nil"),
         new(W + "spacing", before="0", after="0", line="240", lineRule="auto"),
         new(W + "ind", left="0", right="0", firstLine="0"),
         new(W + "jc", val="left"),

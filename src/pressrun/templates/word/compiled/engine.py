@@ -104,7 +104,7 @@ class CompiledEngine:
                 if bound is None:
                     continue
                 added = bound.set(values, progress)
-                if ends_section and is_empty and len(blocks) > section_start:
+                if ends_section and is_empty and len(blocks) > section_start and previous != TABLE:
                     added = ()  # It only carries the section's break.
             if tag == previous == TABLE:
                 raise Unsupported(TOUCHING_TABLES)

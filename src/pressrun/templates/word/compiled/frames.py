@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from pressrun.flow.boxes import Box, Float
-from pressrun.flow.columns import stack
+from pressrun.flow.columns import boxed
 from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import Block
 from pressrun.templates.word.compiled.context import Area
@@ -30,7 +30,7 @@ class Frame(NamedTuple):
     is_exact: bool = False
 
     def floating(self, blocks: Sequence[Block]) -> Float:
-        content = stack(blocks)
+        content = boxed(blocks)
         if self.is_exact and content.depth > self.height:
             raise Unsupported("it has more text than a frame shows: make the frame larger")
         height = self.height if self.is_exact else max(self.height, content.height)
@@ -101,6 +101,10 @@ def with_frames(blocks: Sequence[Block]) -> list[Block]:
     for frame, group in groupby(blocks, lambda each: (each.style if isinstance(each, Lines) else each).frame):
         own = list(group)
         if isinstance(frame, Frame):
+            if any((each.style if isinstance(each, Lines) else each).starts_page for each in own):
+                raise Unsupported(
+                    "it has a frame or floating table after a page break: put a paragraph between"
+                )
             floats += (frame.floating(own),)
             continue
         if floats and isinstance(own[0], Lines):

@@ -64,10 +64,32 @@ class ParagraphFormat:
         area = self.frame.area if self.frame else area
         self.area = area._replace(background=self.shading or area.background)
         self._runs = styles.run_defaults | inherited([*area.table_formats, *self._chain], "rPr")
+        self._own_runs = [read(run.find(W + "rPr")) for run in paragraph.iter(W + "r")]
+        self._ignored: set[str] = set()
+        if area.table_formats:
+            self._yield_to_table(inherited(area.table_formats, "rPr"))
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
 
+    def _yield_to_table(self, table: Properties) -> None:
+        """Where LibreOffice lets a table's style override the formatting that is nearer to the text."""
+        styles = self._context.styles
+        if not self._context.settings.normal_overrides_tables and self._chain == styles.chain(
+            None, "paragraph"
+        ):
+            if "sz" in table and self._runs["sz"] in ("22", "24"):
+                self._runs["sz"] = table["sz"]
+            if "jc" not in self.own and self.properties.get("jc") == "left":
+                self.properties["jc"] = inherited(self.area.table_formats, "pPr").get("jc", "left")
+        # Runs that differ from each other lose a setting in which all of them repeat the paragraph's style.
+        runs = self._own_runs
+        if any(run != runs[0] for run in runs):
+            named = styles.run_defaults | inherited(self._chain, "rPr")
+            for key in table.keys() & {"b", "i", "sz"}:
+                if all(run.get(key, usual) == usual for usual in [named.get(key, "0")] for run in runs):
+                    self._ignored.add(key)
+
     def run_properties(self, holder: Element | None) -> Properties:
-        own = read(holder)
+        own = {key: value for key, value in read(holder).items() if key not in self._ignored}
         chain = self._context.styles.chain(own["rStyle"], "character") if "rStyle" in own else []
         written = tuple((each.tag, *each.items()) for each in ([] if holder is None else holder))
         return self._runs | inherited(chain, "rPr") | own | {"own": written or None}
@@ -81,7 +103,7 @@ class ParagraphFormat:
         left = area.left + twips(properties.get("ind.left"))
         spacing = {side: twips(properties.get(f"spacing.{side}")) for side in ("before", "after")}
         is_automatic = False
-        is_first = is_first and bool(area.is_body or area.cell_depth or area.is_floating)
+        is_in_margin = area.part != self._context.source.package.main and not area.is_floating
         for side, is_dropped in (("before", is_first), ("after", is_last and area.cell_depth)):
             decisive = self.own if f"spacing.{side}" in self.own else properties
             if is_on(decisive, f"spacing.{side}Autospacing"):
@@ -89,6 +111,9 @@ class ParagraphFormat:
                     _OLD_WEB_SPACING if settings.adds_spacing else 0 if is_dropped else _WEB_SPACING
                 )
                 is_automatic = True
+        is_styled_list = self.level and ("numId" not in self.own or is_on(properties, "contextualSpacing"))
+        if is_automatic and (area.cell_depth > 1 or is_in_margin or is_styled_list):
+            raise Unsupported("it has automatic spacing in a header, a list or an inner table: type a number")
         named: object = tuple(self._chain[-1:])
         listed: list[object] = [self.level.list_id] if self.level else []
         line = _line_spacing(*properties.get("line", ("auto", 240)))
@@ -97,6 +122,9 @@ class ParagraphFormat:
         if min(spacing.values()) < 0:
             raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
         frame = borders(properties, "pBdr")
+        last_leading = int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0
+        if area.cell_depth and is_in_margin:
+            last_leading += last_leading + spacing["after"]  # It ends both a cell and a header or footer.
         return ParagraphStyle(
             left=left,
             right=area.right - twips(properties.get("ind.right")),
@@ -111,7 +139,7 @@ class ParagraphFormat:
             after=spacing["after"],
             families=frozenset([named, *listed]),
             snug_with=frozenset([named] * is_on(properties, "contextualSpacing") + listed * is_automatic),
-            last_leading=int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0,
+            last_leading=last_leading,
             frame=self.frame,
             adds_spacing=settings.adds_spacing,
             spacing=line,
@@ -121,7 +149,7 @@ class ParagraphFormat:
             stretches_before_break=settings.stretches_before_break,
             starts_page=area.is_body and is_on(properties, "pageBreakBefore"),
             keeps_with_next=is_on(properties, "keepNext"),
-            keeps_together=is_on(properties, "keepLines"),
+            keeps_together=is_on(properties, "keepLines") or is_on(properties, "keepNext"),
             fewest_lines=2 if is_on(properties, "widowControl") else 1,
             borders=frame if any(frame) else None,
             shading=self.shading,
@@ -135,6 +163,8 @@ class ParagraphFormat:
         lent = {key: value for key, value in self.mark.items() if key not in ("u", "vertAlign", "shd")}
         if level.own.get("numFmt") == "bullet":
             lent |= {"b": "0", "i": "0"}
+        if not self.mark["own"] and self._own_runs and all("spacing.val" in each for each in self._own_runs):
+            raise Unsupported("it has spaced letters in a list: format its paragraph marks so too")
         properties = lent | read(level.element.find(W + "rPr"))
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)
         return Label(

@@ -15,7 +15,7 @@ from pressrun.templates.word.compiled.art import prepare_art
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.paragraph_format import ParagraphFormat
 from pressrun.templates.word.compiled.pictures import inline_picture
-from pressrun.templates.word.compiled.properties import is_on, twips
+from pressrun.templates.word.compiled.properties import is_on
 from pressrun.templates.word.compiled.runs import characters, family_of, page_field
 from pressrun.templates.word.compiled.slots import Slots, Values
 from pressrun.templates.word.markup import (
@@ -92,8 +92,6 @@ class Paragraph:
         properties = self._format.run_properties(run.find(W + "rPr"))
         if is_on(properties, "vanish"):
             return
-        if twips(properties.get("position")) and properties.get("sz") != self._format.mark.get("sz"):
-            raise Unsupported("it has raised or lowered text of its own size: use superscript or subscript")
         for child in content_of(run):
             if child.tag == W + "sym":
                 properties = properties | {"font": (None, child.get(W + "font"))}

@@ -70,4 +70,18 @@ class Placing(NamedTuple):
             self.sides,
             self.has_outline,
         )
-        return Float(content, self.top(content.height), self.is_fixed_to_page, self.order, obstacle)
+        return self._float(content, self.top(content.height), content.height, 0, obstacle)
+
+    def unmoved(self, content: Box, height: int) -> Float:
+        """For content that LibreOffice has placed, and that text runs through."""
+        return self._float(content, 0, height, self.top(height), None)
+
+    def _float(self, content: Box, top: int, height: int, inset: int, obstacle: Obstacle | None) -> Float:
+        share = _SHARES.get(self.down.align or "top", 0)
+        shares = {"margin": (1 - share, share), "topMargin": (share, 0), "bottomMargin": (0, 1 - share)}
+        side = self.across.align
+        return Float(
+            *(content, top, self.is_fixed_to_page, self.order, obstacle),
+            follows_margins=shares.get(self.down.base, (0, 0)),
+            alignment=(side, inset, inset + height) if side and side != "center" else None,
+        )

@@ -93,6 +93,8 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
     size = twips(properties.get("sz", "20")) * 10
     if not 0 < size <= 20_000:
         raise Unsupported("it has text of no size, or of over 1,000 points: choose another size")
+    if twips(properties.get("position")):
+        raise Unsupported("it has raised or lowered text: use superscript or subscript")
     highlight = choice(_HIGHLIGHTS, properties.get("highlight", "none"), "an unknown highlight: remove it")
     own_shading = shading(properties.get("shd"))
     automatic = area.text_colour or (WHITE if is_dark(own_shading or area.background) else BLACK)
@@ -108,7 +110,6 @@ def text_style(context: Context, properties: Properties, area: Area, url: str | 
             spacing=twips(properties.get("spacing.val")),
             is_kerned=bool(twips(properties.get("kern"))),
             script=choice(_SCRIPTS, properties.get("vertAlign", "baseline"), "an unknown text position"),
-            raised_percent=round(twips(properties.get("position")) * 1000 / size),
             capitals="all"
             if is_on(properties, "caps")
             else "small"

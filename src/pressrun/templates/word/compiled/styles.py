@@ -20,6 +20,7 @@ class Settings:
             for each in ([] if compatibility is None else compatibility)
         }
         self.is_modern = twips(named.get("compatibilityMode")) >= 15  # Laid out as by Word 2013 and later.
+        self.normal_overrides_tables = is_on(named, "overrideTableStyleFontSizeAndJustification")
         self.tab_interval = twips(flags.get("defaultTabStop", "720")) or 720
         self.has_even_pages = is_on(flags, "evenAndOddHeaders")
         self.shows_background = is_on(flags, "displayBackgroundShape")

@@ -61,18 +61,22 @@ class TableLayout:
         }
         self.width = self._width(sum(grid))
         share = choice(_SHARES, self.properties.get("jc", "left"), "a table with an unknown alignment")
-        margin = self._margin(self.properties, first_cell, "left")
-        shift = self._lines["left"] // 2 + margin * (not context.settings.is_modern)
+        margin = self._margin(self.properties, {}, "left")
+        shift = self._lines["left"] // 2 + margin
         position = self.properties.get("tblpPr")
         self._frame = table_frame(position, self.width, shift, area)
         if position is not None and not share:
             share = _SHARES.get(position.get(W + "tblpXSpec"), 0)
+            if share and not self._frame and table.find(f"{W}tblPr/{W}tblW[@{W}type='pct']") is not None:
+                raise Unsupported("it has a wide floating table: set its text wrapping to None")
         if self._frame:
             context.has_frames = True
             self._area = area = self._frame.area
             left = area.left
         elif share:
             left = area.left + int((area.right - area.left - self.width) * share)
+        elif position is not None:
+            left = area.left + self._lines["left"] // 2
         elif context.settings.is_modern or area.cell_depth:
             indent = _length(self.properties.get("tblInd")) + self._lines["left"] // 2
             left = area.left + (max(indent, 0) if area.cell_depth else indent)
@@ -96,9 +100,9 @@ class TableLayout:
     def _margin(self, table: Properties, cell: Properties, side: str) -> int:
         if f"tcMar.{side}" in cell:
             return _length(cell[f"tcMar.{side}"])
-        margin = (
-            _length(table[f"tblCellMar.{side}"]) if f"tblCellMar.{side}" in table else _USUAL_MARGINS[side]
-        )
+        margin = _stated_margin(table, side)
+        if side == "right":  # It gives up what a thick border adds to the left margin.
+            margin -= max(self._lines["left"] // 2 - _stated_margin(table, "left"), 0)
         return max(margin, self._lines.get(side, 0) // 2)
 
     def prepare_row(self, row: Element, position: Position, slots: Slots) -> PreparedRow:
@@ -110,6 +114,8 @@ class TableLayout:
         if not spans or min(spans) < 1 or columns[-1] + twips(own.get("gridAfter")) != len(self._edges) - 1:
             raise Unsupported(_UNEVEN)
         is_heading = is_on(own, "tblHeader")
+        if is_heading and row.find(f"{W}tc/{W}tbl") is not None:
+            raise Unsupported("it has a table within a repeated header row: take it out of that row")
         cells, contents = [], []
         for index, element in enumerate(elements):
             formats = self._style.formats(position, is_heading, index, len(elements))
@@ -178,6 +184,10 @@ class TableLayout:
         if any(style.continues for style, _ in rows):
             rows = with_merged_cells(rows)
         return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame)
+
+
+def _stated_margin(table: Properties, side: str) -> int:
+    return _length(table[f"tblCellMar.{side}"]) if f"tblCellMar.{side}" in table else _USUAL_MARGINS[side]
 
 
 def _length(element: Element | None) -> int:
