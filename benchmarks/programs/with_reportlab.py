@@ -1,13 +1,16 @@
 """A peer that draws the plain invoice, or a label, straight on a canvas, which is ReportLab's fastest way."""
 
 import re
+from functools import cache
 
 from reportlab import rl_config
+from reportlab.lib.utils import simpleSplit
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 LEFT, RIGHT, TOP, ROW = 57, 538, 785, 18
+LEADING, BOTTOM, DESCRIPTION_WIDTH = 14, 57, 245
 LOGO = [
     ("#17454f", [(0, 0), (48, 0), (48, 48), (0, 48)]),
     ("#ffffff", [(10, 36), (10, 19), (24, 11), (24, 28)]),
@@ -17,7 +20,7 @@ LOGO = [
 ROWS_ON_FIRST_PAGE, ROWS_ON_LATER_PAGES = 29, 38
 
 
-def draw_heading(canvas, record):
+def draw_heading(canvas, record, title="Invoice"):
     for colour, corners in LOGO:
         path = canvas.beginPath()
         for index, (x, y) in enumerate(corners):
@@ -26,7 +29,7 @@ def draw_heading(canvas, record):
         canvas.drawPath(path, stroke=0, fill=1)
     canvas.setFillColor("#000000")
     canvas.setFont("Bold", 18)
-    canvas.drawRightString(RIGHT, TOP - 18, f"Invoice {record['number']}")
+    canvas.drawRightString(RIGHT, TOP - 18, f"{title} {record['number']}")
     text = canvas.beginText(LEFT, TOP - 70)
     text.setFont("Regular", 10, 14)
     text.textLines(["Example Paper & Print Ltd", record["customer"]["name"], *record["customer"]["address"]])
@@ -44,12 +47,16 @@ def draw_rows(canvas, top, font, rows):
         canvas.line(LEFT, y - 5, RIGHT, y - 5)
 
 
-def make(_, record):
+def rows_of(record):
     rows = [
         (item["description"], str(item["quantity"]), f"£{item['unit_price']}", f"£{item['amount']}")
         for item in record["items"]
     ]
-    rows += [(label, "", "", f"£{record[label.lower()]}") for label in ("Subtotal", "VAT", "Total")]
+    return rows + [(label, "", "", f"£{record[label.lower()]}") for label in ("Subtotal", "VAT", "Total")]
+
+
+def make(_, record):
+    rows = rows_of(record)
     later = range(ROWS_ON_FIRST_PAGE, len(rows), ROWS_ON_LATER_PAGES)
     pages = [rows[:ROWS_ON_FIRST_PAGE], *(rows[at : at + ROWS_ON_LATER_PAGES] for at in later)]
     canvas = Canvas(None, initialFontName="Regular")
@@ -68,6 +75,65 @@ def invoice(fonts):
     for style in ("Regular", "Bold"):
         registerFont(TTFont(style, f"{fonts}/LiberationSans-{style}.ttf"))
     return make
+
+
+def flowing(fonts, kind):
+    """The twin of a Word design. Its text wraps, and text that has no field is wrapped only once."""
+    from prose import PROSE
+
+    invoice(fonts)
+    wrap_fixed = cache(simpleSplit)
+
+    def blocks_of(record):
+        """Each has its lines, the figures beside them, and the space below."""
+        if kind == "invoice":
+            return [
+                (simpleSplit(text, "Regular", 10, DESCRIPTION_WIDTH), rest, 5)
+                for text, *rest in rows_of(record)
+            ]
+        return [
+            (
+                (simpleSplit if "{" in text else wrap_fixed)(
+                    text.format_map(record), "Regular", 10, RIGHT - LEFT
+                ),
+                (),
+                7,
+            )
+            for text in PROSE[kind]
+        ]
+
+    def make_flowing(_, record):
+        heading = ROW * (kind == "invoice")
+        pages, y = [[]], TOP - 170 - heading
+        for lines, figures, space in blocks_of(record):
+            if y - LEADING * (len(lines) - 1) < BOTTOM:
+                pages.append([])
+                y = TOP - 10 - heading
+            pages[-1].append((y, lines, figures))
+            y -= LEADING * len(lines) + space
+        canvas = Canvas(None, initialFontName="Regular")
+        draw_heading(canvas, record, kind.title())
+        for number, page in enumerate(pages, 1):
+            if heading:
+                draw_rows(
+                    canvas, page[0][0] + ROW, "Bold", [("Description", "Quantity", "Unit price", "Amount")]
+                )
+            canvas.setFont("Regular", 10, LEADING)
+            text = canvas.beginText()
+            for y, lines, figures in page:
+                text.setTextOrigin(LEFT, y)
+                text.textLines(lines)
+                if figures:
+                    for x, figure in zip((RIGHT - 150, RIGHT - 75, RIGHT), figures, strict=True):
+                        canvas.drawRightString(x, y, figure)
+                    rule = y - LEADING * (len(lines) - 1) - 5
+                    canvas.line(LEFT, rule, RIGHT, rule)
+            canvas.drawText(text)
+            canvas.drawString(LEFT, 34, f"Page {number} of {len(pages)}")
+            canvas.showPage()
+        return canvas.getpdfdata()
+
+    return make_flowing
 
 
 def label():
