@@ -1,6 +1,9 @@
 """Where a line may break. These are LibreOffice's rules, which differ from Unicode's after a slash."""
 
 import re
+from itertools import chain
+
+from pressrun.flow.memo import VOCABULARY, Memo
 
 _BREAKS_AFTER = r"\-!?\\|\u2013—…\u2010"
 _CLOSING = r")\]},.:;!?"
@@ -15,17 +18,26 @@ _OPPORTUNITY = re.compile(
     rf"|(?<=[^\W\d]|[&*#@=<>~^§°©®·•™])(?=[%—])"
     r"|(?<=[\t\n\ufffc])|(?=[\t\n\ufffc])"
 )
-# Most text has none of the marks that those rules name, and is split several times faster.
-_UNUSUAL = re.compile(rf"[\t\n\ufffc%{_BREAKS_AFTER}{_SIGNS}{_OPENING}]| [{_CLOSING}]|^ ")
+# Those rules are slow. Only a word with one of these marks needs them, or a text in which a space holds.
+_MARK = re.compile(rf"[\t\n\ufffc%{_BREAKS_AFTER}{_SIGNS}{_OPENING}]")
+_SPACE_THAT_HOLDS = re.compile(rf" (?:[{_CLOSING}]|(?<=[{_OPENING}] )|(?<=^ ))")
 _AFTER_SLASH = re.compile(rf"(?<=/)(?=[^\d/\- {_CLOSING}{_QUOTES}{_GLUE}])")
 _WORD = re.compile("[^ ]+ *")
 
 
 def pieces(text: str) -> list[str]:
     """The stretches that stay on one line, each with its trailing spaces. A tab or a break stands alone."""
-    if _UNUSUAL.search(text):
-        return [*filter(None, _OPPORTUNITY.split(text))]
-    return _WORD.findall(text)
+    if _SPACE_THAT_HOLDS.search(text):
+        return _split(text)
+    words = _WORD.findall(text)
+    return [*chain.from_iterable(map(_split_words.__getitem__, words))] if _MARK.search(text) else words
+
+
+def _split(text: str) -> list[str]:
+    return [*filter(None, _OPPORTUNITY.split(text))]
+
+
+_split_words = Memo(_split, VOCABULARY)
 
 
 def last_slash(text: str) -> int:

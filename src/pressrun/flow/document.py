@@ -6,7 +6,6 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from pressrun.flow.boxes import CannotSet, Link
-from pressrun.flow.memo import spend
 from pressrun.flow.pages import Page
 from pressrun.flow.text import Fonts
 from pressrun.pdf.archive_claim import ARCHIVE_PARTS, srgb_profile, xmp_packet
@@ -48,7 +47,6 @@ class DocumentWriter:
             width, height = page.paper.width / 20, page.paper.height / 20
             content = f"q .05 0 0 .05 0 {height} cm\n{page.operators}Q".encode("latin-1")
             identity.update(content)
-            spend(len(content))
             links = "".join([_annotation(link, page.paper.height - top) for top, link in page.links])
             links = links and f"/Annots[{links}]"
             number = first + len(added)

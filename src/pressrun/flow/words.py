@@ -1,7 +1,7 @@
 """A paragraph as a row of shaped pieces, between most of which a line may break."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
 from operator import or_
@@ -9,11 +9,19 @@ from operator import or_
 from pressrun.flow.boxes import CannotSet, Drawing
 from pressrun.flow.breaks import may_break, pieces
 from pressrun.flow.paragraphs import Span
-from pressrun.flow.text import TextStyle, Word
+from pressrun.flow.text import Shaper, TextStyle, Word
 
 DRAWING = "\ufffc"
-_MOST_CHARACTERS = 200_000
+MOST_CHARACTERS = 200_000
 _NOTHING = (0.0, "", 0)
+
+
+def shaped(shaper: Shaper, texts: Sequence[str]) -> Iterable[Word]:
+    """Pieces that follow one another, each kerned against the next."""
+    if not shaper.is_kerned:
+        return map(shaper.words.__getitem__, texts)
+    before = shaper.words_before
+    return [*[before[text + after[0]] for text, after in pairwise(texts)], shaper.words[texts[-1]]]
 
 
 class Words:
@@ -40,8 +48,8 @@ class Words:
             texts = [DRAWING]
             self.drawings[start] = content
             self._shaped.append((content.width, "", 0))
-        elif len(content) > _MOST_CHARACTERS:
-            raise CannotSet(f"it has a paragraph of over {_MOST_CHARACTERS:,} characters")
+        elif len(content) > MOST_CHARACTERS:
+            raise CannotSet(f"it has a paragraph of over {MOST_CHARACTERS:,} characters")
         else:
             texts = pieces(content)
             if "\t" in content or "\n" in content:
@@ -50,12 +58,8 @@ class Words:
                     _NOTHING if text in "\t\n" else shaper.words_before[text + following[0]]
                     for text, following in zip(texts, [*texts[1:], "\n"], strict=True)
                 ]
-            elif shaper.is_kerned:
-                before = shaper.words_before
-                self._shaped += [before[text + after[0]] for text, after in pairwise(texts)]
-                self._shaped.append(shaper.words[texts[-1]])
             else:
-                self._shaped += map(shaper.words.__getitem__, texts)
+                self._shaped += shaped(shaper, texts)
             if start and not may_break(self.texts[-1], content):
                 self.glued.add(start)
         self.texts += texts

@@ -18,7 +18,7 @@ _TRUSTED_FILE_SYSTEMS = ("ext4", "xfs")
 _TRUSTED_KERNEL = (5, 8)
 _LOCAL_FILE_SYSTEMS = (*_TRUSTED_FILE_SYSTEMS, "btrfs", "ext3", "f2fs", "overlay", "tmpfs", "zfs")
 _MIN_FILES = 16
-_QUICK_S_PER_FILE = 0.001
+_QUICK_S_PER_FILE = 0.002
 _HELD_UP_S = 0.25
 _REST_FACTOR = 100
 
@@ -75,7 +75,7 @@ class FileSystem:
     """The file system on one device, and whether to flush all of it at once, with `syncfs`.
 
     That costs a third less than an fsync of each file, but also writes out other programs' data. So it is
-    used only while files come by the thousand a second, and not for a while after it has been slow.
+    used only while over 500 files come each second, and not for a while after it has been slow.
     """
 
     def __init__(self, device: int) -> None:

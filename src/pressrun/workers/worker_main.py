@@ -90,6 +90,7 @@ def main(parent_id: int, template_suffix: str) -> None:
         import_ahead(template_suffix)
     # All that was imported stays, so the collector, which was off until now, need never look at it.
     gc.freeze()
+    gc.set_threshold(50_000)  # A template keeps large caches, which each full collection would go through.
     gc.enable()
     with suppress(EOFError, BrokenPipeError):
         pickled = receive(requests)
