@@ -34,7 +34,7 @@ def written(value: Decimal, style: str, language: str) -> str:
     if not (0 if name in _ENGLISH else 1) <= number <= _LARGEST[name]:
         raise RenderError(f"a number is too large or too small for the format \\* {style}\n{value}")
     if name in ("roman", "alphabetic"):
-        text = _roman(number) if name == "roman" else chr(97 + (number - 1) % 26) * ((number + 25) // 26)
+        text = roman(number) if name == "roman" else letters(number)
         return text.upper() if style[0].isupper() else text
     words = _words(number)
     ending = next(ending for ending in _ORDINALS if words.endswith(ending))
@@ -47,12 +47,17 @@ def written(value: Decimal, style: str, language: str) -> str:
     }[name]
 
 
-def _roman(number: int) -> str:
+def roman(number: int) -> str:
     text = ""
-    for size, letters in _ROMAN:
+    for size, numeral in _ROMAN:
         count, number = divmod(number, size)
-        text += letters * count
+        text += numeral * count
     return text
+
+
+def letters(number: int) -> str:
+    """As Word counts: a to z, then aa, bb and so on."""
+    return chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
 
 
 def _words(number: int) -> str:

@@ -7,39 +7,24 @@ from typing import NamedTuple
 from pressrun.templates.word.compiled import known
 from pressrun.templates.word.compiled.properties import Properties, choice, is_on, read, twips
 from pressrun.templates.word.markup import Element, W
+from pressrun.templates.word.numerals import letters, roman
 from pressrun.templates.word.package import Package
 from pressrun.templates.word.seam import Unsupported
 
 _LEVELS = 9
-_NUMERALS = [
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
-]
 _PLACEHOLDER = re.compile("%([1-9])")
 _UNKNOWN_FORMAT = "numbers in an unusual format: choose 1, a, A, i or I"
 # For each list, the last number at each level. A list that has begun anew is there by its own id too.
 Counters = dict[str, list[int | None]]
 
 
-def _roman(number: int) -> str:
-    text = ""
-    for value, numeral in _NUMERALS:
-        count, number = divmod(number, value)
-        text += numeral * count
-    return text
-
-
-def _letters(number: int) -> str:
-    return chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-
-
 _FORMATS: dict[str, Callable[[int], str]] = {
     "decimal": str,
     "decimalZero": "{:02}".format,
-    "lowerLetter": _letters,
-    "upperLetter": lambda number: _letters(number).upper(),
-    "lowerRoman": _roman,
-    "upperRoman": lambda number: _roman(number).upper(),
+    "lowerLetter": letters,
+    "upperLetter": lambda number: letters(number).upper(),
+    "lowerRoman": roman,
+    "upperRoman": lambda number: roman(number).upper(),
     "none": lambda _: "",
 }
 
