@@ -3,9 +3,10 @@
 import random
 
 WORDS = """
-the supplier shall deliver goods and services to customer within agreed period of each order unless either party
-gives written notice that price quantity paper finish proof artwork schedule payment invoice account terms apply
-from date on which this agreement begins or ends recycled matt satin bound folded trimmed printed packed by hand
+the supplier shall deliver goods and services to customer within agreed period of each order unless either
+party gives written notice that price quantity paper finish proof artwork schedule payment invoice account
+terms apply from date on which this agreement begins or ends recycled matt satin bound folded trimmed
+printed packed by hand
 """.split()  # noqa: SIM905
 
 

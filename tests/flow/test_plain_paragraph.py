@@ -16,7 +16,8 @@ from pressrun.flow.text import Fonts, Look, TextStyle
 from pressrun.pdf.font_catalogue import Face
 
 FONT = Path(pressrun.__file__).parent / "pdf/fallback/LiberationSans-Regular.ttf"
-PARTS = [*"To AVA paper a 1,234.50 saddle-stitched and/or € 12% ( ) , ! — \xa0".split(" "), "W" * 30, "\t", "\n"]
+WORDS = "To AVA paper a 1,234.50 saddle-stitched and/or € 12% ( ) , ! — \xa0"
+PARTS = [*WORDS.split(" "), "W" * 30, "\t", "\n"]
 
 
 def random_text(rng):
@@ -46,9 +47,17 @@ def test_plain_text_is_set_as_any_other(align):
         text = TextStyle(fonts, Look(face, rng.choice([180, 210, 240]), is_kerned=rng.random() < 0.5))
         right = rng.randrange(1500, 6000)
         style = ParagraphStyle(
-            **{"left": 200, "first_left": rng.choice([0, 200, 500]), "right": right, "edge": right},
-            **{"origin": 0, "visible": (0, 9000), "text": text, "empty_text": text, "align": align},
-            **{"before": rng.choice([0, 120]), "after": 80},
+            left=200,
+            first_left=rng.choice([0, 200, 500]),
+            right=right,
+            edge=right,
+            origin=0,
+            visible=(0, 9000),
+            text=text,
+            empty_text=text,
+            align=align,
+            before=rng.choice([0, 120]),
+            after=80,
             spacing=LineSpacing(*rng.choice([("percent", 80), ("percent", 115), ("exact", 260)])),
         )
         plain = PlainParagraph(style, text)

@@ -70,7 +70,8 @@ class PlainParagraph:
             glyphs |= bits
         rows.append((left, codes, start, len(texts) - 1))
 
-        y, drawn, bottoms, first = style.before, "", [], 0
+        y, drawn, first = style.before, "", 0
+        bottoms: list[int] = []
         for left, codes, start, last in rows:
             ascent, height, trailing = self._later_line if bottoms else self._first_line
             if style.align != "left":
