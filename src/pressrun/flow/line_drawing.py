@@ -19,6 +19,7 @@ _UNDERLINES = {
     "double": ((0.06, 0.04), (0.15, 0.04)),
 }
 _STRIKE = (-0.3, 0.06)
+TIE = 1e-6  # A half rounds up, in whichever order the widths were added.
 
 
 class Stretch(NamedTuple):
@@ -91,7 +92,7 @@ def draw_line(
     is_broken = line.following is not None and not line.is_wrapped
     if is_broken:  # Spaces count before a line break.
         end = max(end, min(final.x + words.ends[final.last] - words.ends[final.first], line.right))
-    slack = max(line.right - end, 0)
+    slack = max(line.right - end, 0) + TIE
     shift = slack if style.align == "right" else slack / 2 if style.align == "center" else 0
     if end > final.x or len(line.stretches) > 1 or line.label:
         start = line.label[1] if line.label else line.stretches[0].x
@@ -124,15 +125,20 @@ def draw_line(
             else:
                 codes = "".join(words.codes[first:last])
                 if widening and stretch is final:
-                    space = text.shaper.space
-                    width += widening * codes.count(space)
-                    codes = codes.replace(space, f"{space}{-int(widening) * 1000 / text.shaper.size:.1f} ")
+                    width += widening * codes.count(text.shaper.space)
+                    codes = widened(text, codes, widening)
                 right = (
                     min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
                 )
                 operators += _shown(text, codes, x, min(right, line.right), baseline, top, marks)
             x += width
     return operators, glyphs
+
+
+def widened(style: TextStyle, codes: str, widening: float) -> str:
+    """With so much more after each space, in whole twips."""
+    space = style.shaper.space
+    return codes.replace(space, f"{space}{-int(widening) * 1000 / style.shaper.size:.1f} ")
 
 
 def _shown(

@@ -9,11 +9,10 @@ from pressrun.flow.boxes import CannotSet, Mark, Obstacle
 from pressrun.flow.breaks import last_slash
 from pressrun.flow.line_drawing import Line, Stretch, draw_line, line_extent
 from pressrun.flow.paragraphs import Label, Lines, ParagraphStyle, Span, TabStop, joined
-from pressrun.flow.text import TextStyle
 from pressrun.flow.words import Words
 from pressrun.flow.wrapping import free_room
 
-_ROUNDING = 0.01  # Widths are sums of sixths of a twip.
+ROUNDING = 0.01  # Widths are sums of sixths of a twip.
 _LONGEST_PATH = 66
 _TAB_AT_EDGE = "it has a tab at the end of a line, or text too long for its tab stop: use a table"
 
@@ -40,7 +39,7 @@ def set_paragraph(
         left, right = style.left if bottoms else style.first_left, style.right
         own_label = None if bottoms else label
         line = _break_line(style, words, first, left, right, own_label)
-        ascent, height, trailing = _spaced(style, *line_extent(style, words, line), not bottoms)
+        ascent, height, trailing = spaced(style, *line_extent(style, words, line), not bottoms)
         if is_bare and style.spacing.rule == "percent":  # It does not shrink.
             ascent, height = style.empty_text.ascent, style.empty_text.ascent + style.empty_text.descent
         if obstacles:
@@ -50,12 +49,12 @@ def set_paragraph(
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
             y = top
             if not is_first:
-                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), False)
+                ascent, height, trailing = spaced(style, *line_extent(style, words, line), False)
             if room != [left, right]:
                 if not bottoms and room[0] > left > style.left:  # The indent then counts from the obstacle.
                     room[0] += left - style.left
                 free, line = line, _break_line(style, words, first, room[0], room[1], own_label)
-                ascent, height, trailing = _spaced(style, *line_extent(style, words, line), is_first)
+                ascent, height, trailing = spaced(style, *line_extent(style, words, line), is_first)
                 is_unmoved = style.align == "left" and (line.stretches, line.gaps) == (
                     free.stretches,
                     free.gaps,
@@ -102,41 +101,7 @@ def first_lines(lines: Lines, count: int) -> Lines:
     return lines.parts[count]
 
 
-class PlainParagraph:
-    """Sets text of one style. Most cells hold one short line, which needs few of the usual steps."""
-
-    def __init__(self, style: ParagraphStyle, text_style: TextStyle) -> None:
-        self._style, self._text_style = style, text_style
-        self._words = text_style.shaper.words
-        ascent, height, self._trailing = _spaced(
-            style, text_style.ascent, text_style.descent, text_style.ascent + text_style.descent, True
-        )
-        self._bottoms = (style.before + height,)
-        self._height = style.before + height + style.last_leading + style.after
-        self._depth = style.before + ascent + (height - ascent) // 2
-        self._place = f" {text_style.rise - style.before - ascent} Td["
-        self._share = {"center": 0.5, "right": 1.0}.get(style.align, 0.0)
-        look = text_style.look
-        is_seen = style.visible[0] <= style.first_left and style.right <= style.visible[1]
-        is_usual = is_seen and not (text_style.is_decorated or look.capitals or look.spacing)
-        self._room = style.right - style.first_left if is_usual else -1
-
-    def set(self, text: str) -> Lines:
-        style = self._text_style
-        if " " not in text and text.isprintable() and 0 < len(text) < 40:
-            width, codes, glyphs = self._words[text]
-            width += style.overhang
-            if width <= self._room:
-                x = int(self._style.first_left + (self._room - width) * self._share)
-                shown = f"{style.begin}{x}{self._place}{codes}{style.end}"
-                return Lines(
-                    *(self._height, self._depth, shown, glyphs, ()),
-                    *(self._style, self._bottoms, self._trailing, ((style, text),)),
-                )
-        return set_paragraph(self._style, ((style, text),))
-
-
-def _spaced(
+def spaced(
     style: ParagraphStyle, ascent: int, descent: int, text_height: int, is_first: bool
 ) -> tuple[int, int, int]:
     """A line's ascent and height with the line spacing, and what that adds below a last line."""
@@ -169,7 +134,7 @@ def _break_line(
             start = _after_tab(words, first, stop, x, tab)
             line.gaps.append((words.styles[first - 1], x, start, tab.leader))
             x = start
-        last = words.fitting(first, stop, line.right - x + _ROUNDING)
+        last = words.fitting(first, stop, line.right - x + ROUNDING)
         if last < stop:
             if style.is_continued and "/" in words.texts[last] and " " not in "".join(words.texts[:last]):
                 raise CannotSet("it has a long address at a page break: keep its lines together")
@@ -183,7 +148,7 @@ def _break_line(
         if words.texts[stop] == "\n":
             # If the spaces before it pass the edge, the break has a line of its own.
             line.is_wrapped = (
-                x + words.ends[stop] - words.ends[first] > line.right + _ROUNDING and stop > first
+                x + words.ends[stop] - words.ends[first] > line.right + ROUNDING and stop > first
             )
             line.following = stop + (not line.is_wrapped)
             return line
@@ -217,7 +182,7 @@ def _stop(words: Words, first: int) -> int:
 
 def _last_break(words: Words, first: int, overflowing: int, room: float, is_after_tab: bool) -> int:
     last, text = overflowing, words.texts[overflowing]
-    room += _ROUNDING - (words.ends[overflowing] - words.ends[first])
+    room += ROUNDING - (words.ends[overflowing] - words.ends[first])
     if "/" in text and (slash := last_slash(text[: words.fitting_length(overflowing, room) + 1])):
         # A path moves to the next line as a whole, if a space stands not far before it.
         length = slash

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import uharfbuzz as hb
 
 from pressrun.flow.boxes import BLACK, CannotSet, Colour
-from pressrun.flow.memo import Memo, spend
+from pressrun.flow.memo import VOCABULARY, Memo
 from pressrun.pdf.font_catalogue import Face
 from pressrun.pdf.fonts import Claim, Font
 
@@ -65,11 +65,9 @@ class Fonts:
 
     def _embed(self, key: tuple[Font, int, int]) -> tuple[bytes, ...]:
         font, glyphs, number = key
-        objects = font.embed(
+        return font.embed(
             frozenset([claim for claim, bit in self._bits[font].items() if bit & glyphs]), number
         )
-        spend(sum(map(len, objects)))
-        return objects
 
 
 class Shaper:
@@ -79,9 +77,9 @@ class Shaper:
         self.font, self.size, self.spacing, self.is_kerned = font, size, spacing, is_kerned
         self._fonts = fonts
         self._dots_per_unit = size * _DOTS / font.face.face.upem
-        self.words = Memo(self._word)
+        self.words = Memo(self._word, VOCABULARY)
         # By a word and the first character of the next, which it is kerned against.
-        self.words_before = Memo(self._word_before)
+        self.words_before = Memo(self._word_before, VOCABULARY)
         self._glyphs = Memo(self._glyph)
         self._figures = Memo(self._figure)
         self._kerning = Memo(self._kern)

@@ -7,8 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from pressrun.flow.boxes import Drawing, Float
-from pressrun.flow.lines import PlainParagraph, set_paragraph
+from pressrun.flow.lines import set_paragraph
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
+from pressrun.flow.plain_paragraph import PlainParagraph
 from pressrun.flow.text import TextStyle
 from pressrun.templates.word.compiled import known
 from pressrun.templates.word.compiled.art import prepare_art
@@ -125,22 +126,19 @@ class Paragraph:
         return inline
 
     def _plain(self) -> Callable[[Any], Lines] | None:
-        """If all is one value in fixed text of one style: a quicker way to set it, from that value alone."""
-        spans = self._parts[0]
-        changing = [at for at, (_, content) in enumerate(spans) if not isinstance(content, str)]
-        is_simple = len(self._parts) == len(changing) == len(self.slots) == len(self._texts) == 1
-        if not is_simple or self._floats or len({style for style, _ in spans}) > 1:
+        """If all is text of one style: a quicker way to set it, from its value or a tuple of its values."""
+        [spans, *later] = self._parts
+        styles = {style for style, _ in spans}
+        is_text = len(self.slots) == len(self._texts) == sum(callable(content) for _, content in spans) > 0
+        if later or not is_text or self._floats or len(styles) > 1:
             return None
-        before, after = (
-            "".join(str(content) for _, content in part)
-            for part in (spans[: changing[0]], spans[changing[0] + 1 :])
-        )
-        set_text = PlainParagraph(self.style, spans[0][0]).set
-        return (lambda value: set_text(f"{before}{value}{after}")) if before or after else set_text
+        set_text = PlainParagraph(self.style, *styles).set
+        pattern = "".join(each.replace("%", "%%") if isinstance(each, str) else "%s" for _, each in spans)
+        return set_text if pattern == "%s" else lambda values: set_text(pattern % values)
 
     def set(self, values: Values) -> list[Lines]:
         if self.set_text:
-            return [self.set_text(values[0])]
+            return [self.set_text(values[0] if len(values) == 1 else tuple(values))]
         if self._is_hidden:
             return []
         label = self._label

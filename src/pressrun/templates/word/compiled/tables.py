@@ -174,7 +174,7 @@ class TableLayout:
         ):
             paragraph = Paragraph(self._context, content[0], area, is_first=True, is_last=True)
             if paragraph.set_text and not (paragraph.style.borders or paragraph.style.shading):
-                return itemgetter(slots.add(paragraph.slots[0])), Memo(paragraph.set_text)
+                return itemgetter(*map(slots.add, paragraph.slots)), Memo(paragraph.set_text)
         inner = Slots()
         set_blocks = self._context.blocks(content, area, inner)
         return slots.remembered(inner, lambda values: stack(set_blocks(values)))
