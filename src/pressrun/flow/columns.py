@@ -125,8 +125,8 @@ class Column:
         room = self.bottom - shift - below
         # A paragraph that ends the first part of a cell needs room for its spacing too.
         is_crowded = not self.is_body and 0 <= room - lines.bottoms[-1] < style.after + style.last_leading
-        if is_crowded and is_first and len(lines.bottoms) == 1:  # A blank line follows on the next page.
-            lines = replace(lines, rest=set_paragraph(style, []))
+        if is_crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
+            lines = replace(lines, rest=set_paragraph(style, []))  # A blank line follows on the next page.
         elif is_crowded or lines.bottoms[-1] > room:
             if not (count := self._fitting_lines(lines, room, is_first)):
                 if whole.floats and any(each.obstacle and each.is_fixed_to_page for each in whole.floats):
@@ -142,6 +142,8 @@ class Column:
                 if is_wrapped
                 else first_lines(lines, count)
             )
+            if self.is_body and lines.rest and not lines.rest.spans:
+                raise CannotSet("it has a line break that ends a paragraph and a page: remove the break")
         end = shift + lines.bottoms[-1] + below
         if style.borders or style.shading:
             self.operators.append(_frame(style, self.y if is_joined else top, end, bool(above), bool(below)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pressrun.flow.boxes import CannotSet, Link, Mark, filled
-from pressrun.flow.paragraphs import ParagraphStyle
+from pressrun.flow.paragraphs import LineSpacing, ParagraphStyle
 from pressrun.flow.text import TextStyle, Word
 from pressrun.flow.words import Words
 
@@ -68,16 +68,21 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
         rule, amount = style.spacing
         if (rule == "percent" and amount < 100) or (rule == "exact" and picture > amount * 4 // 5):
             raise CannotSet("it has a picture that its line spacing cuts off: choose Single")
+    is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
     if not words.texts:
         texts.append(style.empty_text)
-    elif not texts and not picture:
-        is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
+    elif len(texts) == bool(line.label and is_broken) and not picture:
         texts.append(words.styles[line.stretches[-1].last] if is_broken else style.text)
     ascent = descent = 0
     if texts:
         ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
+    if line.gaps and not (blanks_count or line.label) and not "".join(words.texts).strip():
+        return ascent, descent, max(gap[0].ascent + gap[0].descent for gap in line.gaps)
     if not picture:
         return ascent, descent, ascent + descent
+    is_mixed = style.spacing != LineSpacing() and len({text.ascent for text in texts}) > 1
+    if is_mixed or (line.is_wrapped and not texts):
+        raise CannotSet("it has a picture in the middle of its text: give the picture its own paragraph")
     # A line with a picture is at least as high as the paragraph's own font.
     least, top = style.text.ascent + style.text.descent, max(ascent, picture)
     return top, max(descent, least - top), max(ascent + descent, least)
@@ -98,6 +103,8 @@ def draw_line(
         start = line.label[1] if line.label else line.stretches[0].x
         if start + shift < style.visible[0] or end + shift > style.visible[1] + 1:
             raise CannotSet("it has text beyond the edge of its cell or of the page: mend the indents")
+    if shift and line.gaps and final.last > final.first and words.styles[final.last - 1].look.spacing:
+        raise CannotSet("it has tabs and spaced letters in a line that is not aligned left: use a table")
     widening = 0.0
     if style.align == "justify" and line.following and (line.is_wrapped or style.stretches_before_break):
         if is_broken and any(final.first <= at < final.last for at in words.drawings):

@@ -45,6 +45,8 @@ def set_paragraph(
         if obstacles:
             top, *room, has_more, is_vague = free_room(obstacles, y, height, left, right)
             is_first = not bottoms and top == y
+            if top > y and style.spacing.rule != "percent":
+                raise CannotSet("it has fixed line spacing below a picture or box: choose Single or Multiple")
             if top > y and not bottoms:
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
             y = top
@@ -190,6 +192,8 @@ def _last_break(words: Words, first: int, overflowing: int, room: float, is_afte
             last -= 1
             length += len(words.texts[last])
         if not last or length >= _LONGEST_PATH:
+            if slash == words.fitting_length(overflowing, room):
+                raise CannotSet("it has an address that is too long for its line: widen the column")
             return words.cut(overflowing, slash)
     if text[0] == "/" and room >= 0 and last == overflowing > first + 1 and words.texts[last - 1][-1] == " ":
         last -= 1  # A line begins with a slash only if the space before it passes the edge.

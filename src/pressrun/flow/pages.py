@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pressrun.flow.boxes import Box, CannotSet, Float, Link, Obstacle, Resource, lowered, obstacles_of
 from pressrun.flow.columns import Column, Place, stack
+from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import Block, Stack, Table
 
 _MOST_ATTEMPTS = 4
@@ -65,6 +66,16 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
         place: Place = 0, None
         is_first = True
         while place[0] < len(section.blocks):
+            first = place[1] or section.blocks[place[0]]
+            is_last_block = place[0] == len(section.blocks) - 1
+            if (
+                is_last_block
+                and place[0]
+                and section is not sections[-1]
+                and isinstance(first, Lines)
+                and not first.spans
+            ):
+                raise CannotSet("it has a section break alone on a page: remove the empty lines before it")
             shown += 1
             # The total is not known yet. It is taken not to change the height of the margins.
             number = PageNumber(shown, is_first, 1)
@@ -149,8 +160,9 @@ def _check_apart(floats: Sequence[tuple[int, Float]]) -> None:
 def _page(section: Section, margins: _Margins, column: Column) -> Page:
     body = Box(0, 0, "".join(column.operators), column.glyphs, tuple(column.marks))
     paper = section.paper
-    # From the back to the front. All of the header and the footer lies behind the body.
-    layers: list[tuple[int, Box]] = [(0, section.background)] if section.background else []
+    # From the back to the front. The header and the footer lie behind the body's text.
+    behind: list[tuple[int, Box]] = [(0, section.background)] if section.background else []
+    layers: list[tuple[int, Box]] = []
     for boxes in ([(paper.header, margins.header), (margins.footer_top, margins.footer)], [(0, body)]):
         floats = sorted(
             (
@@ -170,11 +182,11 @@ def _page(section: Section, margins: _Margins, column: Column) -> Page:
                 raise CannotSet("it has a picture or box that reaches over the edge of the page: move it")
         if len(floats) > 1:
             _check_apart([(top, each) for _, top, each in floats])
-        layers += [(top, each.content) for order, top, each in floats if order < 0]
+        behind += [(top, each.content) for order, top, each in floats if order < 0]
         layers += boxes
         layers += [(top, each.content) for order, top, each in floats if order >= 0]
     operators, glyphs, links, resources = "", 0, [], []
-    for top, box in layers:
+    for top, box in behind + layers:
         operators += lowered(box.operators, top)
         glyphs |= box.glyphs
         for y, mark in box.marks:

@@ -56,7 +56,8 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             continue
         if style.continues or (index + 1 < len(rows) and rows[index + 1][0].continues):
             raise CannotSet(_MERGED_AT_BREAK)
-        parts = _split(column, row, previous) if style.may_split and index >= table.headings else None
+        may_split = style.may_split and index >= table.headings
+        parts = _split(column, row, previous, rows[-1][0].bottom_line) if may_split else None
         if kept and (parts or (is_first and kept[0] < first_free)):
             raise CannotSet(KEPT_TOO_LONG)
         if parts and _add_row(column, parts[0], above, previous):
@@ -123,10 +124,11 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
     return True
 
 
-def _split(column: Target, row: Row, above: RowStyle | None) -> tuple[Row, Row] | None:
+def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> tuple[Row, Row] | None:
     """The part of a row that fits and the rest, if every cell can begin on this page."""
     style, boxes = row
-    room = column.bottom - column.y - style.top_space(above) - style.bottom_padding - style.bottom_line
+    room = column.bottom - column.y - style.top_space(above) - style.bottom_padding
+    room -= max(style.bottom_line, last_line)  # The border that ends the table counts on every page.
     firsts: list[Stack] = []
     rests: list[Stack] = []
     for box in boxes:
@@ -134,7 +136,7 @@ def _split(column: Target, row: Row, above: RowStyle | None) -> tuple[Row, Row] 
         if len(blocks) == 1 and isinstance(only := blocks[0], Lines) and _is_crowded(only, room):
             if style.height or sum(map(_has_several_lines, boxes)) > 1:
                 raise CannotSet(_ROW_AT_BREAK)
-            if len(boxes) > 1 and len(only.bottoms) == 2:
+            if any(other.height > only.bottoms[-2] for other in boxes if other is not box):
                 return None
         parts = column.split(blocks, room) if blocks else (_EMPTY, _EMPTY)
         if parts is None:

@@ -83,7 +83,12 @@ class RowStyle:
             sides[cell.left] = _stronger(sides.get(cell.left), cell.borders.left)
             sides[cell.right] = cell.borders.right
         lines = [border.down(x, start, end) for x, border in sides.items() if border]
-        return height, top, "".join(fills), "".join(lines) + edge_between(above or previous, self, start)
+        return (
+            height,
+            top,
+            "".join(fills),
+            "".join(lines) + edge_between(above or previous, self, start, not above),
+        )
 
 
 class Stack(Box, gc=False):
@@ -108,13 +113,15 @@ class Table(Struct):
 Block = Lines | Table
 
 
-def edge_between(above: RowStyle | None, below: RowStyle | None, y: int) -> str:
+def edge_between(above: RowStyle | None, below: RowStyle | None, y: int, starts_page: bool = False) -> str:
     """The border between two rows, or at the top or bottom of a table."""
     upper, lower = above.cells if above else (), below.cells if below else ()
     stretches = []
     for left, right in pairwise(sorted({x for cell in (*upper, *lower) for x in (cell.left, cell.right)})):
         over, under = (next((c for c in row if c.left <= left < c.right), None) for row in (upper, lower))
         border = _stronger(over.borders.bottom if over else None, under.borders.top if under else None)
+        if starts_page and under and under.borders.top:
+            border = under.borders.top
         stretches.append((left, right, None if over and under and under.continues else border))
     # It reaches to the outside of the upright borders, so that the corners are closed.
     overhang = max((width_of(cell.borders.left) for cell in (*upper, *lower)), default=0) / 2
@@ -126,7 +133,8 @@ def edge_between(above: RowStyle | None, below: RowStyle | None, y: int) -> str:
 
 
 def _stronger(first: Border | None, second: Border | None) -> Border | None:
-    return second if width_of(second) >= width_of(first) else first
+    one, other = ((width_of(each), bool(each and each.pattern == "solid")) for each in (first, second))
+    return second if other >= one else first
 
 
 def _runs(stretches: Sequence[tuple[int, int, object]]) -> Iterator[tuple[int, int, object]]:

@@ -122,6 +122,8 @@ class ParagraphFormat:
         if min(spacing.values()) < 0:
             raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
         frame = borders(properties, "pBdr")
+        if area.cell_depth and (frame.left or frame.right):
+            raise Unsupported("it has a paragraph with side borders in a cell: give the cell the borders")
         last_leading = int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0
         if area.cell_depth and is_in_margin:
             last_leading += last_leading + spacing["after"]  # It ends both a cell and a header or footer.
@@ -163,8 +165,9 @@ class ParagraphFormat:
         lent = {key: value for key, value in self.mark.items() if key not in ("u", "vertAlign", "shd")}
         if level.own.get("numFmt") == "bullet":
             lent |= {"b": "0", "i": "0"}
-        if not self.mark["own"] and self._own_runs and all("spacing.val" in each for each in self._own_runs):
-            raise Unsupported("it has spaced letters in a list: format its paragraph marks so too")
+        is_spaced = [bool(each.keys() & {"spacing.val", "smallCaps"}) for each in self._own_runs]
+        if not self.mark["own"] and is_spaced and all(is_spaced):
+            raise Unsupported("it has spaced letters or small capitals in a list: format its numbers so too")
         properties = lent | read(level.element.find(W + "rPr"))
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)
         return Label(
