@@ -76,8 +76,8 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
     ascent = descent = 0
     if texts:
         ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
-    if line.gaps and not (blanks_count or line.label) and not "".join(words.texts).strip():
-        return ascent, descent, max(gap[0].ascent + gap[0].descent for gap in line.gaps)
+    if line.gaps and not picture:  # Tabs always count for the line spacing.
+        return ascent, descent, max(ascent + descent, *[gap[0].ascent + gap[0].descent for gap in line.gaps])
     if not picture:
         return ascent, descent, ascent + descent
     is_mixed = style.spacing != LineSpacing() and len({text.ascent for text in texts}) > 1

@@ -43,7 +43,9 @@ def set_paragraph(
         if is_bare and style.spacing.rule == "percent":  # It does not shrink.
             ascent, height = style.empty_text.ascent, style.empty_text.ascent + style.empty_text.descent
         if obstacles:
-            top, *room, has_more, is_vague = free_room(obstacles, y, height, left, right)
+            blank = max(ascent - line_extent(style, words, line)[0], 0)  # Line spacing may lie beside one.
+            top, *room, has_more, is_vague = free_room(obstacles, y + blank, height - blank, left, right)
+            top = y if top == y + blank else top
             is_first = not bottoms and top == y
             if top > y and style.spacing.rule != "percent":
                 raise CannotSet("it has fixed line spacing below a picture or box: choose Single or Multiple")
@@ -53,6 +55,8 @@ def set_paragraph(
             if not is_first:
                 ascent, height, trailing = spaced(style, *line_extent(style, words, line), False)
             if room != [left, right]:
+                if words.texts and room[0] > left and style.left > style.origin:
+                    raise CannotSet("it has indented text beside a picture or box: remove the indent")
                 if not bottoms and room[0] > left > style.left:  # The indent then counts from the obstacle.
                     room[0] += left - style.left
                 free, line = line, _break_line(style, words, first, room[0], room[1], own_label)

@@ -127,6 +127,9 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
 def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> tuple[Row, Row] | None:
     """The part of a row that fits and the rest, if every cell can begin on this page."""
     style, boxes = row
+    least = style.height - style.top_space(above) - style.bottom_padding
+    if max(box.height for box in boxes) <= least:  # Its set height is what does not fit.
+        return None
     room = column.bottom - column.y - style.top_space(above) - style.bottom_padding
     room -= max(style.bottom_line, last_line)  # The border that ends the table counts on every page.
     firsts: list[Stack] = []
@@ -146,7 +149,6 @@ def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> 
     if not any(rest.blocks for rest in rests):
         return None
     # Cells keep their alignment before the break only if the row's own height leaves them room.
-    least = style.height - style.top_space(above) - style.bottom_padding
     is_roomy = max(first.height for first in firsts) < least
     if is_roomy and ((least > room and style.is_aligned) or any(len(rest.blocks) > 1 for rest in rests)):
         raise CannotSet(_ROW_AT_BREAK)

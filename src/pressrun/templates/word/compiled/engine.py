@@ -89,7 +89,7 @@ class CompiledEngine:
         formats = iter(self._sections)
         current = next(formats)
         blocks: list[Block] = []
-        section_start, breaks_page, previous = 0, False, ""
+        section_start, ends, breaks_page, previous = 0, 0, False, ""
         for filled in parts[self._main][1]:
             node, values = filled
             ends_section = False
@@ -104,8 +104,12 @@ class CompiledEngine:
                 if bound is None:
                     continue
                 added = bound.set(values, progress)
-                if ends_section and is_empty and len(blocks) > section_start and previous != TABLE:
-                    added = ()  # It only carries the section's break.
+                # It only carries the section's break. At the end of a page, it may or may not take room.
+                is_carrier = ends_section and is_empty and len(blocks) > section_start and previous != TABLE
+                if is_carrier and (
+                    breaks_page or (ends + 1 < len(self._sections) and self._sections[ends + 1].is_continuous)
+                ):
+                    added = ()
             if tag == previous == TABLE:
                 raise Unsupported(TOUCHING_TABLES)
             if breaks_page and added:
@@ -119,7 +123,7 @@ class CompiledEngine:
                 if not following.is_continuous:
                     sections.append(self._section(current, blocks, parts))
                     current, blocks = following, []
-                section_start = len(blocks)
+                section_start, ends = len(blocks), ends + 1
         if next(formats, None) or not blocks:
             raise Unsupported(
                 "it has a section that a record leaves out: keep its break outside the condition"

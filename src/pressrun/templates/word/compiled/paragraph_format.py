@@ -165,8 +165,11 @@ class ParagraphFormat:
         lent = {key: value for key, value in self.mark.items() if key not in ("u", "vertAlign", "shd")}
         if level.own.get("numFmt") == "bullet":
             lent |= {"b": "0", "i": "0"}
-        is_spaced = [bool(each.keys() & {"spacing.val", "smallCaps"}) for each in self._own_runs]
-        if not self.mark["own"] and is_spaced and all(is_spaced):
+        if (
+            not self.mark["own"]
+            and self._own_runs
+            and self._own_runs[0].keys() & {"spacing.val", "smallCaps"}
+        ):
             raise Unsupported("it has spaced letters or small capitals in a list: format its numbers so too")
         properties = lent | read(level.element.find(W + "rPr"))
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)

@@ -48,6 +48,8 @@ class Paragraph:
         self._context, self._area = context, self._format.area
         self.slots = Slots()
         self.style = self._format.style(is_first, is_last, not content_of(element))
+        if element.find(W + "hyperlink") is not None:  # With a link, even an empty one, it is never empty.
+            self.style = replace(self.style, empty_text=self.style.text)
         self._label, self._label_slot = self._format.label(), None
         if level := self._format.level:
             self._label_slot = self.slots.add(lambda progress: level.next_label(progress.counters))
