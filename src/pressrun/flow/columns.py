@@ -146,7 +146,10 @@ class Column:
                 raise CannotSet("it has a line break that ends a paragraph and a page: remove the break")
         end = shift + lines.bottoms[-1] + below
         if style.borders or style.shading:
-            self.operators.append(_frame(style, self.y if is_joined else top, end, bool(above), bool(below)))
+            # The border that ends a table is drawn again, or a viewer may round the shading over it.
+            edge = "" if previous or not self.operators else self.operators[-1]
+            frame = _frame(style, self.y if is_joined else top, end, bool(above), bool(below))
+            self.operators.append(frame + edge)
         if lines.operators:
             self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{lines.operators}Q\n")
             self.glyphs |= lines.glyphs
