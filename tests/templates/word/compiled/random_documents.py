@@ -134,6 +134,10 @@ class _Generator:
             {"left": 567, "hanging": 567},
             {"left": -100 * is_free},
         )
+        # As in Word, the mark of a list's item is formatted if the item begins with such letters.
+        opening = content.partition("</w:r>")[0]
+        is_marked = bool(first) and ("smallCaps" in opening or "w:spacing" in opening)
+        mark = w("rPr", w("color", val="000000")) * is_marked
         sides = c.pick("bottom", "top", "top left bottom right")
         return paragraph(
             content,
@@ -149,7 +153,8 @@ class _Generator:
             random_styles.spacing(c, is_free) if c.random() < 0.4 else "",
             c.maybe("indents", 0.3 * (width > 3000), w("ind", **indent)),
             c.maybe("alignment", 0.5, w("jc", val=c.pick("center", "right", "both", "both"))),
-            c.maybe("paragraph marks", 0.3, w("rPr", w("sz", val=c.pick(12, 32)), c.pick("", w("b")))),
+            c.maybe("paragraph marks", 0.3, w("rPr", w("sz", val=c.pick(12, 32)), c.pick("", w("b"))))
+            or mark,
         )
 
     def block(self, width):

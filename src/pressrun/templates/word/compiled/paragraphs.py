@@ -16,7 +16,7 @@ from pressrun.templates.word.compiled.art import prepare_art
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.paragraph_format import ParagraphFormat
 from pressrun.templates.word.compiled.pictures import inline_picture
-from pressrun.templates.word.compiled.properties import is_on
+from pressrun.templates.word.compiled.properties import choice, is_on
 from pressrun.templates.word.compiled.runs import characters, family_of, page_field
 from pressrun.templates.word.compiled.slots import Slots, Values
 from pressrun.templates.word.markup import (
@@ -36,6 +36,7 @@ from pressrun.templates.word.seam import Unsupported
 Content = str | Callable[[Values], str | Drawing]
 
 _CHARACTERS = {W + "tab": "\t", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "\u2011"}
+_ALIGNED_TABS = {"center": "\t", "right": "\t"}
 
 
 class Paragraph:
@@ -112,6 +113,8 @@ class Paragraph:
                 raise Unsupported("it has a column break, or a page break within a table or box: remove it")
             self._parts.append([])
             return None
+        if child.tag == W + "ptab":  # LibreOffice takes it for a plain tab, unless it is aligned left.
+            return choice(_ALIGNED_TABS, child.get(W + "alignment"), "a left alignment tab: use a line break")
         if child.tag in _CHARACTERS:
             return _CHARACTERS[child.tag]
         if child.tag in (VALUE, FIELD):
