@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/pressrun demo
 
+# The tests start thousands of processes. Where Python may write no bytecode, each would compile the source.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed-dev
