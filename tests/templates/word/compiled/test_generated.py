@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 
 from pressrun.templates.word.seam import Unsupported
+from templates.word.compiled import building as b
 from templates.word.compiled.engines import Engines, difference, is_near_edge
 from templates.word.compiled.random_documents import generate
 
@@ -34,3 +35,15 @@ def test_the_engines_set_generated_documents_alike(office):
     assert not seeds["different"]
     assert len(seeds["near the edge"]) <= 1 + DOCUMENTS // 50
     assert len(seeds["equal"]) + len(seeds["near the edge"]) >= LEAST_COMPILED * DOCUMENTS
+
+
+def test_only_a_break_within_a_quarter_point_counts_as_near_the_edge(office):
+    def engines(room):  # The text is 1,056 twips wide.
+        text = b.run("{{ x }}", b.font("Liberation Mono"))
+        return Engines(b.docx(b.paragraph(text, b.w("ind", right=9638 - room))), office)
+
+    record = {"x": "abc defg"}
+    wrapped = engines(1050).libreoffice(record)
+    assert difference(engines(1058).compiled(record), wrapped)
+    assert is_near_edge(engines(1058), record, wrapped)
+    assert not is_near_edge(engines(1066), record, wrapped)
