@@ -51,7 +51,7 @@ def set_paragraph(
                 raise CannotSet("it has fixed line spacing below a picture or box: choose Single or Multiple")
             if top > y and not bottoms:
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
-            y = top
+            y = max(y, top - blank) if bottoms else top
             if not is_first:
                 ascent, height, trailing = spaced(style, *line_extent(style, words, line), False)
             if room != [left, right]:

@@ -82,6 +82,8 @@ class TableLayout:
             left = area.left + (max(indent, 0) if area.cell_depth else indent)
         else:  # Older versions align the text of the first cell, and not its border.
             left = area.left + _length(self.properties.get("tblInd")) - margin
+        if area.cell_depth and left + self.width > area.visible[1]:
+            raise Unsupported("it has a table that is wider than the cell that holds it: make it narrower")
         self._edges = [left + self.width * x // sum(grid) for x in accumulate(grid, initial=0)]
         paragraph = first_row.find(f"{W}tc/{W}p")
         self._starts_page = area.is_body and paragraph is not None and self._has(paragraph, "pageBreakBefore")
