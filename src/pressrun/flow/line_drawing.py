@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pressrun.flow.boxes import CannotSet, Link, Mark, filled
-from pressrun.flow.paragraphs import LineSpacing, ParagraphStyle
+from pressrun.flow.paragraphs import ParagraphStyle
 from pressrun.flow.text import TextStyle, Word
 from pressrun.flow.words import Words
 
@@ -64,10 +64,6 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
                 or (blanks_count and not (line.is_wrapped and last == line.following))
             ):
                 texts.append(words.styles[first])
-    if picture:
-        rule, amount = style.spacing
-        if (rule == "percent" and amount < 100) or (rule == "exact" and picture > amount * 4 // 5):
-            raise CannotSet("it has a picture that its line spacing cuts off: choose Single")
     is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
     if not words.texts:
         texts.append(style.empty_text)
@@ -80,7 +76,10 @@ def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, i
         return ascent, descent, max(ascent + descent, *[gap[0].ascent + gap[0].descent for gap in line.gaps])
     if not picture:
         return ascent, descent, ascent + descent
-    is_mixed = style.spacing != LineSpacing() and len({text.ascent for text in texts}) > 1
+    rule, amount = style.spacing
+    if (rule == "percent" and amount < 100) or (rule == "exact" and picture > amount * 4 // 5):
+        raise CannotSet("it has a picture that its line spacing cuts off: choose Single")
+    is_mixed = rule == "percent" and amount != 100 and len({text.ascent for text in texts}) > 1
     if is_mixed or (line.is_wrapped and not texts):
         raise CannotSet("it has a picture in the middle of its text: give the picture its own paragraph")
     # A line with a picture is at least as high as the paragraph's own font.

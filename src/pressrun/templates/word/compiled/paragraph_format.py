@@ -122,8 +122,14 @@ class ParagraphFormat:
         if min(spacing.values()) < 0:
             raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
         frame = borders(properties, "pBdr")
-        if area.cell_depth and (frame.left or frame.right):
-            raise Unsupported("it has a paragraph with side borders in a cell: give the cell the borders")
+        if (
+            area.cell_depth
+        ):  # Side borders stand outside the indents, and a cell shows nothing in its margins.
+            inset = min(left, left + properties.get("ind.first", 0)) - area.left
+            frame = frame._replace(
+                left=frame.left if inset > 0 else None,
+                right=frame.right if twips(properties.get("ind.right")) > 0 else None,
+            )
         last_leading = int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0
         if area.cell_depth and is_in_margin:
             last_leading += last_leading + spacing["after"]  # It ends both a cell and a header or footer.
