@@ -10,7 +10,6 @@ from inputs import EXAMPLES, other_libraries, prepare_invoices, write_unhinted_f
 from invoices import invoice_texts
 from racing import checked_word_run, printed, program, timed
 from reporting import ratio, ratio_to_each
-from word_design import records, write_design
 
 OFFICE, OFFICE_DOCUMENTS = "docxtpl and LibreOffice", 100
 
@@ -31,6 +30,8 @@ def office_pool(place):
 
 
 def race_design(bench, kind, usual_count, wanted, at_least=None):
+    from word_design import records, write_design  # Here, so that listing needs none of the peers.
+
     def race(bench, contenders, count):
         bench.write_records(made := list(records(count, bench.seed)))
         return bench.race(contenders, count, compiled_only(showing(made, wanted), count))
