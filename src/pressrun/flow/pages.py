@@ -66,15 +66,7 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
         place: Place = 0, None
         is_first = True
         while place[0] < len(section.blocks):
-            first = place[1] or section.blocks[place[0]]
-            is_last_block = place[0] == len(section.blocks) - 1
-            if (
-                is_last_block
-                and place[0]
-                and section is not sections[-1]
-                and isinstance(first, Lines)
-                and not first.spans
-            ):
+            if section is not sections[-1] and _is_blank_from(section.blocks, place):
                 raise CannotSet("it has a section break alone on a page: remove the empty lines before it")
             shown += 1
             # The total is not known yet. It is taken not to change the height of the margins.
@@ -90,6 +82,12 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
             raise CannotSet("it has a header or footer whose height depends on the number of pages")
         pages.append(_page(section, final, column))
     return pages
+
+
+def _is_blank_from(blocks: Sequence[Block], place: Place) -> bool:
+    """Whether earlier pages have left only an empty paragraph."""
+    last = place[1] or blocks[-1]
+    return 0 < place[0] == len(blocks) - 1 and isinstance(last, Lines) and not last.spans
 
 
 def _margins(section: Section, number: PageNumber) -> _Margins:
