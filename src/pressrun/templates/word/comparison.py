@@ -129,7 +129,7 @@ def _stray_ink_pt2(ours: Any, theirs: Any) -> int:
     pages = [one, theirs.render().to_pil().convert("RGB").crop((0, 0, *one.size))]
     greys = [page.convert("L") for page in pages]
     # Spreading the light wipes out text and lines, whose edges are noisy. Fills stay, however pale. One that
-    # only just stays, such as a square of a QR code, is looked for where the light has spread less.
-    wider = [spread(page, ImageChops.lighter, _INK_REACH_PT - 1) for page in pages]
-    fills = [spread(page, ImageChops.lighter, 1) for page in wider]
+    # only just stays, such as the close bars of a barcode, is looked for where it has spread less.
+    wider = [spread(page, ImageChops.lighter, 1) for page in pages]
+    fills = [spread(page, ImageChops.lighter, _INK_REACH_PT - 1) for page in wider]
     return stray(greys, greys, _LEAST_CONTRAST) + stray(fills, wider, _LEAST_FILL_CONTRAST)
