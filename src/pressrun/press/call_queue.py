@@ -12,6 +12,9 @@ from pressrun.model.manifests import UnreadableRecord
 from pressrun.model.resources import start_thread
 from pressrun.stream.jobs import Candidate
 
+_BUSY_WINDOWS = 2
+_GATHER_S = 0.005
+
 
 @dataclass(frozen=True)
 class Call:
@@ -29,7 +32,7 @@ class Call:
 
 
 class CallQueue:
-    """A window is whatever waits when a thread is free, so a lone call starts at once.
+    """A window is whatever waits when a thread is free, so a call to a quiet press starts at once.
 
     Calls that share a target or a key go into one window after another, in the order in which they came.
     `work` answers a window's calls, and returns those that it must be given again.
@@ -38,7 +41,9 @@ class CallQueue:
     def __init__(self, work: Callable[[list[Call]], list[Call]], threads: int, window_size: int) -> None:
         self._work = work
         self._window_size = window_size
-        self._changed = threading.Condition()
+        lock = threading.Lock()
+        self._changed, self._is_full = threading.Condition(lock), threading.Condition(lock)
+        self._under_way = 0
         self._waiting: list[Call] = []
         self._names_in_use: set[str] = set()
         self._is_closed = False
@@ -58,6 +63,8 @@ class CallQueue:
                 raise ConfigurationError("this press is closed")
             self._waiting.append(call)
             self._changed.notify()
+            if len(self._waiting) >= self._window_size:
+                self._is_full.notify()
 
     def close(self) -> None:
         """Answer all that has been added, and end the threads."""
@@ -79,14 +86,22 @@ class CallQueue:
             with self._changed:
                 self._names_in_use.difference_update(name for call in window for name in call.names)
                 self._waiting[:0] = again
+                self._under_way -= 1
 
     def _next_window(self) -> list[Call]:
         with self._changed:
-            while not (window := self._take()) and (self._waiting or not self._is_closed):
+            while not (window := self._take_gathered()) and (self._waiting or not self._is_closed):
                 self._changed.wait()
+            self._under_way += bool(window)
             if self._waiting or self._is_closed:
                 self._changed.notify()
             return window
+
+    def _take_gathered(self) -> list[Call]:
+        """Each window has its own writes to disk, so a busy press lets one fill for a moment."""
+        if self._waiting and self._under_way >= _BUSY_WINDOWS:
+            self._is_full.wait_for(lambda: len(self._waiting) >= self._window_size, _GATHER_S)
+        return self._take()
 
     def _take(self) -> list[Call]:
         window: list[Call] = []
