@@ -18,7 +18,7 @@ COLUMNS = {"description": 256, "quantity": 75, "unit_price": 75, "amount": 75}
 
 
 def records(count, seed):
-    """No two descriptions are alike, and about two in three take more than one line."""
+    """Few descriptions are alike, and about two in three take more than one line."""
     rng = random.Random(seed)
     for invoice in map(with_sums, invoices(count, seed)):
         for item in invoice["items"]:
