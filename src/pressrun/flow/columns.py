@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pressrun.flow.boxes import Border, Borders, CannotSet, Float, Mark, Obstacle, filled, obstacles_of
 from pressrun.flow.lines import first_lines, set_paragraph
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
-from pressrun.flow.rows import KEPT_TOO_LONG, add_rows
+from pressrun.flow.rows import KEPT_TOO_LONG, Parts, add_rows
 from pressrun.flow.tables import Block, Stack, Table
 
 ENDLESS = 1 << 40
@@ -27,6 +27,7 @@ class Column:
         self.operators: list[str] = []
         self.marks: list[Mark] = []
         self.previous: Lines | None = None  # The last block, if that is a paragraph.
+        self.crowded: Lines | None = None
 
     def fill(self, blocks: Sequence[Block], place: Place = (0, None), keeps_spacing: bool = True) -> Place:
         """Add blocks from `place`, and give the place of the first that is not wholly added.
@@ -47,7 +48,7 @@ class Column:
             else:
                 if block.style.starts_page and not is_first:
                     return index, None
-                following = blocks[index + 1] if block.style.borders and index + 1 < len(blocks) else None
+                following = blocks[index + 1] if index + 1 < len(blocks) else None
                 left = self._add_paragraph(block, following, is_first, keeps_spacing)
                 keeps = block.style.keeps_with_next
             if left is block and kept:
@@ -68,7 +69,7 @@ class Column:
             height += self.previous.style.after + self.previous.style.last_leading
         return Stack(height, self.depth, "".join(self.operators), self.glyphs, tuple(self.marks), blocks)
 
-    def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None:
+    def split(self, blocks: Sequence[Block], room: int) -> Parts | None:
         """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
         column = Column(0, room)
         index, rest = column.fill(blocks)
@@ -82,7 +83,7 @@ class Column:
             first.height = column.y
             # Unlike in the body, it has its spacing above it once more.
             rest = set_paragraph(replace(rest.style, before=whole.style.before), rest.spans)
-        return first, stack([rest, *blocks[index + 1 :]] if rest else [])
+        return Parts(first, stack([rest, *blocks[index + 1 :]] if rest else []), column.crowded)
 
     def _space_below(self) -> int:
         return self.previous.style.after + self.previous.trailing if self.previous else 0
@@ -124,12 +125,23 @@ class Column:
             lines = set_paragraph(style, lines.spans, lines.label, met, lead=lead)
         room = self.bottom - shift - below
         # A paragraph that ends the first part of a cell needs room for its spacing too.
-        is_crowded = not self.is_body and 0 <= room - lines.bottoms[-1] < style.after + style.last_leading
+        is_crowded = False
+        if not self.is_body:
+            spacing = style.after + style.last_leading
+            is_crowded = 0 <= room - lines.bottoms[-1] < spacing
+            self.crowded = lines if is_crowded else None
+            if (
+                following is None
+                and previous
+                and previous.style.after + previous.style.last_leading
+                and room < lines.bottoms[0] + spacing
+            ):
+                room = -1
         if is_crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
             lines = replace(lines, rest=set_paragraph(style, []))  # A blank line follows on the next page.
         elif is_crowded or lines.bottoms[-1] > room:
             if not (count := self._fitting_lines(lines, room, is_first)):
-                if whole.floats and any(each.obstacle and each.is_fixed_to_page for each in whole.floats):
+                if any(each.obstacle and each.is_fixed_to_page for each in whole.floats):
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole

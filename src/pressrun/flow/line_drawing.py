@@ -1,7 +1,5 @@
 """Measures and draws one line of a paragraph."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -37,54 +35,8 @@ class Line(Struct):
     label: tuple[TextStyle, float, Word] | None = None
     following: int | None = None  # The piece that begins the next line, if there is one.
     is_wrapped: bool = False
-
-
-def _spans(words: Words, first: int, last: int) -> Iterator[tuple[int, int]]:
-    while first < last:
-        end = min(last, words.span_ends[bisect_right(words.span_ends, first)])
-        yield first, end
-        first = end
-
-
-def line_extent(style: ParagraphStyle, words: Words, line: Line) -> tuple[int, int, int]:
-    """Its ascent and descent, and the height of its text without pictures."""
-    texts = [line.label[0]] if line.label else []
-    picture = 0
-    # Spaces and tabs have no height in a paragraph's first line.
-    blanks_count = line.stretches[0].first > 0 or style.is_continued
-    if blanks_count:
-        texts += [gap[0] for gap in line.gaps]
-    for stretch in line.stretches:
-        for first, last in _spans(words, stretch.first, stretch.last):
-            if first in words.drawings:
-                picture = max(picture, words.drawings[first].height)
-            elif (
-                words.texts[first][0] != " "
-                or "".join(words.texts[first:last]).strip(" ")
-                or (blanks_count and not (line.is_wrapped and last == line.following))
-            ):
-                texts.append(words.styles[first])
-    is_broken = line.following is not None and words.texts[line.following - 1] == "\n"
-    if not words.texts:
-        texts.append(style.empty_text)
-    elif len(texts) == bool(line.label and is_broken) and not picture:
-        texts.append(words.styles[line.stretches[-1].last] if is_broken else style.text)
-    ascent = descent = 0
-    if texts:
-        ascent, descent = max([text.ascent for text in texts]), max([text.descent for text in texts])
-    if line.gaps and not picture:  # Tabs always count for the line spacing.
-        return ascent, descent, max(ascent + descent, *[gap[0].ascent + gap[0].descent for gap in line.gaps])
-    if not picture:
-        return ascent, descent, ascent + descent
-    rule, amount = style.spacing
-    if (rule == "percent" and amount < 100) or (rule == "exact" and picture > amount * 4 // 5):
-        raise CannotSet("it has a picture that its line spacing cuts off: choose Single")
-    is_mixed = rule == "percent" and amount != 100 and len({text.ascent for text in texts}) > 1
-    if is_mixed or (line.is_wrapped and not texts):
-        raise CannotSet("it has a picture in the middle of its text: give the picture its own paragraph")
-    # A line with a picture is at least as high as the paragraph's own font.
-    least, top = style.text.ascent + style.text.descent, max(ascent, picture)
-    return top, max(descent, least - top), max(ascent + descent, least)
+    overflowing: int = 0  # The first piece that did not fit, if it is wrapped.
+    hangs: bool = False  # Whether the spaces at its end pass the edge.
 
 
 def draw_line(
@@ -95,7 +47,8 @@ def draw_line(
     end = final.x + words.width(final.first, final.last)
     is_broken = line.following is not None and not line.is_wrapped
     if is_broken:  # Spaces count before a line break.
-        end = max(end, min(final.x + words.ends[final.last] - words.ends[final.first], line.right))
+        overhang = max(words.styles[final.last - 1].overhang, 0) if final.last > final.first else 0
+        end = max(end, min(final.x + words.ends[final.last] - words.ends[final.first] + overhang, line.right))
     slack = max(line.right - end, 0) + TIE
     shift = slack if style.align == "right" else slack / 2 if style.align == "center" else 0
     if end > final.x or len(line.stretches) > 1 or line.label:
@@ -123,7 +76,7 @@ def draw_line(
         operators += _shown(text, codes, left + shift, right + shift, baseline, top, marks)
     for stretch in line.stretches:
         x = stretch.x + shift
-        for first, last in _spans(words, stretch.first, stretch.last):
+        for first, last in words.spans(stretch.first, stretch.last):
             text, width = words.styles[first], words.ends[last] - words.ends[first]
             if drawing := words.drawings.get(first):
                 operators += f"q 1 0 0 1 {x:.0f} {-baseline} cm\n{drawing.operators}\nQ\n"

@@ -47,6 +47,7 @@ class ParagraphStyle(Struct, frozen=True, kw_only=True):
     tab_interval: int = 720
     tabs_pass_edge: bool = False  # Whether text may follow a left tab stop that lies beyond the edge.
     stretches_before_break: bool = True  # Whether a line that ends in `\n` is justified.
+    fits_last_picture: bool = False  # Whether a line that wraps after a picture may be as low as that.
     last_leading: int = 0  # What line spacing adds if it ends a cell or a header.
     is_continued: bool = False  # It began on the page before.
     frame: object = None  # For the caller, who may take it out of the text.
@@ -78,6 +79,7 @@ class Lines(Box, gc=False):
     label: Label | None = None
     floats: tuple[Float, ...] = ()
     rest: "Lines | None" = None  # What follows, if these are the lines before a page break.
+    hangs: bool = False  # Whether the spaces at the end of its last line pass the edge.
     parts: "dict[int, Lines] | None" = None  # Its first lines, by their number.
 
 

@@ -4,8 +4,10 @@ It gives what `set_paragraph` gives, in half the time, and leaves all that is un
 """
 
 from pressrun.flow.breaks import pieces
+from pressrun.flow.line_breaking import ROUNDING
 from pressrun.flow.line_drawing import TIE, widened
-from pressrun.flow.lines import ROUNDING, set_paragraph, spaced
+from pressrun.flow.line_height import Extent, spaced
+from pressrun.flow.lines import set_paragraph
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
 from pressrun.flow.text import TextStyle
 from pressrun.flow.words import MOST_CHARACTERS, shaped
@@ -19,8 +21,8 @@ class PlainParagraph:
     def __init__(self, style: ParagraphStyle, text_style: TextStyle) -> None:
         self._style, self._text_style = style, text_style
         self._words = text_style.shaper.words
-        extent = text_style.ascent, text_style.descent, text_style.ascent + text_style.descent
-        self._first_line, self._later_line = (spaced(style, *extent, is_first) for is_first in (True, False))
+        extent = Extent.of(text_style)
+        self._first_line, self._later_line = (spaced(style, extent, is_first) for is_first in (True, False))
         self._share = {"center": 0.5, "right": 1.0}.get(style.align, 0.0)
         self._below = style.last_leading + style.after
         look = text_style.look

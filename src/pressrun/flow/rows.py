@@ -1,11 +1,12 @@
 """Puts a table's rows one below another, and breaks the table where the page ends."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from pressrun.flow.boxes import CannotSet, Mark, Obstacle, lowered
+from pressrun.flow.lines import first_lines
 from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import Block, Row, RowStyle, Stack, Table
 
@@ -14,6 +15,14 @@ _BADLY_MERGED = "it has a cell that is merged with none above it: split the cell
 KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
 _ROW_AT_BREAK = "it has a row that only just breaks at the end of a page: do not let rows break across pages"
 _MERGED_AT_BREAK = "it has merged rows at a page break: do not merge cells downwards"
+
+
+class Parts(NamedTuple):
+    """A cell's content before and after a page break."""
+
+    first: Stack
+    rest: Stack
+    crowded: Lines | None = None  # A paragraph whose lines all fit, but not the spacing below them.
 
 
 class Target(Protocol):
@@ -27,7 +36,7 @@ class Target(Protocol):
     marks: list[Mark]
     obstacles: list[Obstacle]
 
-    def split(self, blocks: Sequence[Block], room: int) -> tuple[Stack, Stack] | None: ...
+    def split(self, blocks: Sequence[Block], room: int) -> Parts | None: ...
 
 
 def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
@@ -127,38 +136,54 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
 def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> tuple[Row, Row] | None:
     """The part of a row that fits and the rest, if every cell can begin on this page."""
     style, boxes = row
-    least = style.height - style.top_space(above) - style.bottom_padding
-    if max(box.height for box in boxes) <= least:  # Its set height is what does not fit.
-        return None
-    room = column.bottom - column.y - style.top_space(above) - style.bottom_padding
+    margins = style.top_space(above) + style.bottom_padding
+    least = style.height - margins
+    room = column.bottom - column.y - margins
     room -= max(style.bottom_line, last_line)  # The border that ends the table counts on every page.
-    firsts: list[Stack] = []
-    rests: list[Stack] = []
+    if least > room and last_line and max(box.height for box in boxes) < least + last_line:
+        return None
+    cells: list[Parts] = []
     for box in boxes:
         blocks = box.blocks if isinstance(box, Stack) else [box]
-        if len(blocks) == 1 and isinstance(only := blocks[0], Lines) and _is_crowded(only, room):
-            if style.height or sum(map(_has_several_lines, boxes)) > 1:
-                raise CannotSet(_ROW_AT_BREAK)
-            if any(other.height > only.bottoms[-2] for other in boxes if other is not box):
-                return None
-        parts = column.split(blocks, room) if blocks else (_EMPTY, _EMPTY)
-        if parts is None:
+        if not (parts := column.split(blocks, room) if blocks else Parts(_EMPTY, _EMPTY)):
             return None
-        firsts.append(parts[0])
-        rests.append(parts[1])
+        cells.append(parts)
+    if any(each.crowded for each in cells) and _moves_when_crowded(row, cells):
+        return None
+    firsts, rests = [each.first for each in cells], [each.rest for each in cells]
     if not any(rest.blocks for rest in rests):
         return None
     # Cells keep their alignment before the break only if the row's own height leaves them room.
     is_roomy = max(first.height for first in firsts) < least
-    if is_roomy and ((least > room and style.is_aligned) or any(len(rest.blocks) > 1 for rest in rests)):
+    if is_roomy and style.is_aligned:
         raise CannotSet(_ROW_AT_BREAK)
-    first_style = style if is_roomy and least <= room else style.parts[0]
-    return (first_style, firsts), (style.parts[1], rests)
+    if not is_roomy:
+        return (style.parts[0], firsts), (style.parts[1], rests)
+    taken = min(least, room) + margins
+    later = RowStyle(style.cells, style.height - taken, keeps_with_next=style.keeps_with_next)
+    return (RowStyle(style.cells, taken), firsts), (later, rests)
 
 
-def _is_crowded(lines: Lines, room: int) -> bool:
-    """Whether it has several lines, which fit only without the spacing below them."""
-    return len(lines.bottoms) > 1 and lines.bottoms[-1] <= room < lines.height
+def _moves_when_crowded(row: Row, cells: Sequence[Parts]) -> bool:
+    """Whether the whole row goes to the next page. LibreOffice is predictable here only for simple rows."""
+    style, boxes = row
+    crowded = [(box, each.crowded) for box, each in zip(boxes, cells, strict=True) if each.crowded]
+    long = [box for box in boxes if _has_several_lines(box)]
+    spacings = {lines.height - lines.bottoms[-1] for _, lines in crowded}
+    if style.height or len(spacings) > 1 or (style.is_aligned and not long):
+        raise CannotSet(_ROW_AT_BREAK)
+    for box, lines in crowded:
+        if not _has_several_lines(box):
+            continue
+        blocks = box.blocks if isinstance(box, Stack) else [box]
+        if len(long) > 1 or (len(blocks) > 1 and lines is blocks[-1]):
+            raise CannotSet(_ROW_AT_BREAK)
+        if len(blocks) == 1:
+            taller = [each for each in boxes if each.height > lines.bottoms[-2]]
+            return (
+                len(taller) > 1 and taller[0] is box and not first_lines(lines, len(lines.bottoms) - 1).hangs
+            )
+    return False
 
 
 def _has_several_lines(box: Lines | Stack) -> bool:

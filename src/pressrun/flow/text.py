@@ -123,6 +123,9 @@ class Shaper:
         )
         return int(sum(position.x_advance for position in shaped.glyph_positions or ()) - natural)
 
+    def is_ligature(self, pair: str) -> bool:
+        return len(self._shaped(pair)) < len(pair)
+
     def _shaped(self, text: str) -> hb.Buffer:
         buffer = hb.Buffer()
         buffer.add_codepoints([*map(ord, text)])
@@ -196,7 +199,8 @@ class TextStyle:
         leading = int(whole.twips(max(extents.line_gap, 0)) + 0.5) if look.has_leading else 0
         self.ascent = int(above + 0.5) + leading
         self.descent = int(above + below + 0.5) + leading - self.ascent
-        self.rise = 0
+        self.height = self.ascent + self.descent
+        self.rise, self.is_small = 0, scale_percent < 100
         if look.script:
             scale_percent = scale_percent * _SCRIPT_PERCENT // 100
             # Its top, or its bottom, is level with that of text of the whole size.
@@ -209,8 +213,6 @@ class TextStyle:
         self.begin = f"BT{self.shaper.font.resource} {size} Tf {colour} {spacing}"
         self.end = "]TJ 0 Tc ET\n" if look.spacing else "]TJ ET\n"
         # What the end of a line adds to the width: room for a slanted letter, and no spacing after the last.
-        self.overhang = (look.face.is_italic and look.has_overhang) * (
-            self.ascent + self.descent
-        ) // 12 - look.spacing
+        self.overhang = (look.face.is_italic and look.has_overhang) * self.height // 12 - look.spacing
         self.is_decorated = bool(look.underline or look.is_struck or look.background or look.url)
         self.small = TextStyle(fonts, look._replace(capitals=""), 80) if look.capitals == "small" else None

@@ -1,7 +1,7 @@
 """A paragraph as a row of shaped pieces, between most of which a line may break."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
 from operator import or_
@@ -94,9 +94,17 @@ class Words:
 
     def fitting_length(self, at: int, room: float) -> int:
         """How many characters of a piece fit."""
-        text, words = self.texts[at], self.styles[at].shaper.words_before
+        text, shaper = self.texts[at], self.styles[at].shaper
         room -= self.styles[at].overhang
-        return bisect_right(range(1, len(text)), room, key=lambda length: words[text[: length + 1]][0])
+        length = bisect_right(range(1, len(text)), room, key=lambda n: shaper.words_before[text[: n + 1]][0])
+        return length - (length > 1 and shaper.is_ligature(text[length - 1 : length + 1]))
+
+    def spans(self, first: int, last: int) -> Iterator[tuple[int, int]]:
+        """The bounds of the stretches of one style."""
+        while first < last:
+            end = min(last, self.span_ends[bisect_right(self.span_ends, first)])
+            yield first, end
+            first = end
 
     def spans_from(self, first: int) -> list[Span]:
         return [
@@ -112,7 +120,7 @@ class Words:
         self._shaped[at : at + 1] = words[text[:length]], words[text[length:]]
         self.styles.insert(at, self.styles[at])
         self.drawings = {index + (index > at): each for index, each in self.drawings.items()}
-        self.glued = {index + (index > at) for index in self.glued}
+        self.glued = {at + 1, *[index + (index > at) for index in self.glued]}
         self.span_ends = [index + (index > at) for index in self.span_ends]
         self.stops = [index + (index > at) for index in self.stops]
         self._total()

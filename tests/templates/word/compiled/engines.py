@@ -11,7 +11,7 @@ from unittest import mock
 import pypdfium2
 from PIL import ImageChops
 
-from pressrun.flow import lines, pages, plain_paragraph
+from pressrun.flow import line_breaking, pages, plain_paragraph
 from pressrun.flow.columns import Column
 from pressrun.templates.word.compiled.engine import prepare
 from pressrun.templates.word.docx_writer import DocxWriter
@@ -140,7 +140,7 @@ def is_near_edge(engines, record, libreoffice):
 
         engines.engine = None
         with (
-            mock.patch.object(lines, "ROUNDING", across + 0.01),
+            mock.patch.object(line_breaking, "ROUNDING", across + 0.01),
             mock.patch.object(plain_paragraph, "ROUNDING", across + 0.01),
             mock.patch.object(pages, "Column", column),
             suppress(Unsupported),

@@ -66,6 +66,7 @@ class ParagraphFormat:
         self._runs = styles.run_defaults | inherited([*area.table_formats, *self._chain], "rPr")
         self._own_runs = [read(run.find(W + "rPr")) for run in paragraph.iter(W + "r")]
         self._ignored: set[str] = set()
+        self._from_table: Properties = {}  # It overrides a character style.
         if area.table_formats:
             self._yield_to_table(inherited(area.table_formats, "rPr"))
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
@@ -73,6 +74,7 @@ class ParagraphFormat:
     def _yield_to_table(self, table: Properties) -> None:
         """Where LibreOffice lets a table's style override the formatting that is nearer to the text."""
         styles = self._context.styles
+        self._from_table = {key: value for key, value in table.items() if self._runs[key] is value}
         if not self._context.settings.normal_overrides_tables and self._chain == styles.chain(
             None, "paragraph"
         ):
@@ -92,7 +94,13 @@ class ParagraphFormat:
         own = {key: value for key, value in read(holder).items() if key not in self._ignored}
         chain = self._context.styles.chain(own["rStyle"], "character") if "rStyle" in own else []
         written = tuple((each.tag, *each.items()) for each in ([] if holder is None else holder))
-        return self._runs | inherited(chain, "rPr") | own | {"own": written or None}
+        return (
+            self._runs
+            | inherited(chain, "rPr")
+            | (self._from_table if chain else {})
+            | own
+            | {"own": written or None}
+        )
 
     def text_style(self, properties: Properties, url: str | None = None) -> TextStyle:
         return text_style(self._context, properties, self.area, url)
@@ -154,6 +162,7 @@ class ParagraphFormat:
             tabs=_tabs(properties, area),
             tab_interval=settings.tab_interval,
             tabs_pass_edge=not settings.is_modern and not area.cell_depth,
+            fits_last_picture=not settings.is_modern,
             stretches_before_break=settings.stretches_before_break,
             starts_page=area.is_body and is_on(properties, "pageBreakBefore"),
             keeps_with_next=is_on(properties, "keepNext"),

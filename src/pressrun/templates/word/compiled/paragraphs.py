@@ -49,9 +49,13 @@ class Paragraph:
         self._context, self._area = context, self._format.area
         self.slots = Slots()
         self.style = self._format.style(is_first, is_last, not content_of(element))
-        if element.find(W + "hyperlink") is not None:  # With a link, even an empty one, it is never empty.
-            self.style = replace(self.style, empty_text=self.style.text)
         self._label, self._label_slot = self._format.label(), None
+        # With a link, even an empty one, it is never empty. The mark that ends the document has no look.
+        following = element.getnext()
+        if element.find(W + "hyperlink") is not None or (
+            following is not None and following.tag == W + "sectPr"
+        ):
+            self.style = replace(self.style, empty_text=self.style.text)
         if level := self._format.level:
             self._label_slot = self.slots.add(lambda progress: level.next_label(progress.counters))
         self._is_numbered = bool(level and level.own.get("numFmt") != "bullet")
