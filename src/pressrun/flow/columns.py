@@ -73,8 +73,6 @@ class Column:
         """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
         column = Column(0, room)
         index, rest = column.fill(blocks)
-        if index < len(blocks) and isinstance(blocks[index], Table):
-            raise CannotSet("it has a table within a table at a page break: keep that row on one page")
         if not index and rest is blocks[0]:
             return None
         first = column.close(blocks)
@@ -133,7 +131,7 @@ class Column:
             if (
                 following is None
                 and previous
-                and previous.style.after + previous.style.last_leading
+                and previous.style.after + previous.style.last_leading + style.before
                 and room < lines.bottoms[0] + spacing
             ):
                 room = -1
@@ -141,7 +139,7 @@ class Column:
             lines = replace(lines, rest=set_paragraph(style, []))  # A blank line follows on the next page.
         elif is_crowded or lines.bottoms[-1] > room:
             if not (count := self._fitting_lines(lines, room, is_first)):
-                if any(each.obstacle and each.is_fixed_to_page for each in whole.floats):
+                if any(each.obstacle for each in whole.floats):
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
@@ -161,6 +159,8 @@ class Column:
             # The border that ends a table is drawn again, or a viewer may round the shading over it.
             edge = "" if previous or not self.operators else self.operators[-1]
             frame = _frame(style, self.y if is_joined else top, end, bool(above), bool(below))
+            if style.shading and previous and previous.style.shading == style.shading and not is_joined:
+                frame = filled(style.shading, *_sides(style, self.y, top)) + frame
             self.operators.append(frame + edge)
         if lines.operators:
             self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{lines.operators}Q\n")
@@ -231,10 +231,15 @@ def _room(border: Border | None) -> int:
     return border.width + border.space if border else 0
 
 
+def _sides(style: ParagraphStyle, top: int, bottom: int) -> tuple[int, int, int, int]:
+    borders = style.borders or Borders()
+    return min(style.left, style.first_left) - _room(borders.left), top, style.right + _room(borders.right), bottom
+
+
 def _frame(style: ParagraphStyle, top: int, bottom: int, has_top: bool, has_bottom: bool) -> str:
     """A paragraph's shading and borders. Those at its sides stand outside its indents."""
     borders = style.borders or Borders()
-    left, right = min(style.left, style.first_left) - _room(borders.left), style.right + _room(borders.right)
+    left, _, right, _ = _sides(style, top, bottom)
     operators = filled(style.shading, left, top, right, bottom) if style.shading else ""
     if borders.top and has_top:
         operators += borders.top.across(left, right, top)

@@ -67,6 +67,8 @@ def draw_line(
     operators, glyphs = "", 0
     if line.label:
         text, x, (width, codes, glyphs) = line.label
+        if text.look.background:  # It reaches to the text.
+            width = line.stretches[0].x - x
         operators += _shown(text, codes, x + shift, x + shift + width, baseline, top, marks)
     for text, left, right, leader in line.gaps:
         codes = ""

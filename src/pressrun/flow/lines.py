@@ -71,7 +71,9 @@ def set_paragraph(
                         raise CannotSet(
                             "it has tabs, a list or text on both sides of a picture or box: move that"
                         )
-        operators, more = draw_line(style, words, line, y + ascent, y, marks)
+        # A break that ends a page and the paragraph's text ends a last line, which is not justified.
+        is_last = len(bottoms) + 1 == most_lines and line.following == len(words.texts)
+        operators, more = draw_line(replace(style, stretches_before_break=False) if is_last else style, words, line, y + ascent, y, marks)
         if operators:
             depth = y + ascent + (height - ascent) // 2
         glyphs |= more
@@ -92,7 +94,7 @@ def set_paragraph(
             first_left=style.left,
             starts_page=False,
             is_continued=True,
-            empty_text=words.styles[-1],
+            empty_text=style.text,
         )
         lines.rest = set_paragraph(later, words.spans_from(line.following))
     return lines

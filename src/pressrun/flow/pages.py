@@ -170,7 +170,7 @@ def _page(section: Section, margins: _Margins, column: Column) -> Page:
                     mark,
                 )
                 for top, box in boxes
-                for y, mark in box.marks
+                for y, mark in reversed(box.marks)  # Of two of one order, the earlier is in front.
                 if isinstance(mark, Float)
             ),
             key=lambda each: each[0],

@@ -7,14 +7,12 @@ from msgspec.structs import replace
 
 from pressrun.flow.boxes import CannotSet, Mark, Obstacle, lowered
 from pressrun.flow.lines import first_lines
+from pressrun.flow.merged_cells import MERGED_AT_BREAK, placed_cells
 from pressrun.flow.paragraphs import Lines
-from pressrun.flow.tables import Block, Row, RowStyle, Stack, Table
+from pressrun.flow.tables import EMPTY, Block, Row, RowStyle, Stack, Table
 
-_EMPTY = Stack(0, 0, "", 0, (), ())
-_BADLY_MERGED = "it has a cell that is merged with none above it: split the cells and merge them again"
 KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
 _ROW_AT_BREAK = "it has a row that only just breaks at the end of a page: do not let rows break across pages"
-_MERGED_AT_BREAK = "it has merged rows at a page break: do not merge cells downwards"
 
 
 class Parts(NamedTuple):
@@ -43,11 +41,16 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     """What is left of the table: itself if nothing was added. `is_first` is whether it begins the page."""
     rows, start = table.rows, table.next_row
     before = len(column.operators), len(column.marks)
+    unmoved = column.y
     _clear_obstacles(column, rows[start][0])
     top = column.y
+    if top > unmoved and (start or table.rest_of_row):
+        raise CannotSet("it has a picture in its header that pushes a table down: make the header taller")
     above: RowStyle | None = None
+    tops: dict[int, int] = {}
     if start or table.rest_of_row:
-        for heading in rows[: table.headings]:
+        for index, heading in enumerate(rows[: table.headings]):
+            tops[index] = column.y
             _add_row(column, heading, above, above)
             above = heading[0]
     # A page does not end before this row: headings stay with a row of the body.
@@ -56,6 +59,7 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     for index in range(start, len(rows)):
         row = table.rest_of_row if index == start and table.rest_of_row else rows[index]
         style, previous = row[0], rows[index - 1][0] if index else None
+        tops[index] = column.y
         if style.keeps_with_next and not kept:
             kept = index, column.y, len(column.operators), len(column.marks), above
         if _add_row(column, row, above, previous):
@@ -63,8 +67,6 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             if not style.keeps_with_next:
                 kept = None
             continue
-        if style.continues or (index + 1 < len(rows) and rows[index + 1][0].continues):
-            raise CannotSet(_MERGED_AT_BREAK)
         may_split = style.may_split and index >= table.headings
         parts = _split(column, row, previous, rows[-1][0].bottom_line) if may_split else None
         if kept and (parts or (is_first and kept[0] < first_free)):
@@ -82,12 +84,21 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             raise CannotSet("it has a row that may not break and is taller than the page: let it break")
         del column.operators[before[0] :], column.marks[before[1] :]
         return table
+    if table.merged:
+        _add_merged_cells(column, table, {index: y for index, y in tops.items() if y < column.y})
     if above:
         column.operators.append(lowered(above.last_edge, column.y))
         column.y += above.bottom_line
         if any(_meets(each, above, top, column.y) for each in column.obstacles):
             raise CannotSet("it has a table beside a picture or box: put that in front of or behind the text")
     return left
+
+
+def _add_merged_cells(column: Target, table: Table, tops: dict[int, int]) -> None:
+    for y, box in placed_cells(table, tops, column.y):
+        column.operators.append(lowered(box.operators, y))
+        column.glyphs |= box.glyphs
+        column.marks += [(y + at, mark) for at, mark in box.marks]
 
 
 def _meets(obstacle: Obstacle, style: RowStyle, top: int, bottom: int) -> bool:
@@ -145,7 +156,9 @@ def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> 
     cells: list[Parts] = []
     for box in boxes:
         blocks = box.blocks if isinstance(box, Stack) else [box]
-        if not (parts := column.split(blocks, room) if blocks else Parts(_EMPTY, _EMPTY)):
+        if box.height > room and not blocks:
+            raise CannotSet(MERGED_AT_BREAK)
+        if not (parts := column.split(blocks, room) if blocks else Parts(EMPTY, EMPTY)):
             return None
         cells.append(parts)
     if any(each.crowded for each in cells) and _moves_when_crowded(row, cells):
@@ -160,7 +173,7 @@ def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> 
     if not is_roomy:
         return (style.parts[0], firsts), (style.parts[1], rests)
     taken = min(least, room) + margins
-    later = RowStyle(style.cells, style.height - taken, keeps_with_next=style.keeps_with_next)
+    later = RowStyle(style.cells, style.height - taken, keeps_with_next=style.keeps_with_next, is_rest=True)
     return (RowStyle(style.cells, taken), firsts), (later, rests)
 
 
@@ -189,39 +202,3 @@ def _moves_when_crowded(row: Row, cells: Sequence[Parts]) -> bool:
 def _has_several_lines(box: Lines | Stack) -> bool:
     blocks = box.blocks if isinstance(box, Stack) else [box]
     return len(blocks) > 1 or any(isinstance(each, Table) or len(each.bottoms) > 1 for each in blocks)
-
-
-def with_merged_cells(rows: Sequence[Row]) -> list[Row]:
-    """Rows in which the content of a cell that spans several has moved to the last, which grows for it."""
-    merged = [(style, list(boxes)) for style, boxes in rows]
-    # For each cell that is open, by its left edge: its box, alignment, top, and the padding below it.
-    spanning: dict[int, tuple[Lines | Stack, str, int, int]] = {}
-    y, above = 0, None
-    for at, ((style, boxes), following) in enumerate(zip(merged, [*merged[1:], None], strict=True)):
-        if above and style.continues:
-            style = style.shaded_as[above]
-            merged[at] = style, boxes
-        going_on = {cell.left for cell in following[0].cells if cell.continues} if following else set()
-        start = y + style.top_space(above)
-        ending = []
-        for index, cell in enumerate(style.cells):
-            if cell.left in going_on and not cell.is_merged:
-                raise CannotSet(_BADLY_MERGED)
-            if cell.continues and cell.left not in spanning:
-                raise CannotSet(_BADLY_MERGED)
-            if not cell.continues and cell.left in going_on:
-                spanning[cell.left] = boxes[index], cell.align, start, style.bottom_padding
-            if cell.continues or cell.left in going_on:
-                boxes[index] = _EMPTY
-            if cell.continues and cell.left not in going_on:
-                ending.append((index, *spanning.pop(cell.left)))
-        needs = [box.height + pad - style.bottom_padding - (start - top) for _, box, _, top, pad in ending]
-        height = style.frames[above, above, max(needs + [box.height for box in boxes])][0]
-        inner = y + height - style.bottom_padding - start
-        for index, box, align, top, pad in ending:
-            slack = max(inner + style.bottom_padding - pad + start - top - box.height, 0)
-            drop = top - start + {"top": 0, "center": slack // 2, "bottom": slack}[align]
-            marks = tuple((at + drop, mark) for at, mark in box.marks)
-            boxes[index] = Stack(inner, box.depth + drop, lowered(box.operators, drop), box.glyphs, marks, ())
-        y, above = y + height, style
-    return list(merged)

@@ -34,7 +34,9 @@ class RowStyle:
         is_exact: bool = False,
         may_split: bool = True,
         keeps_with_next: bool = False,
+        is_rest: bool = False,
     ) -> None:
+        self.is_rest = is_rest  # It began on the page before.
         self.cells, self.height, self.is_exact = cells, height, is_exact
         self.may_split, self.keeps_with_next = may_split and not is_exact, keeps_with_next
         self.continues = any(cell.continues for cell in cells)
@@ -44,23 +46,16 @@ class RowStyle:
         self.last_edge = edge_between(self, None, 0)
         # By the row above it on the page, the row before it in the table, and the height of the content.
         self.frames = Memo(self._frame)
-        self.shaded_as = Memo(self._shaded_as)
+        self.with_cells = Memo(self._with_cells)
 
-    def _shaded_as(self, above: "RowStyle") -> "RowStyle":
-        """A merged cell has the shading of its first row throughout."""
-        fills = {cell.left: cell.shading for cell in above.cells}
-        cells = [
-            cell._replace(shading=fills.get(cell.left)) if cell.continues else cell for cell in self.cells
-        ]
-        if cells == list(self.cells):
-            return self
+    def _with_cells(self, cells: tuple[Cell, ...]) -> "RowStyle":
         return RowStyle(cells, self.height, self.is_exact, self.may_split, self.keeps_with_next)
 
     @cached_property
     def parts(self) -> tuple["RowStyle", "RowStyle"]:
         """The styles of the row before and after a page break that goes through it."""
         cells = [cell._replace(align="top") for cell in self.cells]
-        return RowStyle(cells), RowStyle(self.cells, keeps_with_next=self.keeps_with_next)
+        return RowStyle(cells), RowStyle(self.cells, keeps_with_next=self.keeps_with_next, is_rest=True)
 
     def top_space(self, above: "RowStyle | None") -> int:
         """All cells of a row begin at one height, below the thickest border and the largest padding."""
@@ -87,7 +82,7 @@ class RowStyle:
             height,
             top,
             "".join(fills),
-            "".join(lines) + edge_between(above or previous, self, start, not above),
+            "".join(lines) + edge_between(above or (self if self.is_rest else previous), self, start, not above),
         )
 
 
@@ -97,7 +92,16 @@ class Stack(Box, gc=False):
     blocks: Sequence["Block"]
 
 
+EMPTY = Stack(0, 0, "", 0, (), ())
 Row = tuple[RowStyle, Sequence[Lines | Stack]]
+
+
+class MergedCell(NamedTuple):
+    first: int  # The indexes of its rows.
+    last: int
+    box: Lines | Stack
+    align: Literal["top", "center", "bottom"]
+    odd_rows: frozenset[int]  # Those in which its part has other shading or borders of its own.
 
 
 class Table(Struct):
@@ -105,6 +109,7 @@ class Table(Struct):
     headings: int = 0  # So many of its first rows are repeated on each page.
     starts_page: bool = False
     frame: object = None  # As of a paragraph.
+    merged: Sequence[MergedCell] = ()
     # Where it goes on after a page break, and what is left of that row if the break went through it.
     next_row: int = 0
     rest_of_row: Row | None = None
@@ -122,7 +127,7 @@ def edge_between(above: RowStyle | None, below: RowStyle | None, y: int, starts_
         border = _stronger(over.borders.bottom if over else None, under.borders.top if under else None)
         if starts_page and under and under.borders.top:
             border = under.borders.top
-        stretches.append((left, right, None if over and under and under.continues else border))
+        stretches.append((left, right, None if over and under and under.continues and not starts_page else border))
     # It reaches to the outside of the upright borders, so that the corners are closed.
     overhang = max((width_of(cell.borders.left) for cell in (*upper, *lower)), default=0) / 2
     return "".join(

@@ -58,6 +58,8 @@ def start_after(
             # Text that would pass the edge is moved back.
             over = 0 if style.tabs_pass_edge else tab.x + width - style.right
             width = max(words.styles[first].shaper.words[whole][0], over)
-    if last > first and tab.x - width >= style.right and not style.tabs_pass_edge:
-        raise CannotSet(TAB_AT_EDGE)  # LibreOffice does not show the text.
+    if tab.x > style.right and not style.tabs_pass_edge:
+        for start, _ in words.spans(first, last):
+            if tab.x - width + words.ends[start] - words.ends[first] >= style.right:
+                raise CannotSet(TAB_AT_EDGE)  # LibreOffice does not show what begins there.
     return max(x, tab.x - width)

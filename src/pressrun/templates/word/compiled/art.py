@@ -55,7 +55,7 @@ def prepare_art(
         shown = drawn.inline(context, art, area, left + width + right, top + height + bottom)
         return (lambda _: shown), None
     placing = _placing(holder, area)
-    if area.part != context.source.package.main and not context.settings.is_modern and placing.order >= 0:
+    if area.part != context.source.package.main and placing.order >= 0:
         placing = placing._replace(order=placing.order - _BEHIND // 2)  # All art lies behind a header's text.
     if placeholder is not None:
         return None, _floating_picture(placing, slots.add(placeholder))
@@ -103,10 +103,17 @@ def _placing(anchor: Element, area: Area) -> Placing:
         raise Unsupported("it has a floating picture within a box or frame: put it in line with text")
     distances = _lengths(anchor, "distL distT distR distB")
     effects = _lengths(anchor.find(WP + "effectExtent"), "l t r b")
+    outline = anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp/{_WPS}spPr/{A}ln/{A}solidFill/..")
+    if outline is not None:  # Half of it lies outside the shape.
+        effects = [max(each, _lengths(outline, "w")[0] // 2 + 1) for each in effects]
     clearance: Any = tuple(map(sum, zip(distances, effects, strict=True)))
     has_outline = kind in ("wrapTight", "wrapThrough") and _size(anchor)[1] > _THINNEST
     order = int(anchor.get("relativeHeight", 0)) - _BEHIND * (anchor.get("behindDoc") in ("1", "true"))
     across, down = (_axis(next(anchor.iter(WP + name), None)) for name in ("positionH", "positionV"))
+    if sides and anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp") is not None:
+        # Unlike a picture, an aligned shape keeps its distance from the margin too.
+        insets = {"left": distances[0] * (across.base != "margin"), "right": -distances[2]}
+        across = across._replace(inset=insets.get(across.align or "", 0))
     placing = Placing(area, across, down, _size(anchor)[0], order, sides, clearance, has_outline)
     _ = placing.left, placing.top(0)  # They refuse a position that is not known.
     return placing

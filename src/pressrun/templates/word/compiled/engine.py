@@ -98,7 +98,7 @@ class CompiledEngine:
                 ends_page = False
             else:
                 shape = shape_of(filled, values := []) if node.is_open else node
-                tag, bound, ends_page, ends_section, is_empty = self._block(shape, current, not (blocks or sections))
+                tag, bound, ends_page, ends_section, is_empty = self._block(shape, current, not (blocks or sections), not blocks)
                 if bound is None:
                     continue
                 added = bound.set(values, progress)
@@ -129,7 +129,7 @@ class CompiledEngine:
         return paginate([*sections, self._section(current, blocks, parts)])
 
     def _prepare_block(
-        self, shape: Any, section: SectionFormat, is_first: bool
+        self, shape: Any, section: SectionFormat, is_first: bool, starts_section: bool
     ) -> tuple[str, Bound[Sequence[Block]] | None, bool, bool, bool]:
         element, slots = element_of(shape), Slots()
         if element.tag == TABLE:
@@ -137,7 +137,7 @@ class CompiledEngine:
             return TABLE, Bound(element, slots, table), False, False, False
         if element.tag != PARAGRAPH:
             return "", None, False, False, False
-        paragraph = Paragraph(self._context, element, section.area, is_first)
+        paragraph = Paragraph(self._context, element, section.area, is_first, starts_section=starts_section)
         bound = Bound(element, slots, prepare_paragraph(paragraph, slots))
         ends_section = element.find(f"{W}pPr/{W}sectPr") is not None
         return PARAGRAPH, bound, paragraph.ends_page, ends_section, paragraph.is_empty

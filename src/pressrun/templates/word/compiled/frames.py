@@ -98,6 +98,7 @@ def with_frames(blocks: Sequence[Block]) -> list[Block]:
     """Takes the framed blocks out of the text, and gives them to the paragraph after them."""
     found: list[Block] = []
     floats: tuple[Float, ...] = ()
+    follows_table = False
     for frame, group in groupby(blocks, lambda each: (each.style if isinstance(each, Lines) else each).frame):
         own = list(group)
         if isinstance(frame, Frame):
@@ -105,9 +106,14 @@ def with_frames(blocks: Sequence[Block]) -> list[Block]:
                 raise Unsupported(
                     "it has a frame or floating table after a page break: put a paragraph between"
                 )
+            if found and isinstance(found[-1], Lines) and found[-1].floats and not found[-1].spans:
+                raise Unsupported("it has a picture on an empty line before a frame: anchor it elsewhere")
             floats += (frame.floating(own),)
+            follows_table = not isinstance(own[-1], Lines)
             continue
         if floats and isinstance(own[0], Lines):
+            if follows_table and own[0].spans and own[0].style.left > own[0].style.origin:
+                raise Unsupported("it has indented text after a floating table: put an empty line between")
             own[0], floats = replace(own[0], floats=floats + own[0].floats), ()
         if floats:
             break

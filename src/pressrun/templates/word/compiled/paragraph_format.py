@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pressrun.flow.boxes import Border
 from pressrun.flow.paragraphs import Label, LineSpacing, ParagraphStyle, TabStop
 from pressrun.flow.text import TextStyle
 from pressrun.templates.word.compiled.context import Area, Context
@@ -70,11 +71,12 @@ class ParagraphFormat:
         if area.table_formats:
             self._yield_to_table(inherited(area.table_formats, "rPr"))
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
+        self._first_run = self.run_properties(next((run.find(W + "rPr") for run in paragraph.iter(W + "r")), None))
 
     def _yield_to_table(self, table: Properties) -> None:
         """Where LibreOffice lets a table's style override the formatting that is nearer to the text."""
         styles = self._context.styles
-        self._from_table = {key: value for key, value in table.items() if self._runs[key] is value}
+        self._from_table = {key: value for key, value in table.items() if self._runs[key] == value}
         if not self._context.settings.normal_overrides_tables and self._chain == styles.chain(
             None, "paragraph"
         ):
@@ -130,13 +132,11 @@ class ParagraphFormat:
         if min(spacing.values()) < 0:
             raise Unsupported("it has negative spacing around a paragraph: set it to 0 or more")
         frame = borders(properties, "pBdr")
-        if (
-            area.cell_depth
-        ):  # Side borders stand outside the indents, and a cell shows nothing in its margins.
+        if area.cell_depth:  # Side borders stand outside the indents, where a cell shows only shading.
             inset = min(left, left + properties.get("ind.first", 0)) - area.left
             frame = frame._replace(
-                left=frame.left if inset > 0 else None,
-                right=frame.right if twips(properties.get("ind.right")) > 0 else None,
+                left=frame.left if inset > 0 else self._unseen(frame.left),
+                right=frame.right if twips(properties.get("ind.right")) > 0 else self._unseen(frame.right),
             )
         last_leading = int(size * (line.amount - 100) * 1.15 / 100) if is_wide else 0
         if area.cell_depth and is_in_margin:
@@ -172,6 +172,12 @@ class ParagraphFormat:
             shading=self.shading,
         )
 
+    def _font(self, properties: Properties) -> object:
+        return self.text_style(properties).look._replace(source=None), properties.get("color")
+
+    def _unseen(self, border: Border | None) -> Border | None:
+        return border._replace(colour=self.shading) if border and self.shading else None
+
     def label(self) -> Label | None:
         """With the text of a bullet. That of a number is counted for each record."""
         if not (level := self.level):
@@ -180,13 +186,14 @@ class ParagraphFormat:
         lent = {key: value for key, value in self.mark.items() if key not in ("u", "vertAlign", "shd")}
         if level.own.get("numFmt") == "bullet":
             lent |= {"b": "0", "i": "0"}
-        if (
-            not self.mark["own"]
-            and self._own_runs
-            and self._own_runs[0].keys() & {"spacing.val", "smallCaps"}
-        ):
-            raise Unsupported("it has spaced letters or small capitals in a list: format its numbers so too")
         properties = lent | read(level.element.find(W + "rPr"))
+        # LibreOffice goes on with the font of the item's first letter if it sees no difference.
+        first = self._first_run
+        unnoticed = {key: first[key] for key in first.keys() & {"spacing.val", "caps", "smallCaps", "highlight"}}
+        if unnoticed and self._font(properties | unnoticed) == self._font(first):
+            if is_on(first, "smallCaps"):
+                raise Unsupported("it has small capitals in a list: format its numbers so too")
+            properties |= unnoticed
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)
         return Label(
             self.text_style(properties),

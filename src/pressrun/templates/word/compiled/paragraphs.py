@@ -43,7 +43,7 @@ class Paragraph:
     """It has slots of its own. A page break within it divides it into several."""
 
     def __init__(
-        self, context: Context, element: Element, area: Area, is_first: bool = False, is_last: bool = False
+        self, context: Context, element: Element, area: Area, is_first: bool = False, is_last: bool = False, starts_section: bool = False
     ) -> None:
         self._format = ParagraphFormat(context, element, area)
         self._context, self._area = context, self._format.area
@@ -77,7 +77,7 @@ class Paragraph:
             )
         if len(self._parts) > 1 and "pageBreakBefore" in self._format.own:
             raise Unsupported("it has text after a page break in one paragraph: give the break its own line")
-        if len(self._parts) > 1 and not self._parts[0] and not is_first:
+        if len(self._parts) > 1 and not self._parts[0] and not starts_section:
             del self._parts[0]
             self.style = replace(self.style, starts_page=True)
         self._later_style = replace(self.style, starts_page=True)
@@ -105,7 +105,9 @@ class Paragraph:
                 properties = properties | {"font": (None, child.get(W + "font"))}
             family = family_of(self._context, properties)
             if content := self._content(child, family):
-                self._parts[-1].append((self._format.text_style(properties, url), content))
+                # A field is a stretch of its own.
+                own = properties | {"own": FIELD} if child.tag == FIELD else properties
+                self._parts[-1].append((self._format.text_style(own, url), content))
 
     def _content(self, child: Element, family: str) -> Content | None:
         if child.tag == W + "t":

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from pressrun.flow.boxes import Borders, width_of
 from pressrun.flow.columns import stack
 from pressrun.flow.memo import Memo
+from pressrun.flow.merged_cells import with_merged_cells
 from pressrun.flow.paragraphs import Lines
-from pressrun.flow.rows import with_merged_cells
 from pressrun.flow.tables import Cell, Row, RowStyle, Stack, Table
 from pressrun.templates.word.compiled.context import Area, Context
 from pressrun.templates.word.compiled.frames import table_frame
@@ -182,10 +182,9 @@ class TableLayout:
         return slots.remembered(inner, lambda values: stack(set_blocks(values)))
 
     def table(self, rows: Sequence[Row], prepared: Sequence[PreparedRow]) -> Table:
-        headings = next((index for index, row in enumerate(prepared) if not row.is_heading), 0)
-        if any(style.continues for style, _ in rows):
-            rows = with_merged_cells(rows)
-        return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame)
+        headings = next((index for index, row in enumerate(prepared) if not row.is_heading), len(rows))
+        rows, merged = with_merged_cells(rows) if any(style.continues for style, _ in rows) else (rows, ())
+        return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame, merged)
 
 
 def _stated_margin(table: Properties, side: str) -> int:
