@@ -27,7 +27,8 @@ class Column:
         self.operators: list[str] = []
         self.marks: list[Mark] = []
         self.previous: Lines | None = None  # The last block, if that is a paragraph.
-        self.crowded: Lines | None = None
+        self.crowded: Lines | None = None  # The last paragraph, if its lines fit but not its spacing.
+        self.starts_section = False
 
     def fill(self, blocks: Sequence[Block], place: Place = (0, None), keeps_spacing: bool = True) -> Place:
         """Add blocks from `place`, and give the place of the first that is not wholly added.
@@ -35,6 +36,7 @@ class Column:
         `keeps_spacing` is whether the first paragraph has its spacing above it.
         """
         start, rest = place
+        self.starts_section = not (start or rest)
         kept = None  # The state before the blocks that must stay with the next.
         for index in range(start, len(blocks)):
             block = rest if rest and index == start else blocks[index]
@@ -67,7 +69,10 @@ class Column:
         height = self.y - self.top
         if self.previous:
             height += self.previous.style.after + self.previous.style.last_leading
-        return Stack(height, self.depth, "".join(self.operators), self.glyphs, tuple(self.marks), blocks)
+        is_shaded = any(isinstance(each, Table) or each.style.shading for each in blocks)
+        return Stack(
+            height, self.depth, "".join(self.operators), self.glyphs, tuple(self.marks), blocks, is_shaded
+        )
 
     def split(self, blocks: Sequence[Block], room: int) -> Parts | None:
         """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
@@ -136,10 +141,12 @@ class Column:
             ):
                 room = -1
         if is_crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
-            lines = replace(lines, rest=set_paragraph(style, []))  # A blank line follows on the next page.
+            lines = replace(
+                lines, rest=set_paragraph(replace(style, empty_text=style.text), [])
+            )  # A blank line follows on the next page.
         elif is_crowded or lines.bottoms[-1] > room:
             if not (count := self._fitting_lines(lines, room, is_first)):
-                if any(each.obstacle for each in whole.floats):
+                if any(each.obstacle and (each.is_fixed_to_page or not previous) for each in whole.floats):
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
@@ -206,7 +213,7 @@ def boxed(blocks: Sequence[Block]) -> Stack:
 
 
 def _keeps_in_part(block: Block) -> bool:
-    return isinstance(block, Table) and not all(style.keeps_with_next for style, _ in block.rows)
+    return isinstance(block, Table)
 
 
 def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:
@@ -233,7 +240,12 @@ def _room(border: Border | None) -> int:
 
 def _sides(style: ParagraphStyle, top: int, bottom: int) -> tuple[int, int, int, int]:
     borders = style.borders or Borders()
-    return min(style.left, style.first_left) - _room(borders.left), top, style.right + _room(borders.right), bottom
+    return (
+        min(style.left, style.first_left) - _room(borders.left),
+        top,
+        style.right + _room(borders.right),
+        bottom,
+    )
 
 
 def _frame(style: ParagraphStyle, top: int, bottom: int, has_top: bool, has_bottom: bool) -> str:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from pressrun.flow.boxes import CannotSet
 from pressrun.flow.breaks import last_slash
-from pressrun.flow.line_drawing import Line, Stretch
+from pressrun.flow.line_drawing import TIE, Line, Stretch
 from pressrun.flow.paragraphs import Label, ParagraphStyle, TabStop
 from pressrun.flow.tabs import TAB_AT_EDGE, next_tab, room_after, start_after
 from pressrun.flow.words import Words
@@ -51,7 +51,7 @@ def break_line(
         first = stop + 1
         if tab and tab.x >= right and tab in style.tabs:
             raise CannotSet(TAB_AT_EDGE)
-        tab = next_tab(style, max(round(x), tab.x if tab else 0), style.tabs)
+        tab = next_tab(style, max(round(x + TIE), tab.x if tab else 0), style.tabs)
         after = room_after(style, tab, x, (left, right), first == len(words.texts))
         if after is None:
             if stop == line_start or x > right + 1 or tab in style.tabs:

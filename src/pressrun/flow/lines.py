@@ -73,7 +73,14 @@ def set_paragraph(
                         )
         # A break that ends a page and the paragraph's text ends a last line, which is not justified.
         is_last = len(bottoms) + 1 == most_lines and line.following == len(words.texts)
-        operators, more = draw_line(replace(style, stretches_before_break=False) if is_last else style, words, line, y + ascent, y, marks)
+        operators, more = draw_line(
+            replace(style, stretches_before_break=False) if is_last else style,
+            words,
+            line,
+            y + ascent,
+            y,
+            marks,
+        )
         if operators:
             depth = y + ascent + (height - ascent) // 2
         glyphs |= more

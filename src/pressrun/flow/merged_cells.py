@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pressrun.flow.boxes import Box, CannotSet
 from pressrun.flow.tables import EMPTY, Cell, MergedCell, Row, Stack, Table
 
-MERGED_AT_BREAK = "it has merged rows whose text does not fit before a page break: do not merge cells downwards"
+MERGED_AT_BREAK = (
+    "it has merged rows whose text does not fit before a page break: do not merge cells downwards"
+)
 _BADLY_MERGED = "it has a cell that is merged with none above it: split the cells and merge them again"
 
 
@@ -16,10 +18,18 @@ def with_merged_cells(rows: Sequence[Row]) -> tuple[list[Row], list[MergedCell]]
     for span in spans:
         (first, at), (last, last_at) = span[0], span[-1]
         top = cells[first][at]
-        cells[first][at] = top._replace(borders=top.borders._replace(bottom=cells[last][last_at].borders.bottom))
-        for row, index in span:
+        cells[first][at] = top._replace(
+            borders=top.borders._replace(bottom=cells[last][last_at].borders.bottom)
+        )
+        # Its sides are those of its first part, and end with the last part that has any.
+        left = right = None
+        for row, index in reversed(span):
             own = cells[row][index]
-            borders = own.borders._replace(left=top.borders.left, right=top.borders.right)
+            left, right = (
+                left or (own.borders.left and top.borders.left),
+                right or (own.borders.right and top.borders.right),
+            )
+            borders = own.borders._replace(left=left, right=right)
             cells[row][index], boxes[row][index] = own._replace(shading=top.shading, borders=borders), EMPTY
     styles = [style.with_cells[tuple(each)] for (style, _), each in zip(rows, cells, strict=True)]
 
@@ -65,7 +75,8 @@ def _spans(rows: Sequence[Row]) -> Iterator[list[tuple[int, int]]]:
 def placed_cells(table: Table, tops: Mapping[int, int], bottom: int) -> Iterator[tuple[int, Box]]:
     """The content of the merged cells that begin on a page, and its places. `tops` are those of its rows."""
     for cell in table.merged:
-        if table.next_row in cell.odd_rows:  # LibreOffice goes on with the look of that row.
+        # After a page break, LibreOffice goes on with the look of the last row before it.
+        if table.next_row <= cell.last and table.next_row - (not table.rest_of_row) in cell.odd_rows:
             raise CannotSet("it has merged cells of different looks at a page break: format them alike")
         if cell.first not in tops or (cell.first == table.next_row and table.rest_of_row):
             continue

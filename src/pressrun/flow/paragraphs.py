@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -81,6 +81,7 @@ class Lines(Box, gc=False):
     rest: "Lines | None" = None  # What follows, if these are the lines before a page break.
     hangs: bool = False  # Whether the spaces at the end of its last line pass the edge.
     parts: "dict[int, Lines] | None" = None  # Its first lines, by their number.
+    is_shaded: ClassVar = False  # Shading is drawn when paragraphs are stacked.
 
 
 def _upper(text: str) -> str:

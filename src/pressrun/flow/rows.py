@@ -33,6 +33,7 @@ class Target(Protocol):
     operators: list[str]
     marks: list[Mark]
     obstacles: list[Obstacle]
+    starts_section: bool
 
     def split(self, blocks: Sequence[Block], room: int) -> Parts | None: ...
 
@@ -69,6 +70,12 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             continue
         may_split = style.may_split and index >= table.headings
         parts = _split(column, row, previous, rows[-1][0].bottom_line) if may_split else None
+        # Whether the table's last border counts here depends on the order in which LibreOffice tried things.
+        is_unsure = (style.height or not (start or column.starts_section)) and rows[-1][
+            0
+        ].bottom_line > style.bottom_line
+        if may_split and not parts and is_unsure and _split(column, row, previous, 0):
+            raise CannotSet(_ROW_AT_BREAK)
         if kept and (parts or (is_first and kept[0] < first_free)):
             raise CannotSet(KEPT_TOO_LONG)
         if parts and _add_row(column, parts[0], above, previous):
@@ -78,6 +85,10 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             index, column.y, operators, marks, above = kept
             del column.operators[operators:], column.marks[marks:]
         if index >= first_free:
+            if rows[index][0].continues and rows[index - 1][0].is_aligned:  # They may lose their alignment.
+                raise CannotSet(
+                    "it has merged rows with aligned cells at a page break: align them at the top"
+                )
             left = replace(table, next_row=index, rest_of_row=None, starts_page=False)
             break
         if is_first:
@@ -117,7 +128,7 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
     style, boxes = row
     content = glyphs = 0
     operators = ""
-    has_marks = False
+    has_marks = is_shaded = False
     for box in boxes:
         if box.height > content:
             content = box.height
@@ -125,6 +136,8 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
         glyphs |= box.glyphs
         if box.marks:
             has_marks = True
+        if box.is_shaded:
+            is_shaded = True
     height, top, fills, lines = style.frames[above, previous, content]
     y = column.y
     if y + height + style.bottom_line > column.bottom:
@@ -138,7 +151,9 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
                 raise CannotSet("it has more text than a row of exact height shows: let the row grow")
             operators += lowered(box.operators, drop)
             column.marks += [(y + top + drop + at, mark) for at, mark in box.marks]
-    column.operators.append(f"q 1 0 0 1 0 {-y - top} cm\n{fills}{operators}{lines}Q\n")
+    # Borders lie over shading, and under highlighted text.
+    layers = operators + lines if is_shaded else lines + operators
+    column.operators.append(f"q 1 0 0 1 0 {-y - top} cm\n{fills}{layers}Q\n")
     column.glyphs |= glyphs
     column.y = column.depth = y + height
     return True

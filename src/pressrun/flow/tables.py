@@ -82,7 +82,8 @@ class RowStyle:
             height,
             top,
             "".join(fills),
-            "".join(lines) + edge_between(above or (self if self.is_rest else previous), self, start, not above),
+            "".join(lines)
+            + edge_between(above or (self if self.is_rest else previous), self, start, not above),
         )
 
 
@@ -90,6 +91,7 @@ class Stack(Box, gc=False):
     """The content of a cell that holds more than one plain paragraph."""
 
     blocks: Sequence["Block"]
+    is_shaded: bool = False
 
 
 EMPTY = Stack(0, 0, "", 0, (), ())
@@ -127,7 +129,9 @@ def edge_between(above: RowStyle | None, below: RowStyle | None, y: int, starts_
         border = _stronger(over.borders.bottom if over else None, under.borders.top if under else None)
         if starts_page and under and under.borders.top:
             border = under.borders.top
-        stretches.append((left, right, None if over and under and under.continues and not starts_page else border))
+        stretches.append(
+            (left, right, None if over and under and under.continues and not starts_page else border)
+        )
     # It reaches to the outside of the upright borders, so that the corners are closed.
     overhang = max((width_of(cell.borders.left) for cell in (*upper, *lower)), default=0) / 2
     return "".join(

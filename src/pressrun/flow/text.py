@@ -36,17 +36,17 @@ class Fonts:
         self._bits: dict[Font, dict[Claim, int]] = {}
         self._masks: dict[Font, int] = {}
         self._count = 0
-        self._shapers: dict[tuple[Font, int, int, bool], Shaper] = {}
+        self._shapers: dict[tuple[Font, int, int, bool, int], Shaper] = {}
         self.embedded = Memo(self._embed)
 
-    def shaper(self, face: Face, size: int, spacing: int, is_kerned: bool) -> "Shaper":
+    def shaper(self, face: Face, size: int, spacing: int, is_kerned: bool, slant: int = 0) -> "Shaper":
         if (face.path, face.index) not in self._fonts:
             font = Font(face, self._salt)
             twin = next((each for each in self._masks if each.resource == font.resource), font)
             self._fonts[face.path, face.index] = twin
             self._bits.setdefault(twin, {})
             self._masks = dict(sorted(({twin: 0} | self._masks).items(), key=lambda item: item[0].resource))
-        key = self._fonts[face.path, face.index], size, spacing, is_kerned
+        key = self._fonts[face.path, face.index], size, spacing, is_kerned, slant
         if key not in self._shapers:
             self._shapers[key] = Shaper(self, *key)
         return self._shapers[key]
@@ -73,9 +73,11 @@ class Fonts:
 class Shaper:
     """Shapes words in one font at one size."""
 
-    def __init__(self, fonts: Fonts, font: Font, size: int, spacing: int, is_kerned: bool) -> None:
+    def __init__(
+        self, fonts: Fonts, font: Font, size: int, spacing: int, is_kerned: bool, slant: int
+    ) -> None:
         self.font, self.size, self.spacing, self.is_kerned = font, size, spacing, is_kerned
-        self._fonts = fonts
+        self._fonts, self._slant = fonts, slant
         self._dots_per_unit = size * _DOTS / font.face.face.upem
         self.words = Memo(self._word, VOCABULARY)
         # By a word and the first character of the next, which it is kerned against.
@@ -161,6 +163,8 @@ class Shaper:
             raise CannotSet("it has a character that its font lacks: choose a font that has it")
         if y_offset or not text:
             raise CannotSet("it has an accent that its font does not join to the letter")
+        if text in "\xa0\u2011":  # LibreOffice gives these the room of a slanted letter at a line's end.
+            advance += round(self._slant * _DOTS / self._dots_per_unit)
         code = self.space if text == " " else f"({(chr(glyph >> 8) + chr(glyph & 255)).translate(_ESCAPES)})"
         before = round(x_offset * self.font.scale)
         after = round((self.font.face.shaper.get_glyph_h_advance(glyph) - advance) * self.font.scale) + before
@@ -207,12 +211,13 @@ class TextStyle:
             side = self.ascent if look.script == "super" else -self.descent
             self.rise = round(side * (100 - _SCRIPT_PERCENT) / 100)
         size = look.size * scale_percent // 100
-        self.shaper = fonts.shaper(look.face, size, look.spacing, look.is_kerned)
+        slant = (look.face.is_italic and look.has_overhang) * self.height // 12
+        self.shaper = fonts.shaper(look.face, size, look.spacing, look.is_kerned, slant)
         colour = "0 g" if look.colour == BLACK else f"{look.colour} rg"
         spacing = f"{look.spacing} Tc " if look.spacing else ""
         self.begin = f"BT{self.shaper.font.resource} {size} Tf {colour} {spacing}"
         self.end = "]TJ 0 Tc ET\n" if look.spacing else "]TJ ET\n"
         # What the end of a line adds to the width: room for a slanted letter, and no spacing after the last.
-        self.overhang = (look.face.is_italic and look.has_overhang) * self.height // 12 - look.spacing
+        self.overhang = slant - look.spacing
         self.is_decorated = bool(look.underline or look.is_struck or look.background or look.url)
         self.small = TextStyle(fonts, look._replace(capitals=""), 80) if look.capitals == "small" else None

@@ -95,7 +95,7 @@ class Words:
     def fitting_length(self, at: int, room: float) -> int:
         """How many characters of a piece fit."""
         text, shaper = self.texts[at], self.styles[at].shaper
-        room -= self.styles[at].overhang
+        room -= self.styles[at].overhang + 0.1  # A letter that ends just at the edge does not fit.
         length = bisect_right(range(1, len(text)), room, key=lambda n: shaper.words_before[text[: n + 1]][0])
         return length - (length > 1 and shaper.is_ligature(text[length - 1 : length + 1]))
 

@@ -98,7 +98,9 @@ class CompiledEngine:
                 ends_page = False
             else:
                 shape = shape_of(filled, values := []) if node.is_open else node
-                tag, bound, ends_page, ends_section, is_empty = self._block(shape, current, not (blocks or sections), not blocks)
+                tag, bound, ends_page, ends_section, is_empty = self._block(
+                    shape, current, not (blocks or sections), not blocks
+                )
                 if bound is None:
                     continue
                 added = bound.set(values, progress)

@@ -71,7 +71,9 @@ class ParagraphFormat:
         if area.table_formats:
             self._yield_to_table(inherited(area.table_formats, "rPr"))
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
-        self._first_run = self.run_properties(next((run.find(W + "rPr") for run in paragraph.iter(W + "r")), None))
+        self._first_run = self.run_properties(
+            next((run.find(W + "rPr") for run in paragraph.iter(W + "r")), None)
+        )
 
     def _yield_to_table(self, table: Properties) -> None:
         """Where LibreOffice lets a table's style override the formatting that is nearer to the text."""
@@ -189,7 +191,9 @@ class ParagraphFormat:
         properties = lent | read(level.element.find(W + "rPr"))
         # LibreOffice goes on with the font of the item's first letter if it sees no difference.
         first = self._first_run
-        unnoticed = {key: first[key] for key in first.keys() & {"spacing.val", "caps", "smallCaps", "highlight"}}
+        unnoticed = {
+            key: first[key] for key in first.keys() & {"spacing.val", "caps", "smallCaps", "highlight"}
+        }
         if unnoticed and self._font(properties | unnoticed) == self._font(first):
             if is_on(first, "smallCaps"):
                 raise Unsupported("it has small capitals in a list: format its numbers so too")

@@ -43,19 +43,27 @@ class Paragraph:
     """It has slots of its own. A page break within it divides it into several."""
 
     def __init__(
-        self, context: Context, element: Element, area: Area, is_first: bool = False, is_last: bool = False, starts_section: bool = False
+        self,
+        context: Context,
+        element: Element,
+        area: Area,
+        is_first: bool = False,
+        is_last: bool = False,
+        starts_section: bool = False,
     ) -> None:
         self._format = ParagraphFormat(context, element, area)
         self._context, self._area = context, self._format.area
         self.slots = Slots()
         self.style = self._format.style(is_first, is_last, not content_of(element))
         self._label, self._label_slot = self._format.label(), None
+        self._empty_leading = self._format.style(is_first, is_last, True).last_leading
         # With a link, even an empty one, it is never empty. The mark that ends the document has no look.
         following = element.getnext()
         if element.find(W + "hyperlink") is not None or (
             following is not None and following.tag == W + "sectPr"
         ):
             self.style = replace(self.style, empty_text=self.style.text)
+            self._empty_leading = self.style.last_leading
         if level := self._format.level:
             self._label_slot = self.slots.add(lambda progress: level.next_label(progress.counters))
         self._is_numbered = bool(level and level.own.get("numFmt") != "bullet")
@@ -143,6 +151,8 @@ class Paragraph:
         is_text = len(self.slots) == len(self._texts) == sum(callable(content) for _, content in spans) > 0
         if later or not is_text or self._floats or len(styles) > 1:
             return None
+        if self._empty_leading != self.style.last_leading:
+            return None
         set_text = PlainParagraph(self.style, *styles).set
         pattern = "".join(each.replace("%", "%%") if isinstance(each, str) else "%s" for _, each in spans)
         return set_text if pattern == "%s" else lambda values: set_text(pattern % values)
@@ -161,6 +171,8 @@ class Paragraph:
             spans = [
                 (text, content if isinstance(content, str) else content(values)) for text, content in part
             ]
+            if spans and not any(content for _, content in spans):
+                style = replace(style, last_leading=self._empty_leading)
             found.append(set_paragraph(style, spans, label))
             style = self._later_style
         if self._floats:

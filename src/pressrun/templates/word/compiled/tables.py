@@ -84,7 +84,10 @@ class TableLayout:
             left = area.left + _length(self.properties.get("tblInd")) - margin
         if area.cell_depth and left + self.width > area.visible[1]:
             raise Unsupported("it has a table that is wider than the cell that holds it: make it narrower")
-        self._edges = [left + self.width * x // sum(grid) for x in accumulate(grid, initial=0)]
+        # LibreOffice keeps the edges as shares of the width, and rounds them twice.
+        scale = 65535 if table.find(f"{W}tblPr/{W}tblW[@{W}type='pct']") is not None else 10000
+        shares = (int(x * 10000 / sum(grid) + 0.5) * scale // 10000 for x in accumulate(grid, initial=0))
+        self._edges = [left + self.width * each // scale for each in shares]
         paragraph = first_row.find(f"{W}tc/{W}p")
         self._starts_page = area.is_body and paragraph is not None and self._has(paragraph, "pageBreakBefore")
 
