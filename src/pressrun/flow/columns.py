@@ -29,6 +29,9 @@ class Column:
         self.previous: Lines | None = None  # The last block, if that is a paragraph.
         self.crowded: Lines | None = None  # The last paragraph, if its lines fit but not its spacing.
         self.starts_section = False
+        # A table in a tall header moves the body after LibreOffice has first set it, which leaves traces.
+        self.has_moved = False
+        self.blocks: Sequence[Block] = ()
 
     def fill(self, blocks: Sequence[Block], place: Place = (0, None), keeps_spacing: bool = True) -> Place:
         """Add blocks from `place`, and give the place of the first that is not wholly added.
@@ -36,7 +39,7 @@ class Column:
         `keeps_spacing` is whether the first paragraph has its spacing above it.
         """
         start, rest = place
-        self.starts_section = not (start or rest)
+        self.starts_section, self.blocks = not (start or rest), blocks
         kept = None  # The state before the blocks that must stay with the next.
         for index in range(start, len(blocks)):
             block = rest if rest and index == start else blocks[index]
@@ -78,6 +81,8 @@ class Column:
         """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
         column = Column(0, room)
         index, rest = column.fill(blocks)
+        if isinstance(rest, Table) and rest is not blocks[index]:
+            raise CannotSet("it has a table within a table at a page break: keep that row on one page")
         if not index and rest is blocks[0]:
             return None
         first = column.close(blocks)
@@ -119,6 +124,10 @@ class Column:
         shift = top + above - style.before
         whole = lines
         if lines.floats:
+            own = obstacles_of([(min(self.y + self._space_below(), top), each) for each in lines.floats], 0)
+            beside = [each for each in self.obstacles if each.top <= top < each.bottom and each not in own]
+            if any(each.left <= style.left < each.right and each.sides != "none" for each in beside):
+                raise CannotSet("it has a picture or box whose anchor stands beside another: move the anchor")
             self._anchor(lines.floats, min(self.y + self._space_below(), top))
         met: Sequence[Obstacle] = ()
         if self.obstacles and self.is_body:  # In a header or footer, only tables give way.
@@ -150,7 +159,7 @@ class Column:
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
-            if whole.floats or (style.borders and not self.is_body):
+            if whole.floats:
                 raise CannotSet(
                     "it has a paragraph with a picture or borders at a page break: keep its lines together"
                 )
@@ -159,6 +168,15 @@ class Column:
                 if is_wrapped
                 else first_lines(lines, count)
             )
+            if (
+                self.is_body
+                and lines.rest
+                and lines.rest.spans
+                and not any(type(each) is str for _, each in lines.rest.spans)
+            ):
+                raise CannotSet(
+                    "it has a picture that ends a paragraph on a new page: keep its lines together"
+                )
             if self.is_body and lines.rest and not lines.rest.spans:
                 raise CannotSet("it has a line break that ends a paragraph and a page: remove the break")
         end = shift + lines.bottoms[-1] + below

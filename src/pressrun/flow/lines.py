@@ -46,11 +46,11 @@ def set_paragraph(
             top, *room, has_more, is_vague = free_room(obstacles, y + blank, height - blank, left, right)
             top = y if top == y + blank else top
             is_first = not bottoms and top == y
-            if top > y and style.spacing.rule != "percent":
-                raise CannotSet("it has fixed line spacing below a picture or box: choose Single or Multiple")
+            if top > y and own_label:
+                raise CannotSet("it has a list just below a picture or box: put an empty line between")
             if top > y and not bottoms:
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
-            y = max(y, top - blank) if bottoms else top
+            y = max(y, top - blank) if bottoms or style.spacing.rule == "at least" else top
             if not is_first:
                 ascent, height, trailing = spaced(style, line_extent(style, words, line), False)
             if room != [left, right]:
@@ -67,7 +67,7 @@ def set_paragraph(
                 if words.texts and not is_unmoved:
                     if is_vague:
                         raise CannotSet("it has text that wraps tightly around a picture: choose Square")
-                    if line.gaps or own_label or (has_more and (line.is_wrapped or style.align != "left")):
+                    if has_more and (line.is_wrapped or style.align != "left"):
                         raise CannotSet(
                             "it has tabs, a list or text on both sides of a picture or box: move that"
                         )

@@ -119,6 +119,9 @@ def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Colum
     earlier: list[Obstacle] = []
     for _ in range(_MOST_ATTEMPTS):
         column = Column(*margins.body, margins.obstacles + earlier, is_body=True)
+        column.has_moved = column.top > section.paper.top and any(
+            isinstance(each, Table) for each in margins.header.blocks
+        )
         end = column.fill(section.blocks, place, keeps_spacing)
         found = [
             each

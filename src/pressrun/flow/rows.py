@@ -11,6 +11,10 @@ from pressrun.flow.merged_cells import MERGED_AT_BREAK, placed_cells
 from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import EMPTY, Block, Row, RowStyle, Stack, Table
 
+_UNNOTICED = 200
+_MISALIGNED = (
+    "it has an aligned cell beside a taller one near a page break: do not let rows break across pages"
+)
 KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
 _ROW_AT_BREAK = "it has a row that only just breaks at the end of a page: do not let rows break across pages"
 
@@ -34,6 +38,8 @@ class Target(Protocol):
     marks: list[Mark]
     obstacles: list[Obstacle]
     starts_section: bool
+    has_moved: bool
+    blocks: Sequence[Block]
 
     def split(self, blocks: Sequence[Block], room: int) -> Parts | None: ...
 
@@ -68,6 +74,13 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             if not style.keeps_with_next:
                 kept = None
             continue
+        if (
+            index < table.headings
+            and column.y + style.frames[above, previous, max(box.height for box in row[1])][0]
+            <= column.bottom
+        ):
+            # If only its border does not fit, LibreOffice no longer repeats it.
+            raise CannotSet("it has a header row that only just begins a new page: move the table")
         may_split = style.may_split and index >= table.headings
         parts = _split(column, row, previous, rows[-1][0].bottom_line) if may_split else None
         # Whether the table's last border counts here depends on the order in which LibreOffice tried things.
@@ -78,6 +91,8 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             raise CannotSet(_ROW_AT_BREAK)
         if kept and (parts or (is_first and kept[0] < first_free)):
             raise CannotSet(KEPT_TOO_LONG)
+        if parts and start and column.has_moved and style.is_aligned and _has_slack(style, parts[0][1]):
+            raise CannotSet(_MISALIGNED)
         if parts and _add_row(column, parts[0], above, previous):
             above, left = style, replace(table, next_row=index, rest_of_row=parts[1], starts_page=False)
             break
@@ -95,6 +110,9 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             raise CannotSet("it has a row that may not break and is taller than the page: let it break")
         del column.operators[before[0] :], column.marks[before[1] :]
         return table
+    last = rows[-1][0]
+    if start and not left and column.has_moved and last.is_aligned and _has_slack(*rows[-1]):
+        raise CannotSet(_MISALIGNED)
     if table.merged:
         _add_merged_cells(column, table, {index: y for index, y in tops.items() if y < column.y})
     if above:
@@ -170,14 +188,17 @@ def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> 
         return None
     cells: list[Parts] = []
     for box in boxes:
-        blocks = box.blocks if isinstance(box, Stack) else [box]
+        blocks = _blocks(box)
         if box.height > room and not blocks:
             raise CannotSet(MERGED_AT_BREAK)
         if not (parts := column.split(blocks, room) if blocks else Parts(EMPTY, EMPTY)):
             return None
         cells.append(parts)
-    if any(each.crowded for each in cells) and _moves_when_crowded(row, cells):
-        return None
+    if any(each.crowded for each in cells):
+        if any(each.obstacle for block in column.blocks if isinstance(block, Lines) for each in block.floats):
+            raise CannotSet(_ROW_AT_BREAK)  # LibreOffice sets the pages again for each of those.
+        if _moves_when_crowded(row, cells):
+            return None
     firsts, rests = [each.first for each in cells], [each.rest for each in cells]
     if not any(rest.blocks for rest in rests):
         return None
@@ -198,12 +219,19 @@ def _moves_when_crowded(row: Row, cells: Sequence[Parts]) -> bool:
     crowded = [(box, each.crowded) for box, each in zip(boxes, cells, strict=True) if each.crowded]
     long = [box for box in boxes if _has_several_lines(box)]
     spacings = {lines.height - lines.bottoms[-1] for _, lines in crowded}
+    if not long:
+        spacings |= {
+            each.height - each.bottoms[-1]
+            for box in boxes
+            for each in _blocks(box)
+            if isinstance(each, Lines)
+        } - {0}
     if style.height or len(spacings) > 1 or (style.is_aligned and not long):
         raise CannotSet(_ROW_AT_BREAK)
     for box, lines in crowded:
         if not _has_several_lines(box):
             continue
-        blocks = box.blocks if isinstance(box, Stack) else [box]
+        blocks = _blocks(box)
         if len(long) > 1 or (len(blocks) > 1 and lines is blocks[-1]):
             raise CannotSet(_ROW_AT_BREAK)
         if len(blocks) == 1:
@@ -214,6 +242,19 @@ def _moves_when_crowded(row: Row, cells: Sequence[Parts]) -> bool:
     return False
 
 
+def _blocks(box: Lines | Stack) -> Sequence[Block]:
+    return box.blocks if isinstance(box, Stack) else [box]
+
+
+def _has_slack(style: RowStyle, boxes: Sequence[Lines | Stack]) -> bool:
+    """Whether a cell's alignment shows beside a taller cell."""
+    tallest = max(box.height for box in boxes)
+    return any(
+        cell.align != "top" and box.height < tallest - _UNNOTICED
+        for cell, box in zip(style.cells, boxes, strict=True)
+    )
+
+
 def _has_several_lines(box: Lines | Stack) -> bool:
-    blocks = box.blocks if isinstance(box, Stack) else [box]
+    blocks = _blocks(box)
     return len(blocks) > 1 or any(isinstance(each, Table) or len(each.bottoms) > 1 for each in blocks)

@@ -129,9 +129,8 @@ def edge_between(above: RowStyle | None, below: RowStyle | None, y: int, starts_
         border = _stronger(over.borders.bottom if over else None, under.borders.top if under else None)
         if starts_page and under and under.borders.top:
             border = under.borders.top
-        stretches.append(
-            (left, right, None if over and under and under.continues and not starts_page else border)
-        )
+        is_within = over and under and over.is_merged and under.continues and not starts_page
+        stretches.append((left, right, None if is_within else border))
     # It reaches to the outside of the upright borders, so that the corners are closed.
     overhang = max((width_of(cell.borders.left) for cell in (*upper, *lower)), default=0) / 2
     return "".join(

@@ -20,7 +20,7 @@ def free_room(
     while True:
         met = [each for each in obstacles if each.top < top + height and each.bottom > top]
         gaps, is_vague = [(left, right)], any(each.has_outline for each in met)
-        for obstacle in met:
+        for obstacle in sorted(met, key=lambda each: each.sides != "none"):
             gaps = [part for gap in gaps for part in _beside(obstacle, *gap)]
         if gaps == [(left, right)]:
             return top, left, right, False, False

@@ -25,7 +25,8 @@ TOLERANCE_PT = 2
 _LIGATURE_PT = 10  # The letters of a ligature share one place, or divide its width.
 _MOST_STRAY_INK = 100  # In square points.
 # How far the ends of lines and of pages are moved, in twips, to see if a break is within a quarter point.
-_NUDGES = [(-1, 0), (1, 0), (-2, 0), (2, 0), (-5, 0), (5, 0), (0, -2), (0, 2), (0, -5), (0, 5)]
+_STEPS = [sign * twips for twips in range(1, 6) for sign in (-1, 1)]
+_NUDGES = [(step, 0) for step in _STEPS] + [(0, step) for step in _STEPS]
 _FONTS = Fonts(Path(__file__).with_name("no fonts"))
 
 

@@ -106,8 +106,6 @@ def with_frames(blocks: Sequence[Block]) -> list[Block]:
                 raise Unsupported(
                     "it has a frame or floating table after a page break: put a paragraph between"
                 )
-            if found and isinstance(found[-1], Lines) and found[-1].floats and not found[-1].spans:
-                raise Unsupported("it has a picture on an empty line before a frame: anchor it elsewhere")
             floats += (frame.floating(own),)
             follows_table = not isinstance(own[-1], Lines)
             continue

@@ -73,12 +73,7 @@ class SectionFormat:
 
     def _inherit(self, previous: "SectionFormat", package: Package) -> None:
         """Take the headers and footers that are linked to the previous section's."""
-        for (kind, which), part in previous._parts.items():
-            if (kind, which) in self._parts:
-                continue
-            if which == "first" and self._has_title_page and not previous._has_title_page:
-                raise Unsupported(f"it has a first page's {kind} that is linked to an unused one: unlink it")
-            self._parts[kind, which] = part
+        self._parts = previous._parts | self._parts
         for (kind, _), part in [*previous._parts.items(), *self._parts.items()]:
             if package.tree(part).xpath(_LAST_BREAK, namespaces={"w": W[1:-1]}):  # LibreOffice may lose it.
                 raise Unsupported(f"it has sections, and a {kind} with an empty last line: remove the break")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from math import ceil
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -97,7 +98,8 @@ class TableLayout:
     def _width(self, natural: int) -> int:
         width = self.properties.get("tblW")
         if width is None or width.get(W + "type") != "pct":
-            return _length(width) or natural
+            # LibreOffice rounds a natural width up, in hundredths of a millimetre.
+            return _length(width) or round(ceil(natural * 127 / 72) * 72 / 127)
         amount = width.get(W + "w", "0")
         percent = twips(amount[:-1]) if amount.endswith("%") else twips(amount) // 50
         return (self._area.right - self._area.left) * min(percent, 100) // 100 or natural
