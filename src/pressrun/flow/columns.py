@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pressrun.flow.boxes import Border, Borders, CannotSet, Float, Mark, Obstacle, filled, obstacles_of
+from pressrun.flow.boxes import Border, Borders, Box, CannotSet, Float, Mark, Obstacle, filled, obstacles_of
 from pressrun.flow.lines import first_lines, set_paragraph
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
 from pressrun.flow.rows import KEPT_TOO_LONG, Parts, add_rows
 from pressrun.flow.tables import Block, Stack, Table
 
+_BORDERS_AT_BREAK = "it has a paragraph with a picture or borders at a page break: keep its lines together"
 ENDLESS = 1 << 40
 # The index of a block, and what is left of it if a part stands on an earlier page.
 Place = tuple[int, Block | None]
@@ -28,7 +29,7 @@ class Column:
         self.marks: list[Mark] = []
         self.previous: Lines | None = None  # The last block, if that is a paragraph.
         self.crowded: Lines | None = None  # The last paragraph, if its lines fit but not its spacing.
-        self.starts_section = False
+        self.page = 0  # How many pages of its section come before it.
         # A table in a tall header moves the body after LibreOffice has first set it, which leaves traces.
         self.has_moved = False
         self.blocks: Sequence[Block] = ()
@@ -39,7 +40,7 @@ class Column:
         `keeps_spacing` is whether the first paragraph has its spacing above it.
         """
         start, rest = place
-        self.starts_section, self.blocks = not (start or rest), blocks
+        self.blocks = blocks
         kept = None  # The state before the blocks that must stay with the next.
         for index in range(start, len(blocks)):
             block = rest if rest and index == start else blocks[index]
@@ -81,8 +82,8 @@ class Column:
         """As much of a cell as fits in `room`, and the rest. None if not even a line fits."""
         column = Column(0, room)
         index, rest = column.fill(blocks)
-        if isinstance(rest, Table) and rest is not blocks[index]:
-            raise CannotSet("it has a table within a table at a page break: keep that row on one page")
+        if isinstance(rest, Table) and rest.rest_of_row:
+            raise CannotSet("it has a row of an inner table at a page break: keep that row on one page")
         if not index and rest is blocks[0]:
             return None
         first = column.close(blocks)
@@ -102,6 +103,9 @@ class Column:
         left = add_rows(self, table, is_first)
         if left is table:
             self.y = y
+        elif not self.is_body:  # The border that ends it lies over the row below.
+            self.marks.append((0, Float(Box(0, 0, self.operators[-1], 0, ()), 0, False, 0)))
+            self.previous = None
         else:
             self.previous = None
         return left
@@ -125,7 +129,11 @@ class Column:
         whole = lines
         if lines.floats:
             own = obstacles_of([(min(self.y + self._space_below(), top), each) for each in lines.floats], 0)
-            beside = [each for each in self.obstacles if each.top <= top < each.bottom and each not in own]
+            beside = [
+                each
+                for each in self.obstacles
+                if each.top < shift + lines.bottoms[0] and top < each.bottom and each not in own
+            ]
             if any(each.left <= style.left < each.right and each.sides != "none" for each in beside):
                 raise CannotSet("it has a picture or box whose anchor stands beside another: move the anchor")
             self._anchor(lines.floats, min(self.y + self._space_below(), top))
@@ -134,6 +142,10 @@ class Column:
             met = [each.lowered(-shift) for each in self.obstacles if each.bottom > top]
         lead = top + above - self.y
         if is_wrapped := met and any(each.top < lines.bottoms[-1] for each in met):
+            if lines.label and is_first:
+                raise CannotSet(
+                    "it has a list that begins a page below a picture or box: make the header taller"
+                )
             lines = set_paragraph(style, lines.spans, lines.label, met, lead=lead)
         room = self.bottom - shift - below
         # A paragraph that ends the first part of a cell needs room for its spacing too.
@@ -150,6 +162,8 @@ class Column:
             ):
                 room = -1
         if is_crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
+            if style.borders:
+                raise CannotSet(_BORDERS_AT_BREAK)
             lines = replace(
                 lines, rest=set_paragraph(replace(style, empty_text=style.text), [])
             )  # A blank line follows on the next page.
@@ -159,10 +173,8 @@ class Column:
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
-            if whole.floats:
-                raise CannotSet(
-                    "it has a paragraph with a picture or borders at a page break: keep its lines together"
-                )
+            if whole.floats or (style.borders and not self.is_body):
+                raise CannotSet(_BORDERS_AT_BREAK)
             lines = (
                 set_paragraph(style, lines.spans, lines.label, met, count, lead)
                 if is_wrapped

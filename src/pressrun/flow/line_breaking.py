@@ -96,7 +96,11 @@ def _last_break(words: Words, first: int, overflowing: int, room: float, is_afte
         raise CannotSet("it has a word in small capitals that is too long for its line")
     if overflowing > first == last and first not in words.glued:
         # LibreOffice cuts a word of mixed formatting before the last letter of its first part.
-        if first + 1 not in words.span_ends or not words.texts[first].isprintable():
+        if (
+            first + 1 not in words.span_ends
+            or not words.texts[first].isprintable()
+            or first - 1 in words.drawings
+        ):
             raise CannotSet("it has a word of mixed formatting that is too long for its line")
         return words.cut(first, len(words.texts[first]) - 1) if words.texts[first][1:] else first + 1
     last = words.cut(overflowing, words.fitting_length(overflowing, room))

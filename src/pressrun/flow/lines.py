@@ -46,8 +46,8 @@ def set_paragraph(
             top, *room, has_more, is_vague = free_room(obstacles, y + blank, height - blank, left, right)
             top = y if top == y + blank else top
             is_first = not bottoms and top == y
-            if top > y and own_label:
-                raise CannotSet("it has a list just below a picture or box: put an empty line between")
+            if top > y and style.spacing.rule == "exact":
+                raise CannotSet("it has exact line spacing below a picture or box: choose Single or Multiple")
             if top > y and not bottoms:
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
             y = max(y, top - blank) if bottoms or style.spacing.rule == "at least" else top

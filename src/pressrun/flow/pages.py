@@ -64,17 +64,17 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
             blanks += bool(filled) and (section.first_number - shown) % 2 == 0
             shown = section.first_number - 1
         place: Place = 0, None
-        is_first = True
+        page = 0
         while place[0] < len(section.blocks):
             if section is not sections[-1] and _is_blank_from(section.blocks, place):
                 raise CannotSet("it has a section break alone on a page: remove the empty lines before it")
             shown += 1
             # The total is not known yet. It is taken not to change the height of the margins.
-            number = PageNumber(shown, is_first, 1)
+            number = PageNumber(shown, not page, 1)
             margins = _margins(section, number)
-            column, place = _fill_body(section, place, margins)
+            column, place = _fill_body(section, place, margins, page)
             filled.append((section, number, margins, column))
-            is_first = False
+            page += 1
     pages = []
     for section, number, margins, column in filled:
         final = _margins(section, number._replace(total=len(filled) + blanks)) if len(filled) > 1 else margins
@@ -112,16 +112,16 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
     return _Margins(header, footer, footer_top, (top, bottom), obstacles + low)
 
 
-def _fill_body(section: Section, place: Place, margins: _Margins) -> tuple[Column, Place]:
+def _fill_body(section: Section, place: Place, margins: _Margins, page: int) -> tuple[Column, Place]:
     """If a float reaches above its paragraph, the page is filled again, until text and floats agree."""
     first = section.blocks[place[0]]
     keeps_spacing = place[0] == 0 or (first if isinstance(first, Table) else first.style).starts_page
     earlier: list[Obstacle] = []
     for _ in range(_MOST_ATTEMPTS):
         column = Column(*margins.body, margins.obstacles + earlier, is_body=True)
-        column.has_moved = column.top > section.paper.top and any(
-            isinstance(each, Table) for each in margins.header.blocks
-        )
+        has_table = any(isinstance(each, Table) for each in margins.header.blocks)
+        column.page = page
+        column.has_moved = has_table and column.top > section.paper.top
         end = column.fill(section.blocks, place, keeps_spacing)
         found = [
             each

@@ -12,9 +12,8 @@ from pressrun.flow.paragraphs import Lines
 from pressrun.flow.tables import EMPTY, Block, Row, RowStyle, Stack, Table
 
 _UNNOTICED = 200
-_MISALIGNED = (
-    "it has an aligned cell beside a taller one near a page break: do not let rows break across pages"
-)
+_SURE_PAGES = 6  # LibreOffice first guesses where pages end. After so many, it was seen to go astray.
+_UNSETTLED = "it has a table at a page break, below a header with a table: make the top margin larger"
 KEPT_TOO_LONG = "it has rows or paragraphs that are kept with the next at a page break: keep fewer together"
 _ROW_AT_BREAK = "it has a row that only just breaks at the end of a page: do not let rows break across pages"
 
@@ -37,7 +36,7 @@ class Target(Protocol):
     operators: list[str]
     marks: list[Mark]
     obstacles: list[Obstacle]
-    starts_section: bool
+    page: int
     has_moved: bool
     blocks: Sequence[Block]
 
@@ -84,15 +83,13 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
         may_split = style.may_split and index >= table.headings
         parts = _split(column, row, previous, rows[-1][0].bottom_line) if may_split else None
         # Whether the table's last border counts here depends on the order in which LibreOffice tried things.
-        is_unsure = (style.height or not (start or column.starts_section)) and rows[-1][
+        is_unsure = (style.height or (column.page and not start)) and rows[-1][
             0
         ].bottom_line > style.bottom_line
         if may_split and not parts and is_unsure and _split(column, row, previous, 0):
             raise CannotSet(_ROW_AT_BREAK)
         if kept and (parts or (is_first and kept[0] < first_free)):
             raise CannotSet(KEPT_TOO_LONG)
-        if parts and start and column.has_moved and style.is_aligned and _has_slack(style, parts[0][1]):
-            raise CannotSet(_MISALIGNED)
         if parts and _add_row(column, parts[0], above, previous):
             above, left = style, replace(table, next_row=index, rest_of_row=parts[1], starts_page=False)
             break
@@ -110,9 +107,8 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
             raise CannotSet("it has a row that may not break and is taller than the page: let it break")
         del column.operators[before[0] :], column.marks[before[1] :]
         return table
-    last = rows[-1][0]
-    if start and not left and column.has_moved and last.is_aligned and _has_slack(*rows[-1]):
-        raise CannotSet(_MISALIGNED)
+    if start or left:
+        _check_settled(column, table, left)
     if table.merged:
         _add_merged_cells(column, table, {index: y for index, y in tops.items() if y < column.y})
     if above:
@@ -121,6 +117,18 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
         if any(_meets(each, above, top, column.y) for each in column.obstacles):
             raise CannotSet("it has a table beside a picture or box: put that in front of or behind the text")
     return left
+
+
+def _check_settled(column: Target, table: Table, left: Table | None) -> None:
+    """Refuse what LibreOffice may keep from its first layout: lost alignment, and lost header rows."""
+    if not table.next_row and table.headings and column.page >= _SURE_PAGES:
+        raise CannotSet(
+            "it has a long table with a header row late in a section: put a section break before it"
+        )
+    if table.next_row and column.has_moved:
+        last = left.next_row - (not left.rest_of_row) if left else -1
+        if any(_has_slack(*table.rows[index]) for index in (table.next_row, last)):
+            raise CannotSet(_UNSETTLED)
 
 
 def _add_merged_cells(column: Target, table: Table, tops: dict[int, int]) -> None:

@@ -161,7 +161,7 @@ def _text_box(context: Context, art: Element, anchor: Element, placing: Placing,
     )
     set_blocks = context.blocks(list(content), area, slots)
     grows = body.find(A + "spAutoFit") is not None
-    if grows and share and (placing.across.align or placing.down.align):
+    if grows and placing.down.align:
         raise Unsupported("it has an aligned text box that fits its text: give it a position or a height")
     is_seen = shape.find(f"{_WPS}spPr/{A}noFill") is None or shape.find(f"{_WPS}spPr/{A}ln/{A}noFill") is None
 

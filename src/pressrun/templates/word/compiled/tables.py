@@ -65,10 +65,11 @@ class TableLayout:
         margin = self._margin(self.properties, {}, "left")
         shift = self._lines["left"] // 2 + margin
         position = self.properties.get("tblpPr")
+        is_relative = table.find(f"{W}tblPr/{W}tblW[@{W}type='pct']") is not None
         self._frame = table_frame(position, self.width, shift, area)
         if position is not None and not share:
             share = _SHARES.get(position.get(W + "tblpXSpec"), 0)
-            if share and not self._frame and table.find(f"{W}tblPr/{W}tblW[@{W}type='pct']") is not None:
+            if not self._frame and is_relative and (share or self.width < area.right - area.left):
                 raise Unsupported("it has a wide floating table: set its text wrapping to None")
         if self._frame:
             context.has_frames = True
@@ -86,7 +87,7 @@ class TableLayout:
         if area.cell_depth and left + self.width > area.visible[1]:
             raise Unsupported("it has a table that is wider than the cell that holds it: make it narrower")
         # LibreOffice keeps the edges as shares of the width, and rounds them twice.
-        scale = 65535 if table.find(f"{W}tblPr/{W}tblW[@{W}type='pct']") is not None else 10000
+        scale = 65535 if is_relative else 10000
         shares = (int(x * 10000 / sum(grid) + 0.5) * scale // 10000 for x in accumulate(grid, initial=0))
         self._edges = [left + self.width * each // scale for each in shares]
         paragraph = first_row.find(f"{W}tc/{W}p")
