@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pressrun.flow.boxes import Border, Borders, Box, CannotSet, Float, Mark, Obstacle, filled, obstacles_of
+from pressrun.flow.boxes import Box, CannotSet, Float, Mark, Obstacle, obstacles_of
 from pressrun.flow.lines import first_lines, set_paragraph
+from pressrun.flow.paragraph_borders import are_joined, bordered, room_of, shaded
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
-from pressrun.flow.rows import KEPT_TOO_LONG, Parts, add_rows
+from pressrun.flow.row_breaks import Parts
+from pressrun.flow.rows import KEPT_TOO_LONG, add_rows
 from pressrun.flow.tables import Block, Stack, Table
 
 _BORDERS_AT_BREAK = "it has a paragraph with a picture or borders at a page break: keep its lines together"
@@ -58,7 +60,7 @@ class Column:
                 left = self._add_paragraph(block, following, is_first, keeps_spacing)
                 keeps = block.style.keeps_with_next
             if left is block and kept:
-                if kept[0] == start or any(map(_keeps_in_part, blocks[kept[0] : index])):
+                if kept[0] == start or any(isinstance(each, Table) for each in blocks[kept[0] : index]):
                     raise CannotSet(KEPT_TOO_LONG)
                 index, self.y, operators, marks, self.previous = kept
                 del self.operators[operators:], self.marks[marks:]
@@ -103,11 +105,10 @@ class Column:
         left = add_rows(self, table, is_first)
         if left is table:
             self.y = y
-        elif not self.is_body:  # The border that ends it lies over the row below.
-            self.marks.append((0, Float(Box(0, 0, self.operators[-1], 0, ()), 0, False, 0)))
-            self.previous = None
-        else:
-            self.previous = None
+            return left
+        self.previous = None
+        if not self.is_body and (edge := self.operators[-1]):  # It lies over the row that follows a cell.
+            self.marks.append((0, Float(Box(0, 0, edge, 0, ()), 0, False, 0)))
         return left
 
     def _add_paragraph(
@@ -120,85 +121,50 @@ class Column:
         else:
             top = self.y + (style.before if keeps_spacing or not is_first else 0)
         above = below = 0
-        is_joined = bool(previous and (style.borders or style.shading) and _are_joined(previous.style, style))
+        is_joined = bool(previous and (style.borders or style.shading) and are_joined(previous.style, style))
         if style.borders:
-            above = 0 if is_joined else _room(style.borders.top)
-            is_open = isinstance(following, Lines) and _are_joined(style, following.style)
-            below = 0 if is_open else _room(style.borders.bottom)
+            above = 0 if is_joined else room_of(style.borders.top)
+            is_open = isinstance(following, Lines) and are_joined(style, following.style)
+            below = 0 if is_open else room_of(style.borders.bottom)
         shift = top + above - style.before
         whole = lines
         if lines.floats:
-            own = obstacles_of([(min(self.y + self._space_below(), top), each) for each in lines.floats], 0)
-            beside = [
-                each
-                for each in self.obstacles
-                if each.top < shift + lines.bottoms[0] and top < each.bottom and each not in own
-            ]
-            if any(each.left <= style.left < each.right and each.sides != "none" for each in beside):
-                raise CannotSet("it has a picture or box whose anchor stands beside another: move the anchor")
-            self._anchor(lines.floats, min(self.y + self._space_below(), top))
+            self._anchor(lines, top, shift + lines.bottoms[0])
         met: Sequence[Obstacle] = ()
         if self.obstacles and self.is_body:  # In a header or footer, only tables give way.
             met = [each.lowered(-shift) for each in self.obstacles if each.bottom > top]
         lead = top + above - self.y
         if is_wrapped := met and any(each.top < lines.bottoms[-1] for each in met):
             if lines.label and is_first:
-                raise CannotSet(
-                    "it has a list that begins a page below a picture or box: make the header taller"
-                )
+                raise CannotSet("it has a list that begins a page beside a picture or box: move that")
             lines = set_paragraph(style, lines.spans, lines.label, met, lead=lead)
         room = self.bottom - shift - below
-        # A paragraph that ends the first part of a cell needs room for its spacing too.
-        is_crowded = False
         if not self.is_body:
-            spacing = style.after + style.last_leading
-            is_crowded = 0 <= room - lines.bottoms[-1] < spacing
-            self.crowded = lines if is_crowded else None
-            if (
-                following is None
-                and previous
-                and previous.style.after + previous.style.last_leading + style.before
-                and room < lines.bottoms[0] + spacing
-            ):
-                room = -1
-        if is_crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
+            room = self._room_in_cell(lines, room, is_last=following is None)
+        if self.crowded and is_first and len(lines.bottoms) == 1 and lines.operators:
             if style.borders:
                 raise CannotSet(_BORDERS_AT_BREAK)
-            lines = replace(
-                lines, rest=set_paragraph(replace(style, empty_text=style.text), [])
-            )  # A blank line follows on the next page.
-        elif is_crowded or lines.bottoms[-1] > room:
+            # A blank line follows on the next page.
+            lines = replace(lines, rest=set_paragraph(replace(style, empty_text=style.text), []))
+        elif self.crowded or lines.bottoms[-1] > room:
             if not (count := self._fitting_lines(lines, room, is_first)):
                 if any(each.obstacle and (each.is_fixed_to_page or not previous) for each in whole.floats):
                     raise CannotSet("it has a picture or box that moves to the next page: anchor it higher")
                 del self.marks[len(self.marks) - len(whole.floats) :]
                 return whole
-            if whole.floats or (style.borders and not self.is_body):
-                raise CannotSet(_BORDERS_AT_BREAK)
             lines = (
                 set_paragraph(style, lines.spans, lines.label, met, count, lead)
                 if is_wrapped
                 else first_lines(lines, count)
             )
-            if (
-                self.is_body
-                and lines.rest
-                and lines.rest.spans
-                and not any(type(each) is str for _, each in lines.rest.spans)
-            ):
-                raise CannotSet(
-                    "it has a picture that ends a paragraph on a new page: keep its lines together"
-                )
-            if self.is_body and lines.rest and not lines.rest.spans:
-                raise CannotSet("it has a line break that ends a paragraph and a page: remove the break")
+            self._check_break(whole, lines.rest)
         end = shift + lines.bottoms[-1] + below
         if style.borders or style.shading:
             # The border that ends a table is drawn again, or a viewer may round the shading over it.
             edge = "" if previous or not self.operators else self.operators[-1]
-            frame = _frame(style, self.y if is_joined else top, end, bool(above), bool(below))
-            if style.shading and previous and previous.style.shading == style.shading and not is_joined:
-                frame = filled(style.shading, *_sides(style, self.y, top)) + frame
-            self.operators.append(frame + edge)
+            is_alike = is_joined or (previous and previous.style.shading == style.shading)
+            lines_around = bordered(style, self.y if is_joined else top, end, bool(above), bool(below))
+            self.operators.append(shaded(style, self.y if is_alike else top, end) + lines_around + edge)
         if lines.operators:
             self.operators.append(f"q 1 0 0 1 0 {-shift} cm\n{lines.operators}Q\n")
             self.glyphs |= lines.glyphs
@@ -208,12 +174,32 @@ class Column:
         self.y, self.previous = end, lines
         return lines.rest
 
-    def _anchor(self, floats: Sequence[Float], y: int) -> None:
-        self.marks += [(y, each) for each in floats]
+    def _anchor(self, lines: Lines, top: int, first_bottom: int) -> None:
+        marks = [(min(self.y + self._space_below(), top), each) for each in lines.floats]
+        own = obstacles_of(marks, 0)
+        for each in self.obstacles:
+            is_level = each.top < first_bottom and top < each.bottom and each not in own
+            if is_level and each.sides != "none" and each.left <= lines.style.left < each.right:
+                raise CannotSet("it has a picture or box whose anchor stands beside another: move the anchor")
+        self.marks += marks
         if self.is_body:
-            self.obstacles += [
-                each for each in obstacles_of(self.marks[-len(floats) :], 0) if each not in self.obstacles
-            ]
+            self.obstacles += [each for each in own if each not in self.obstacles]
+
+    def _room_in_cell(self, lines: Lines, room: int, is_last: bool) -> int:
+        """A paragraph that ends the first part of a cell needs room for its spacing too."""
+        spacing = lines.style.after + lines.style.last_leading
+        self.crowded = lines if 0 <= room - lines.bottoms[-1] < spacing else None
+        above = self.previous.style if self.previous else None
+        is_apart = above and above.after + above.last_leading + lines.style.before
+        return -1 if is_last and is_apart and room < lines.bottoms[0] + spacing else room
+
+    def _check_break(self, whole: Lines, rest: Lines | None) -> None:
+        if whole.floats or (whole.style.borders and not self.is_body):
+            raise CannotSet(_BORDERS_AT_BREAK)
+        if self.is_body and rest and not any(type(content) is str for _, content in rest.spans):
+            raise CannotSet(
+                "it has a line break or picture alone at the top of a page: keep its lines together"
+            )
 
     def _fitting_lines(self, lines: Lines, room: int, is_first: bool) -> int:
         count = bisect_right(lines.bottoms, room)
@@ -242,10 +228,6 @@ def boxed(blocks: Sequence[Block]) -> Stack:
     return content
 
 
-def _keeps_in_part(block: Block) -> bool:
-    return isinstance(block, Table)
-
-
 def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:
     after, before = upper.after, lower.before
     if upper.snug_with and not upper.snug_with.isdisjoint(lower.families):
@@ -253,42 +235,3 @@ def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:
     if lower.snug_with and not lower.snug_with.isdisjoint(upper.families):
         before = 0
     return after + before if lower.adds_spacing else max(after, before)
-
-
-def _are_joined(upper: ParagraphStyle, lower: ParagraphStyle) -> bool:
-    """Whether two paragraphs stand in one frame."""
-    one, other = (
-        ([side and side[:3] for side in each.borders or ()], min(each.left, each.first_left), each.right)
-        for each in (upper, lower)
-    )
-    return one == other and bool(upper.borders or upper.shading == lower.shading)
-
-
-def _room(border: Border | None) -> int:
-    return border.width + border.space if border else 0
-
-
-def _sides(style: ParagraphStyle, top: int, bottom: int) -> tuple[int, int, int, int]:
-    borders = style.borders or Borders()
-    return (
-        min(style.left, style.first_left) - _room(borders.left),
-        top,
-        style.right + _room(borders.right),
-        bottom,
-    )
-
-
-def _frame(style: ParagraphStyle, top: int, bottom: int, has_top: bool, has_bottom: bool) -> str:
-    """A paragraph's shading and borders. Those at its sides stand outside its indents."""
-    borders = style.borders or Borders()
-    left, _, right, _ = _sides(style, top, bottom)
-    operators = filled(style.shading, left, top, right, bottom) if style.shading else ""
-    if borders.top and has_top:
-        operators += borders.top.across(left, right, top)
-    if borders.bottom and has_bottom:
-        operators += borders.bottom.across(left, right, bottom - borders.bottom.width)
-    if borders.left:
-        operators += borders.left.down(left + borders.left.width / 2, top, bottom)
-    if borders.right:
-        operators += borders.right.down(right - borders.right.width / 2, top, bottom)
-    return operators
