@@ -20,24 +20,30 @@ _OPPORTUNITY = re.compile(
 )
 # Those rules are slow. Only a word with one of these marks needs them, or a text in which a space holds.
 _MARK = re.compile(rf"[\t\n\ufffc%{_BREAKS_AFTER}{_SIGNS}{_OPENING}]")
-_SPACE_THAT_HOLDS = re.compile(rf" (?:[{_CLOSING}]|(?<=[{_OPENING}] )|(?<=^ ))")
+_HOLDS_A_SPACE = re.compile(rf"^[ {_CLOSING}]|[{_OPENING}] \Z")
 _AFTER_SLASH = re.compile(rf"(?<=/)(?=[^\d/\- {_CLOSING}{_QUOTES}{_GLUE}])")
-_WORD = re.compile("[^ ]+ *")
 
 
 def pieces(text: str) -> list[str]:
     """The stretches that stay on one line, each with its trailing spaces. A tab or a break stands alone."""
-    if _SPACE_THAT_HOLDS.search(text):
-        return _split(text)
-    words = _WORD.findall(text)
-    return [*chain.from_iterable(map(_split_words.__getitem__, words))] if _MARK.search(text) else words
+    *words, last = text.split(" ")
+    found = [*chain.from_iterable(map(_spaced_words.__getitem__, words)), *_last_words[last]]
+    return found if all(found) else _split(text)
 
 
 def _split(text: str) -> list[str]:
     return [*filter(None, _OPPORTUNITY.split(text))]
 
 
-_split_words = Memo(_split, VOCABULARY)
+def _split_word(word: str) -> list[str]:
+    """It gives an empty piece if the word's neighbours matter."""
+    if _HOLDS_A_SPACE.search(word):
+        return [""]
+    return _split(word) if not word or _MARK.search(word) else [word]
+
+
+_spaced_words = Memo(lambda word: _split_word(word + " "), VOCABULARY)
+_last_words = Memo(_split_word, VOCABULARY)
 
 
 def last_slash(text: str) -> int:

@@ -92,8 +92,8 @@ class Column:
         first.height = min(first.height, room)
         if isinstance(rest, Lines) and isinstance(whole := blocks[index], Lines) and rest is not whole:
             first.height = column.y
-            # Unlike in the body, it has its spacing above it once more.
-            rest = set_paragraph(replace(rest.style, before=whole.style.before), rest.spans)
+            if whole.style.before:  # Unlike in the body, it has its spacing above it once more.
+                rest = set_paragraph(replace(rest.style, before=whole.style.before), rest.spans)
         return Parts(first, stack([rest, *blocks[index + 1 :]] if rest else []), column.crowded)
 
     def _space_below(self) -> int:

@@ -33,8 +33,8 @@ class Section(NamedTuple):
 
     paper: Paper
     blocks: Sequence[Block]
-    # The blocks of a page's header and footer.
-    margins: Callable[[PageNumber], tuple[Sequence[Block], Sequence[Block]]]
+    # A page's header and footer.
+    margins: Callable[[PageNumber], tuple[Stack, Stack]]
     first_number: int | None = None
     background: Box | None = None
 
@@ -92,8 +92,8 @@ def _is_blank_from(blocks: Sequence[Block], place: Place) -> bool:
 
 def _margins(section: Section, number: PageNumber) -> _Margins:
     paper = section.paper
-    header_blocks, footer_blocks = section.margins(number)
-    header, footer = stack(header_blocks), stack(footer_blocks)
+    header, footer = section.margins(number)
+    header_blocks, footer_blocks = header.blocks, footer.blocks
     obstacles = obstacles_of(header.marks, paper.header)
     if obstacles:
         header = stack(header_blocks, [each.lowered(-paper.header) for each in obstacles])

@@ -11,6 +11,7 @@ from msgspec import Struct
 ENTRY = struct.Struct(">BIH")
 # Below this, compressing costs more than all else that a document needs, to save a block or two of a disk.
 _COMPRESS_FROM_BYTES = 12_000
+_END_OF_OBJECT = b"\nendobj\n"
 
 
 class EmbeddableFont(Protocol):
@@ -126,8 +127,8 @@ def complete(
     parts, offset = [base.head], len(base.head)
     for number, body in (*reserved.items(), *enumerate(added, first)):
         ENTRY.pack_into(entries, number * ENTRY.size, 1, offset, 0)
-        parts.append(written := b"%d 0 obj\n%b\nendobj\n" % (number, body))
-        offset += len(written)
+        parts += (start := b"%d 0 obj\n" % number), body, _END_OF_OBJECT
+        offset += len(start) + len(body) + len(_END_OF_OBJECT)
     ENTRY.pack_into(entries, last * ENTRY.size, 1, offset, 0)
     trailer = f"/Type/XRef/W[1 4 2]/Size {last + 1}{base.trailer}/ID[<{file_id}><{file_id}>]"
     table = packed_stream(trailer, bytes(entries))

@@ -151,7 +151,7 @@ class _Compiled(jinja2.BaseLoader):
 
 
 def printable(value: Any) -> Any:
-    if type(value) is str:
+    if type(value) is str or type(value) is int:
         return value
     if value is None:
         return ""

@@ -1,16 +1,17 @@
 """Sets the filled parts of a Word template on pages. Each node is prepared when a record first has it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from pressrun.flow.boxes import CannotSet
+from pressrun.flow.columns import stack
 from pressrun.flow.document import DocumentWriter
 from pressrun.flow.pages import Page, PageNumber, Section, paginate
 from pressrun.flow.paragraphs import Lines
-from pressrun.flow.tables import Block, Row
+from pressrun.flow.tables import EMPTY, Block, Row, Stack
 from pressrun.templates.word.compiled import known
 from pressrun.templates.word.compiled.blocks import (
     PARAGRAPH,
@@ -170,30 +171,30 @@ class CompiledEngine:
         return row, Bound(element, slots, row.set)
 
     def _section(self, section: SectionFormat, blocks: list[Block], parts: FilledParts) -> Section:
-        def margin(kind: str, number: PageNumber) -> Sequence[Block]:
+        def margin(kind: str, number: PageNumber) -> Stack:
             if (part := section.part(kind, number.shown, number.is_first)) is None:
-                return ()
+                return EMPTY
             if not part:
                 return self._blank_margin(kind, section)
             values: list[Any] = []
             bound = self._margin(shape_of(parts[part], values), part, section)
             return bound.set(values, Progress(number.shown, number.total, section.page_format))
 
-        def margins(number: PageNumber) -> tuple[Sequence[Block], Sequence[Block]]:
+        def margins(number: PageNumber) -> tuple[Stack, Stack]:
             return margin("header", number), margin("footer", number)
 
         blocks = with_frames(blocks) if self._context.has_frames else blocks
         return Section(section.paper, blocks, margins, section.first_number, section.background)
 
-    def _prepare_blank_margin(self, kind: str, section: SectionFormat) -> Sequence[Block]:
+    def _prepare_blank_margin(self, kind: str, section: SectionFormat) -> Stack:
         blank = new(PARAGRAPH, new(W + "pPr", new(W + "pStyle", val=self._context.styles.named(kind))))
-        return self._context.blocks([blank], section.area._replace(is_body=False), Slots())(())
+        return stack(self._context.blocks([blank], section.area._replace(is_body=False), Slots())(()))
 
-    def _prepare_margin(self, shape: Any, part: str, section: SectionFormat) -> Bound[Sequence[Block]]:
+    def _prepare_margin(self, shape: Any, part: str, section: SectionFormat) -> Bound[Stack]:
         element, slots, inner = element_of(shape), Slots(), Slots()
         area: Area = section.area._replace(part=part, is_body=False)
-        compute: Callable[[Any], Sequence[Block]] = self._context.blocks(list(element), area, inner)
-        key, results = slots.remembered(inner, compute)
+        set_blocks = self._context.blocks(list(element), area, inner)
+        key, results = slots.remembered(inner, lambda values: stack(set_blocks(values)))
         return Bound(element, slots, lambda values: results[key(values)])
 
 
