@@ -60,7 +60,7 @@ class Column:
                 left = self._add_paragraph(block, following, is_first, keeps_spacing)
                 keeps = block.style.keeps_with_next
             if left is block and kept:
-                if kept[0] == start or any(isinstance(each, Table) for each in blocks[kept[0] : index]):
+                if kept[0] == start or any(map(_may_not_keep, blocks[kept[0] : index])):
                     raise CannotSet(KEPT_TOO_LONG)
                 index, self.y, operators, marks, self.previous = kept
                 del self.operators[operators:], self.marks[marks:]
@@ -226,6 +226,13 @@ def boxed(blocks: Sequence[Block]) -> Stack:
     if isinstance(last, Lines):
         content.height -= last.style.after + last.style.last_leading
     return content
+
+
+def _may_not_keep(block: Block) -> bool:
+    """LibreOffice surely keeps a table with the next block only if it has several rows, which all say so."""
+    if not isinstance(block, Table):
+        return False
+    return len(block.rows) == 1 or not all(style.keeps_with_next for style, _ in block.rows)
 
 
 def _gap(upper: ParagraphStyle, lower: ParagraphStyle) -> int:

@@ -32,7 +32,7 @@ def set_paragraph(
     marks: list[Mark] = []
     is_bare = not (words.texts or label) and style.align == "left"
     while True:
-        left, right = style.left if bottoms else style.first_left, style.right
+        left, right = style.left if bottoms or style.is_continued else style.first_left, style.right
         own_label = None if bottoms else label
         line = break_line(style, words, first, left, right, own_label)
         ascent, height, trailing = spaced(style, line_extent(style, words, line), not bottoms)
@@ -98,7 +98,6 @@ def set_paragraph(
         later = replace(
             style,
             before=0,
-            first_left=style.left,
             starts_page=False,
             is_continued=True,
             empty_text=style.text,

@@ -83,7 +83,7 @@ class RowStyle:
             top,
             "".join(fills),
             "".join(lines)
-            + edge_between(above or (self if self.is_rest else previous), self, start, not above),
+            + edge_between(above or (self if previous or self.is_rest else None), self, start, not above),
         )
 
 
@@ -141,8 +141,14 @@ def edge_between(above: RowStyle | None, below: RowStyle | None, y: int, starts_
 
 
 def _stronger(first: Border | None, second: Border | None) -> Border | None:
-    one, other = ((width_of(each), bool(each and each.pattern == "solid")) for each in (first, second))
-    return second if other >= one else first
+    return second if _weight(second) >= _weight(first) else first
+
+
+def _weight(border: Border | None) -> tuple[int, bool]:
+    """As in Word, dots and dashes give way to any other line."""
+    if not border:
+        return 0, False
+    return 1 if border.pattern in ("dotted", "dashed") else border.width, border.pattern == "solid"
 
 
 def _runs(stretches: Sequence[tuple[int, int, object]]) -> Iterator[tuple[int, int, object]]:

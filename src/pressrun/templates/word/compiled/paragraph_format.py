@@ -195,8 +195,12 @@ class ParagraphFormat:
             key: first[key] for key in first.keys() & {"spacing.val", "caps", "smallCaps", "highlight"}
         }
         if unnoticed and self._font(properties | unnoticed) == self._font(first):
-            if is_on(first, "smallCaps") or (is_on(first, "caps") and level.own.get("lvlJc") == "right"):
-                raise Unsupported("it has capitals in a list: format its numbers so too")
+            if (
+                is_on(first, "smallCaps")
+                or twips(first.get("spacing.val"))
+                or (is_on(first, "caps") and level.own.get("lvlJc") == "right")
+            ):
+                raise Unsupported("it has capitals or spaced letters in a list: format its numbers so too")
             properties |= unnoticed
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)
         return Label(

@@ -113,8 +113,8 @@ class Paragraph:
                 properties = properties | {"font": (None, child.get(W + "font"))}
             family = family_of(self._context, properties)
             if content := self._content(child, family):
-                # A field is a stretch of its own.
-                own = properties | {"own": FIELD} if child.tag == FIELD else properties
+                # A field is a stretch of its own, which decides what shows after a tab.
+                own = properties | {"own": FIELD} if child.tag == FIELD and self.style.tabs else properties
                 self._parts[-1].append((self._format.text_style(own, url), content))
 
     def _content(self, child: Element, family: str) -> Content | None:
