@@ -64,6 +64,7 @@ class Float(Struct, frozen=True):
     follows_margins: tuple[float, float] = (0, 0)
     # The side to which it is aligned, if any, and its extent from the top of the content.
     alignment: tuple[str, int, int] | None = None
+    is_by_column: bool = False  # Its place across the page counts from where the text begins.
 
 
 # Something that the page must know of, and the height at which it stands.

@@ -177,7 +177,7 @@ class Column:
     def _anchor(self, lines: Lines, top: int, first_bottom: int) -> None:
         marks = [(min(self.y + self._space_below(), top), each) for each in lines.floats]
         own = obstacles_of(marks, 0)
-        for each in self.obstacles:
+        for each in self.obstacles if any(each.is_by_column for each in lines.floats) else ():
             is_level = each.top < first_bottom and top < each.bottom and each not in own
             if is_level and each.sides != "none" and each.left <= lines.style.left < each.right:
                 raise CannotSet("it has a picture or box whose anchor stands beside another: move the anchor")

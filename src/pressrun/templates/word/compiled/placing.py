@@ -84,4 +84,5 @@ class Placing(NamedTuple):
             *(content, top, self.is_fixed_to_page, self.order, obstacle),
             follows_margins=shares.get(self.down.base, (0, 0)),
             alignment=(side, inset, inset + height) if side and side != "center" else None,
+            is_by_column=self.across.base == "column",
         )
