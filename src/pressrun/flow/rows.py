@@ -57,7 +57,8 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     if start or left:
         check_settled(column, table, left)
     if table.merged:
-        _add_merged_cells(column, table, {index: y for index, y in tops.items() if y < column.y})
+        end = left.next_row + bool(left.rest_of_row) if left else len(rows)
+        _add_merged_cells(column, table, {index: y for index, y in tops.items() if index < end})
     if above:
         column.operators.append(lowered(above.last_edge, column.y))
         column.y += above.bottom_line

@@ -1,6 +1,6 @@
 """Rows and cells: their sizes, shading and borders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -111,7 +111,7 @@ class Table(Struct):
     headings: int = 0  # So many of its first rows are repeated on each page.
     starts_page: bool = False
     frame: object = None  # As of a paragraph.
-    merged: Sequence[MergedCell] = ()
+    merged: Mapping[int, Sequence[MergedCell]] = {}  # By each row that they are part of.
     # Where it goes on after a page break, and what is left of that row if the break went through it.
     next_row: int = 0
     rest_of_row: Row | None = None

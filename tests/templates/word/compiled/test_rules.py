@@ -1,9 +1,11 @@
 """Single rules of layout, each on the smallest document that shows it. LibreOffice gives the right value."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from pdfs import text_of
 
 import pressrun
 from pressrun.templates.word.seam import Unsupported
@@ -122,6 +124,22 @@ def test_the_engines_agree(office, rule):
 def test_what_is_not_certain_goes_to_libreoffice(office, reason):
     with pytest.raises(Unsupported, match=reason):
         engines(REFUSED[reason], office).compiled({})
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_no_page_break_loses_the_text_of_a_merged_cell(office, columns):
+    beside, compiled = ["beside"] * (columns - 1), 0
+    rows = [
+        row([cell(text, w("vMerge", val=val)), *beside]) for text, val in (("Both", "restart"), ("", None))
+    ]
+    for room in range(0, 900, 50):
+        with suppress(Unsupported):
+            pdf = engines(
+                leaving(room) + b.table([3000] * columns, [row(["a"] * columns), *rows]), office
+            ).compiled({})
+            assert text_of(pdf).count("Both") == 1, room
+            compiled += 1
+    assert compiled >= 9
 
 
 def test_the_shipped_invoice_is_compiled_wherever_its_pages_end(office):

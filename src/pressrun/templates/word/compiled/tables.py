@@ -189,7 +189,7 @@ class TableLayout:
 
     def table(self, rows: Sequence[Row], prepared: Sequence[PreparedRow]) -> Table:
         headings = next((index for index, row in enumerate(prepared) if not row.is_heading), len(rows))
-        rows, merged = with_merged_cells(rows) if any(style.continues for style, _ in rows) else (rows, ())
+        rows, merged = with_merged_cells(rows) if any(style.continues for style, _ in rows) else (rows, {})
         return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame, merged)
 
 
