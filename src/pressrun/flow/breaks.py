@@ -42,7 +42,7 @@ def _split_word(word: str) -> list[str]:
     return _split(word) if not word or _MARK.search(word) else [word]
 
 
-_spaced_words = Memo(lambda word: _split_word(word + " "), VOCABULARY)
+_spaced_words: Memo[str, list[str]] = Memo(lambda word: _split_word(word + " "), VOCABULARY)
 _last_words = Memo(_split_word, VOCABULARY)
 
 

@@ -130,7 +130,8 @@ def test_what_is_not_certain_goes_to_libreoffice(office, reason):
 def test_no_page_break_loses_the_text_of_a_merged_cell(office, columns):
     beside, compiled = ["beside"] * (columns - 1), 0
     rows = [
-        row([cell(text, w("vMerge", val=val)), *beside]) for text, val in (("Both", "restart"), ("", None))
+        row([cell(text, w("vMerge", val=val)), *beside], w("cantSplit"))
+        for text, val in (("Both", "restart"), ("", None))
     ]
     for room in range(0, 900, 50):
         with suppress(Unsupported):
