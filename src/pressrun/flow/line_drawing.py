@@ -88,9 +88,9 @@ def draw_line(
                 if widening and stretch is final:
                     width += widening * codes.count(text.shaper.space)
                     codes = widened(text, codes, widening)
-                right = (
-                    min(x + width, line.right if widening else end + shift) if line.is_wrapped else x + width
-                )
+                # Spaces are not decorated where a line wraps, nor highlighted where a paragraph ends.
+                is_trimmed = line.is_wrapped or (text.look.background and line.following is None)
+                right = min(x + width, line.right if widening else end + shift) if is_trimmed else x + width
                 operators += _shown(text, codes, x, min(right, line.right), baseline, top, marks)
             x += width
     return operators, glyphs

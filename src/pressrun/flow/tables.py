@@ -78,13 +78,9 @@ class RowStyle:
             sides[cell.left] = _stronger(sides.get(cell.left), cell.borders.left)
             sides[cell.right] = cell.borders.right
         lines = [border.down(x, start, end) for x, border in sides.items() if border]
-        return (
-            height,
-            top,
-            "".join(fills),
-            "".join(lines)
-            + edge_between(above or (self if previous or self.is_rest else None), self, start, not above),
-        )
+        # At the top of a later page, a cell with no top border shows its bottom border there.
+        upper = above or (self if previous or self.is_rest else None)
+        return height, top, "".join(fills), "".join(lines) + edge_between(upper, self, start, not above)
 
 
 class Stack(Box, gc=False):

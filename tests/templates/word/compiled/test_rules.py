@@ -88,6 +88,10 @@ ALIKE = {
     "a thin line wins over thick dots": b.table(
         [6000], [row([cell("a", b.borders("tcBorders", "bottom", "dotted", 48))]), row(["b"])], RULED
     ),
+    "a table of only header rows moves whole": leaving(600)
+    + b.table([3000], [row(["a"], w("tblHeader"))] * 3),
+    "many header rows are not repeated": leaving(600) + b.table([3000], [row(["a"], w("tblHeader"))] * 11),
+    "spaces that end a paragraph are not highlighted": paragraph(run("a      ", w("highlight", val="black"))),
     "the last row grows for a merged cell": merged(text=TEXT * 2),
     "merged rows break between pages": leaving(700) + merged(count=5),
     "an inner table breaks between its rows": leaving(1000) + with_inner_table(*[row(["inner"])] * 5),

@@ -32,6 +32,7 @@ _ALIGNMENTS: dict[str, Any] = _SIDES | {"both": "justify"}
 _TABS: dict[str, Any] = _SIDES | {"num": "left", "decimal": "decimal"}
 _LEADERS = {"none": "", "dot": ".", "hyphen": "-", "underscore": "_", "heavy": "_", "middleDot": "·"}
 _SUFFIXES: dict[str, Any] = {"tab": "\t", "space": " ", "nothing": ""}
+_UNNOTICED = {"spacing.val", "caps", "smallCaps", "highlight"}
 _WEB_SPACING, _OLD_WEB_SPACING = 280, 100
 
 
@@ -98,13 +99,8 @@ class ParagraphFormat:
         own = {key: value for key, value in read(holder).items() if key not in self._ignored}
         chain = self._context.styles.chain(own["rStyle"], "character") if "rStyle" in own else []
         written = tuple((each.tag, *each.items()) for each in ([] if holder is None else holder))
-        return (
-            self._runs
-            | inherited(chain, "rPr")
-            | (self._from_table if chain else {})
-            | own
-            | {"own": written or None}
-        )
+        named = inherited(chain, "rPr") | self._from_table if chain else {}
+        return self._runs | named | own | {"own": written or None}
 
     def text_style(self, properties: Properties, url: str | None = None) -> TextStyle:
         return text_style(self._context, properties, self.area, url)
@@ -191,15 +187,10 @@ class ParagraphFormat:
         properties = lent | read(level.element.find(W + "rPr"))
         # LibreOffice goes on with the font of the item's first letter if it sees no difference.
         first = self._first_run
-        unnoticed = {
-            key: first[key] for key in first.keys() & {"spacing.val", "caps", "smallCaps", "highlight"}
-        }
+        unnoticed = {key: first[key] for key in first.keys() & _UNNOTICED}
         if unnoticed and self._font(properties | unnoticed) == self._font(first):
-            if (
-                is_on(first, "smallCaps")
-                or twips(first.get("spacing.val"))
-                or (is_on(first, "caps") and level.own.get("lvlJc") == "right")
-            ):
+            is_misaligned = is_on(first, "caps") and level.own.get("lvlJc") == "right"
+            if is_misaligned or is_on(first, "smallCaps") or twips(first.get("spacing.val")):
                 raise Unsupported("it has capitals or spaced letters in a list: format its numbers so too")
             properties |= unnoticed
         stops = _tabs(read(level.element.find(W + "pPr")), self.area)

@@ -58,10 +58,8 @@ class Paragraph:
         self._label, self._label_slot = self._format.label(), None
         self._empty_leading = self._format.style(is_first, is_last, True).last_leading
         # With a link, even an empty one, it is never empty. The mark that ends the document has no look.
-        following = element.getnext()
-        if element.find(W + "hyperlink") is not None or (
-            following is not None and following.tag == W + "sectPr"
-        ):
+        ends_document = element.getnext() is not None and element.getnext().tag == W + "sectPr"
+        if ends_document or element.find(W + "hyperlink") is not None:
             self.style = replace(self.style, empty_text=self.style.text)
             self._empty_leading = self.style.last_leading
         if level := self._format.level:

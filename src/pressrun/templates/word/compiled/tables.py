@@ -34,6 +34,7 @@ from pressrun.templates.word.seam import Unsupported
 _USUAL_MARGINS = {"left": 108, "right": 108, "top": 0, "bottom": 0}
 _ALIGNMENTS: dict[str, Any] = {"top": "top", "center": "center", "bottom": "bottom", "both": "top"}
 _SHARES = {"left": 0, "start": 0, "center": 0.5, "right": 1, "end": 1}
+_MOST_HEADINGS = 10  # LibreOffice takes more for a mistake, and repeats none.
 _UNEVEN = "it has a table whose rows do not match its columns: drag a column's border in Word and save it"
 
 
@@ -190,7 +191,8 @@ class TableLayout:
     def table(self, rows: Sequence[Row], prepared: Sequence[PreparedRow]) -> Table:
         headings = next((index for index, row in enumerate(prepared) if not row.is_heading), len(rows))
         rows, merged = with_merged_cells(rows) if any(style.continues for style, _ in rows) else (rows, {})
-        return Table(rows, headings if self._area.is_body else 0, self._starts_page, self._frame, merged)
+        is_repeated = self._area.is_body and headings <= _MOST_HEADINGS
+        return Table(rows, headings if is_repeated else 0, self._starts_page, self._frame, merged)
 
 
 def _stated_margin(table: Properties, side: str) -> int:
