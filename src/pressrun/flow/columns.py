@@ -9,7 +9,7 @@ from pressrun.flow.boxes import Box, CannotSet, Float, Mark, Obstacle, obstacles
 from pressrun.flow.lines import first_lines, set_paragraph
 from pressrun.flow.paragraph_borders import are_joined, bordered, room_of, shaded
 from pressrun.flow.paragraphs import Lines, ParagraphStyle
-from pressrun.flow.row_breaks import Parts
+from pressrun.flow.row_breaks import Parts, Surroundings
 from pressrun.flow.rows import KEPT_TOO_LONG, add_rows
 from pressrun.flow.tables import Block, Stack, Table
 
@@ -31,10 +31,7 @@ class Column:
         self.marks: list[Mark] = []
         self.previous: Lines | None = None  # The last block, if that is a paragraph.
         self.crowded: Lines | None = None  # The last paragraph, if its lines fit but not its spacing.
-        self.page = 0  # How many pages of its section come before it.
-        # A table in a tall header moves the body after LibreOffice has first set it, which leaves traces.
-        self.has_moved = False
-        self.blocks: Sequence[Block] = ()
+        self.surroundings = Surroundings()
 
     def fill(self, blocks: Sequence[Block], place: Place = (0, None), keeps_spacing: bool = True) -> Place:
         """Add blocks from `place`, and give the place of the first that is not wholly added.
@@ -42,7 +39,6 @@ class Column:
         `keeps_spacing` is whether the first paragraph has its spacing above it.
         """
         start, rest = place
-        self.blocks = blocks
         kept = None  # The state before the blocks that must stay with the next.
         for index in range(start, len(blocks)):
             block = rest if rest and index == start else blocks[index]

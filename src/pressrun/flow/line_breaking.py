@@ -27,7 +27,7 @@ def break_line(
             if style.is_continued and "/" in words.texts[last] and " " not in "".join(words.texts[:last]):
                 raise CannotSet("it has a long address at a page break: keep its lines together")
             line.overflowing, line.hangs = last, _hangs(words, first, last, room)
-            last = _last_break(words, first, last, room, is_after_tab=tab is not None)
+            last = _last_break(words, first, last, room, line.hangs, is_after_tab=tab is not None)
             if tab and last == first > line_start + 1:  # The tab goes with the word.
                 line.following, line.is_wrapped = first - 1, True
                 return line
@@ -67,9 +67,10 @@ def _hangs(words: Words, first: int, last: int, room: float) -> bool:
     return words.ends[last] - words.ends[first] + words.styles[last - 1].overhang > room + ROUNDING
 
 
-def _last_break(words: Words, first: int, overflowing: int, room: float, is_after_tab: bool) -> int:
+def _last_break(
+    words: Words, first: int, overflowing: int, room: float, hangs: bool, is_after_tab: bool
+) -> int:
     last, text = overflowing, words.texts[overflowing]
-    hangs = _hangs(words, first, overflowing, room)
     room += ROUNDING - (words.ends[overflowing] - words.ends[first])
     if "/" in text and (slash := last_slash(text[: words.fitting_length(overflowing, room)])):
         # A path moves to the next line as a whole, if a space stands not far before it.

@@ -35,14 +35,15 @@ def set_paragraph(
         left, right = style.left if bottoms or style.is_continued else style.first_left, style.right
         own_label = None if bottoms else label
         line = break_line(style, words, first, left, right, own_label)
-        ascent, height, trailing = spaced(style, line_extent(style, words, line), not bottoms)
+        extent = line_extent(style, words, line)
+        ascent, height, trailing = spaced(style, extent, not bottoms)
         if is_bare and style.spacing.rule == "percent":  # It does not shrink.
             ascent, height = style.empty_text.ascent, style.empty_text.height
         may_be_tabs = line.gaps and not (first or own_label) and words.texts[0] == "\t"
         if may_be_tabs and not "".join(words.texts[: line.following]).strip(" \t"):
             ascent, height = style.text.ascent, style.text.height  # A first line of tabs has no line spacing.
         if obstacles:
-            blank = max(ascent - line_extent(style, words, line)[0], 0)  # Line spacing may lie beside one.
+            blank = max(ascent - extent.ascent, 0)  # Line spacing may lie beside one.
             top, *room, has_more, is_vague = free_room(obstacles, y + blank, height - blank, left, right)
             top = y if top == y + blank else top
             is_first = not bottoms and top == y
@@ -52,7 +53,7 @@ def set_paragraph(
                 top, *room, has_more, is_vague = free_room(obstacles, top + lead, height, left, right)
             y = max(y, top - blank) if bottoms or style.spacing.rule == "at least" else top
             if not is_first:
-                ascent, height, trailing = spaced(style, line_extent(style, words, line), False)
+                ascent, height, trailing = spaced(style, extent, False)
             if room != [left, right]:
                 if words.texts and room[0] > left and style.left > style.origin:
                     raise CannotSet("it has indented text beside a picture or box: remove the indent")
@@ -68,9 +69,7 @@ def set_paragraph(
                     if is_vague:
                         raise CannotSet("it has text that wraps tightly around a picture: choose Square")
                     if has_more and (line.is_wrapped or style.align != "left"):
-                        raise CannotSet(
-                            "it has tabs, a list or text on both sides of a picture or box: move that"
-                        )
+                        raise CannotSet("it has text on both sides of a picture or box: move that")
         # A break that ends a page and the paragraph's text ends a last line, which is not justified.
         is_last = len(bottoms) + 1 == most_lines and line.following == len(words.texts)
         operators, more = draw_line(

@@ -31,10 +31,9 @@ class Memo(dict[Key, Value]):
         self._compute, self._most_entries = compute, most_entries
 
     def __missing__(self, key: Key) -> Value:
-        global _spent_bytes
         value = self._compute(key)
-        if len(self) >= self._most_entries and _spent_bytes < _ROOM_BYTES:
-            _spent_bytes += _MISS_BYTES
+        if len(self) >= self._most_entries:
+            spend(_MISS_BYTES)
             return value
         spend(_ENTRY_BYTES + _size_of(value))
         if not self:

@@ -32,7 +32,7 @@ def with_merged_cells(rows: Sequence[Row]) -> tuple[list[Row], dict[int, list[Me
             look = _look(cells[first][at])
             odd = frozenset(each for each, index in span[1:] if _look(rows[each][0].cells[index]) != look)
             box, padding = rows[first][1][at], styles[first].bottom_padding
-            cell = MergedCell(first, row, box, cells[first][at].align, odd)
+            cell = MergedCell(first, row, box, cells[first][at], odd)
             for each, _ in span:
                 merged.setdefault(each, []).append(cell)
             need = starts[first] + box.height + padding - starts[row] - style.bottom_padding
@@ -91,4 +91,4 @@ def placed_cells(table: Table, tops: Mapping[int, int], bottom: int) -> Iterator
         slack = end - style.bottom_padding - top - cell.box.height
         if slack < 0 and (cell.last not in tops or cell.box.depth > end - top):
             raise CannotSet(MERGED_AT_BREAK)
-        yield top + int(max(slack, 0) * {"top": 0, "center": 0.5, "bottom": 1}[cell.align]), cell.box
+        yield top + cell.look.drop(slack), cell.box

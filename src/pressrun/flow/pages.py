@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pressrun.flow.boxes import Box, CannotSet, Float, Link, Obstacle, Resource, lowered, obstacles_of
 from pressrun.flow.columns import Column, Place, stack
 from pressrun.flow.paragraphs import Lines
+from pressrun.flow.row_breaks import Surroundings
 from pressrun.flow.tables import Block, Stack, Table
 
 _MOST_ATTEMPTS = 4
@@ -65,6 +66,8 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
             shown = section.first_number - 1
         place: Place = 0, None
         page = 0
+        paragraphs = [block for block in section.blocks if isinstance(block, Lines)]
+        has_obstacles = any(each.obstacle for block in paragraphs for each in block.floats)
         while place[0] < len(section.blocks):
             if section is not sections[-1] and _is_blank_from(section.blocks, place):
                 raise CannotSet("it has a section break alone on a page: remove the empty lines before it")
@@ -72,7 +75,9 @@ def paginate(sections: Sequence[Section]) -> list[Page]:
             # The total is not known yet. It is taken not to change the height of the margins.
             number = PageNumber(shown, not page, 1)
             margins = _margins(section, number)
-            column, place = _fill_body(section, place, margins, page)
+            has_table = any(isinstance(each, Table) for each in margins.header.blocks)
+            has_moved = has_table and margins.body[0] > section.paper.top
+            column, place = _fill_body(section, place, margins, Surroundings(page, has_moved, has_obstacles))
             filled.append((section, number, margins, column))
             page += 1
     pages = []
@@ -93,17 +98,16 @@ def _is_blank_from(blocks: Sequence[Block], place: Place) -> bool:
 def _margins(section: Section, number: PageNumber) -> _Margins:
     paper = section.paper
     header, footer = section.margins(number)
-    header_blocks, footer_blocks = header.blocks, footer.blocks
     obstacles = obstacles_of(header.marks, paper.header)
     if obstacles:
-        header = stack(header_blocks, [each.lowered(-paper.header) for each in obstacles])
+        header = stack(header.blocks, [each.lowered(-paper.header) for each in obstacles])
         if obstacles_of(header.marks, paper.header) != obstacles:
             raise CannotSet(_UNSETTLED)
-    top = max(paper.top, paper.header + header.height) if header_blocks else paper.top
+    top = max(paper.top, paper.header + header.height) if header.blocks else paper.top
     footer_top = paper.height - paper.footer - footer.height
-    bottom = min(paper.height - paper.bottom, footer_top) if footer_blocks else paper.height - paper.bottom
+    bottom = min(paper.height - paper.bottom, footer_top) if footer.blocks else paper.height - paper.bottom
     if low := obstacles_of(footer.marks, footer_top):
-        wrapped = stack(footer_blocks, [each.lowered(-footer_top) for each in low])
+        wrapped = stack(footer.blocks, [each.lowered(-footer_top) for each in low])
         if wrapped.height != footer.height:
             raise CannotSet(_UNSETTLED)
         footer = wrapped
@@ -112,16 +116,16 @@ def _margins(section: Section, number: PageNumber) -> _Margins:
     return _Margins(header, footer, footer_top, (top, bottom), obstacles + low)
 
 
-def _fill_body(section: Section, place: Place, margins: _Margins, page: int) -> tuple[Column, Place]:
+def _fill_body(
+    section: Section, place: Place, margins: _Margins, surroundings: Surroundings
+) -> tuple[Column, Place]:
     """If a float reaches above its paragraph, the page is filled again, until text and floats agree."""
     first = section.blocks[place[0]]
     keeps_spacing = place[0] == 0 or (first if isinstance(first, Table) else first.style).starts_page
     earlier: list[Obstacle] = []
     for _ in range(_MOST_ATTEMPTS):
         column = Column(*margins.body, margins.obstacles + earlier, is_body=True)
-        has_table = any(isinstance(each, Table) for each in margins.header.blocks)
-        column.page = page
-        column.has_moved = has_table and column.top > section.paper.top
+        column.surroundings = surroundings
         end = column.fill(section.blocks, place, keeps_spacing)
         found = [
             each

@@ -22,6 +22,14 @@ class Parts(NamedTuple):
     crowded: Lines | None = None  # A paragraph whose lines all fit, but not the spacing below them.
 
 
+class Surroundings(NamedTuple):
+    """What makes LibreOffice set a page's body more than once, which leaves traces in its tables."""
+
+    page: int = 0  # How many pages of its section come before it.
+    has_moved: bool = False  # A table in a tall header has pushed it down.
+    has_obstacles: bool = False  # Anywhere in its section.
+
+
 class Target(Protocol):
     """What rows are added to. `columns.Column` describes it."""
 
@@ -32,9 +40,7 @@ class Target(Protocol):
     operators: list[str]
     marks: list[Mark]
     obstacles: list[Obstacle]
-    page: int
-    has_moved: bool
-    blocks: Sequence[Block]
+    surroundings: Surroundings
 
     def split(self, blocks: Sequence[Block], room: int) -> Parts | None: ...
 
@@ -52,7 +58,8 @@ def split_row(column: Target, table: Table, index: int, row: Row) -> tuple[Row, 
     last_line = table.rows[-1][0].bottom_line
     parts = _split(column, row, previous, last_line)
     # Whether the table's last border counts here depends on the order in which LibreOffice tried things.
-    is_unsure = last_line > style.bottom_line and (style.height or (column.page and not table.next_row))
+    begins_later = column.surroundings.page and not table.next_row
+    is_unsure = last_line > style.bottom_line and (style.height or begins_later)
     if not parts and is_unsure and _split(column, row, previous, 0):
         raise CannotSet(_ROW_AT_BREAK)
     return parts
@@ -60,9 +67,9 @@ def split_row(column: Target, table: Table, index: int, row: Row) -> tuple[Row, 
 
 def check_settled(column: Target, table: Table, left: Table | None) -> None:
     """Refuse a broken table in which LibreOffice may lose a header row or the alignment of a cell."""
-    if not table.next_row and table.headings and column.page >= _SURE_PAGES:
+    if not table.next_row and table.headings and column.surroundings.page >= _SURE_PAGES:
         raise CannotSet("it has a long table with a header row late in a section: begin a section before it")
-    if table.next_row and column.has_moved:
+    if table.next_row and column.surroundings.has_moved:
         last = left.next_row - (not left.rest_of_row) if left else -1
         if any(_has_slack(*table.rows[index]) for index in (table.next_row, last)):
             raise CannotSet("it has aligned cells at a page break, and a tall header: widen the top margin")
@@ -90,8 +97,8 @@ def _split(column: Target, row: Row, above: RowStyle | None, last_line: int) -> 
             return None
         cells.append(parts)
     if any(each.crowded for each in cells):
-        if any(each.obstacle for block in column.blocks if isinstance(block, Lines) for each in block.floats):
-            raise CannotSet(_ROW_AT_BREAK)  # LibreOffice sets the pages again for each of those.
+        if column.surroundings.has_obstacles:
+            raise CannotSet(_ROW_AT_BREAK)
         if _moves_when_crowded(row, cells):
             return None
     firsts, rests = [each.first for each in cells], [each.rest for each in cells]

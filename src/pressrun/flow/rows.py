@@ -14,8 +14,7 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     """What is left of the table: itself if nothing was added. `is_first` is whether it begins the page."""
     rows, start = table.rows, table.next_row
     before = len(column.operators), len(column.marks)
-    if column.obstacles:
-        _clear_obstacles(column, table)
+    _clear_obstacles(column, table)
     top = column.y
     above: RowStyle | None = None
     tops: dict[int, int] = {}
@@ -62,7 +61,7 @@ def add_rows(column: Target, table: Table, is_first: bool) -> Table | None:
     if above:
         column.operators.append(lowered(above.last_edge, column.y))
         column.y += above.bottom_line
-        if column.obstacles and any(_meets(each, above, top, column.y) for each in column.obstacles):
+        if any(_meets(each, above, top, column.y) for each in column.obstacles):
             raise CannotSet("it has a table beside a picture or box: put that in front of or behind the text")
     return left
 
@@ -112,8 +111,7 @@ def _add_row(column: Target, row: Row, above: RowStyle | None, previous: RowStyl
     if style.is_aligned or style.is_exact or has_marks:
         operators = ""
         for cell, box in zip(style.cells, boxes, strict=True):
-            slack = max(height - top - style.bottom_padding - box.height, 0)
-            drop = {"top": 0, "center": slack // 2, "bottom": slack}[cell.align]
+            drop = cell.drop(height - top - style.bottom_padding - box.height)
             if box.depth > height - top:
                 raise CannotSet("it has more text than a row of exact height shows: let the row grow")
             operators += lowered(box.operators, drop)

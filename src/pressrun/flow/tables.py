@@ -23,6 +23,10 @@ class Cell(NamedTuple):
     is_merged: bool = False  # With the cell above or below it.
     continues: bool = False  # It is part of the cell above it, and its own content is not shown.
 
+    def drop(self, slack: int) -> int:
+        """How far its alignment lowers content that leaves so much room."""
+        return {"top": 0, "center": max(slack, 0) // 2, "bottom": max(slack, 0)}[self.align]
+
 
 class RowStyle:
     """All of a row but its content. Rows that share one also share their drawn borders."""
@@ -98,7 +102,7 @@ class MergedCell(NamedTuple):
     first: int  # The indexes of its rows.
     last: int
     box: Lines | Stack
-    align: Literal["top", "center", "bottom"]
+    look: Cell
     odd_rows: frozenset[int]  # Those in which its part has other shading or borders of its own.
 
 

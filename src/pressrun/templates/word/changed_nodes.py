@@ -38,8 +38,7 @@ def with_values(node: Node, *values: str) -> Node:
 def with_fitting_grid(table: Node, rows: list[Filled]) -> Node:
     """Where a record adds or drops columns, the table keeps its width, as it does with docxtpl."""
     shapes = set()
-    distinct = {id(cells) if row.is_open else row: (row, cells) for row, cells in rows}
-    for row, cells in distinct.values():
+    for row, cells in rows:
         if row.element.tag == W + "tr":
             shapes.add(
                 _shape(row.element, *(cell.element for cell, _ in cells)) if row.is_open else _own(row)

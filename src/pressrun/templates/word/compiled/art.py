@@ -18,6 +18,7 @@ from pressrun.templates.word.markup import FIELD, MC, PLACEHOLDER, WP, A, Elemen
 from pressrun.templates.word.seam import Unsupported
 
 _WPS = "{http://schemas.microsoft.com/office/word/2010/wordprocessingShape}"
+_SHAPE = f"{A}graphic/{A}graphicData/{_WPS}wsp"
 _VML = "{urn:schemas-microsoft-com:vml}"
 _SIDES = {"bothSides": "both", "left": "left", "right": "right", "largest": "largest"}
 _INSETS = {"lIns": 91440, "tIns": 45720, "rIns": 91440, "bIns": 45720}
@@ -103,14 +104,14 @@ def _placing(anchor: Element, area: Area) -> Placing:
         raise Unsupported("it has a floating picture within a box or frame: put it in line with text")
     distances = _lengths(anchor, "distL distT distR distB")
     effects = _lengths(anchor.find(WP + "effectExtent"), "l t r b")
-    outline = anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp/{_WPS}spPr/{A}ln/{A}solidFill/..")
+    outline = anchor.find(f"{_SHAPE}/{_WPS}spPr/{A}ln/{A}solidFill/..")
     if outline is not None:  # Half of it lies outside the shape.
         effects = [max(each, _lengths(outline, "w")[0] // 2 + 1) for each in effects]
     clearance: Any = tuple(map(sum, zip(distances, effects, strict=True)))
     has_outline = kind in ("wrapTight", "wrapThrough") and _size(anchor)[1] > _THINNEST
     order = int(anchor.get("relativeHeight", 0)) - _BEHIND * (anchor.get("behindDoc") in ("1", "true"))
     across, down = (_axis(next(anchor.iter(WP + name), None)) for name in ("positionH", "positionV"))
-    if sides and anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp") is not None:
+    if sides and anchor.find(_SHAPE) is not None:
         # Unlike a picture, an aligned shape keeps its distance from the margin too.
         insets = {"left": distances[0] * (across.base != "margin"), "right": -distances[2]}
         across = across._replace(inset=insets.get(across.align or "", 0))
@@ -139,7 +140,7 @@ def _floating_picture(placing: Placing, slot: int) -> Floating:
 
 
 def _text_box(context: Context, art: Element, anchor: Element, placing: Placing, slots: Slots) -> Floating:
-    shape = anchor.find(f"{A}graphic/{A}graphicData/{_WPS}wsp")
+    shape = anchor.find(_SHAPE)
     content = None if shape is None else shape.find(f"{_WPS}txbx/{W}txbxContent")
     if shape is None or content is None or not _is_plain(anchor, shape):
         raise Unsupported(f"it has {_ODD_BOX}")

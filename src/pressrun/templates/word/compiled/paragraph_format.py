@@ -72,9 +72,7 @@ class ParagraphFormat:
         if area.table_formats:
             self._yield_to_table(inherited(area.table_formats, "rPr"))
         self.mark = self.run_properties(paragraph.find(f"{W}pPr/{W}rPr"))
-        self._first_run = self.run_properties(
-            next((run.find(W + "rPr") for run in paragraph.iter(W + "r")), None)
-        )
+        self._first_run = paragraph.find(f".//{W}r")
 
     def _yield_to_table(self, table: Properties) -> None:
         """Where LibreOffice lets a table's style override the formatting that is nearer to the text."""
@@ -186,7 +184,7 @@ class ParagraphFormat:
             lent |= {"b": "0", "i": "0"}
         properties = lent | read(level.element.find(W + "rPr"))
         # LibreOffice goes on with the font of the item's first letter if it sees no difference.
-        first = self._first_run
+        first = self.run_properties(None if self._first_run is None else self._first_run.find(W + "rPr"))
         unnoticed = {key: first[key] for key in first.keys() & _UNNOTICED}
         if unnoticed and self._font(properties | unnoticed) == self._font(first):
             is_misaligned = is_on(first, "caps") and level.own.get("lvlJc") == "right"
